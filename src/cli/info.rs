@@ -1,0 +1,56 @@
+//! `traceloom info`
+
+use serde_json::json;
+
+use super::opened::{InputArgs, Opened};
+use super::output::{Cell, OutputArgs, Table};
+use super::{Done, Failure, ScopeArgs};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(super) fn run(args: &Args) -> Result<Done, Failure> {
+    let opened = Opened::new(&args.input, &ScopeArgs::default())?;
+    let (overview, table) = (&opened.overview, &opened.selection.table);
+    let (span, empty_lanes) = (overview.span, table.count() - table.active_lanes);
+    let layers = if table.count() == 0 { Vec::new() } else { vec![&table.layer] };
+    let json = json!({
+        "format": overview.format,
+        "lanes": table.active_lanes,
+        "empty_lanes": empty_lanes,
+        "ranks": table.active_ranks,
+        "hybrid": table.is_hybrid(),
+        "start_ns": span.start,
+        "end_ns": span.end,
+        "segments": overview.segments,
+        // Not 0: messages are not read, so their number is not known.
+        "messages": null,
+        "layers": layers,
+        "metrics": [],
+        "metadata": overview.metadata,
+        "warnings": overview.warnings,
+    });
+    args.output.print(&json, || {
+        let facts = [
+            ("format", Cell::text(&overview.format)),
+            ("lanes", Cell::count(Some(table.active_lanes))),
+            ("empty_lanes", Cell::count(Some(empty_lanes))),
+            ("ranks", Cell::count(Some(table.active_ranks))),
+            ("hybrid", Cell::text(table.is_hybrid())),
+            ("start_ns", Cell::count(Some(span.start.0))),
+            ("end_ns", Cell::count(Some(span.end.0))),
+            ("duration", Cell::number(span.duration().0, span.duration())),
+            ("segments", Cell::count(Some(overview.segments))),
+            ("layers", layers.first().map_or(Cell::Missing, Cell::text)),
+        ];
+        let metadata = overview.metadata.iter().map(|(key, value)| (key.as_str(), Cell::text(value)));
+        let rows = facts.into_iter().chain(metadata).map(|(key, value)| vec![Cell::text(key), value]).collect();
+        Table { caption: None, columns: &["property", "value"], rows }
+    })?;
+    Ok(opened.done())
+}

@@ -1,0 +1,80 @@
+//! The commands that need no display. Results go to standard output, progress and warnings to standard error.
+
+mod info;
+mod lanes;
+mod opened;
+mod output;
+mod profile;
+mod render;
+mod scope;
+mod stack;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+pub use scope::{ScopeArgs, TimeWindow};
+
+#[derive(clap::Parser)]
+#[command(version, about, args_conflicts_with_subcommands = true, max_term_width = 110)]
+#[command(
+    after_help = "Exit status: 0 done, 1 nothing usable could be read, 2 wrong usage, 3 warnings under --strict."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The trace to open in the window: its folder or any file of it. Without one, a sample opens
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Say what a trace holds
+    Info(info::Args),
+    /// List the lanes
+    Lanes(lanes::Args),
+    /// Print each lane's call stack at one time
+    Stack(stack::Args),
+    /// Print each function's time
+    Profile(profile::Args),
+    /// Draw an exact picture into a PNG file
+    Render(render::Args),
+}
+
+/// A command that did its work, on a trace that may have had warnings.
+enum Done {
+    Clean,
+    WarnedStrictly,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("{0}")]
+    Unusable(String),
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+pub fn run(command: &Command) -> ExitCode {
+    let outcome = match command {
+        Command::Info(args) => info::run(args),
+        Command::Lanes(args) => lanes::run(args),
+        Command::Stack(args) => stack::run(args),
+        Command::Profile(args) => profile::run(args),
+        Command::Render(args) => render::run(args),
+    };
+    match outcome {
+        Ok(Done::Clean) => ExitCode::SUCCESS,
+        Ok(Done::WarnedStrictly) => ExitCode::from(3),
+        // The reader has what it wanted, as with `| head`.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            output::tell("error", &failure.to_string());
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Opening a trace for a command, with a progress bar on a terminal.
+
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::output::tell;
+use super::{Done, Failure, ScopeArgs};
+use crate::engine::{
+    Answer, Engine, NO_TRACE, Overview, Region, Request, Selection, Snapshots, Source, describe_scope,
+};
+use crate::load::default_scratch;
+
+#[derive(clap::Args)]
+pub struct InputArgs {
+    /// The trace: its folder, any file of it, or a tar archive of it
+    pub path: PathBuf,
+    /// Exit with status 3 if the trace has warnings
+    #[arg(long)]
+    strict: bool,
+    /// The unit of time, for formats that do not record it. HPCToolkit's and TAU's do
+    #[arg(long, value_name = "UNIT", value_parser = ["s", "ms", "us", "ns"], ignore_case = true)]
+    time_unit: Option<String>,
+}
+
+pub struct Opened {
+    engine: Engine,
+    strict: bool,
+    pub overview: Overview,
+    pub region: Region,
+    pub selection: Selection,
+}
+
+impl Opened {
+    pub fn new(input: &InputArgs, scope: &ScopeArgs) -> Result<Opened, Failure> {
+        let mut engine = Engine::new(default_scratch(), || {});
+        let open = Request::Open { source: Source::Path(input.path.clone()), snapshots: Snapshots::WhenComplete };
+        let overview = match ask(&mut engine, open) {
+            Answer::Opened(overview) => overview,
+            other => return Err(other.into()),
+        };
+        overview.warnings.iter().for_each(|warning| tell("warning", warning));
+        let selection = match ask(&mut engine, Request::Lanes(scope.filter())) {
+            Answer::Lanes(selection) => selection.map_err(|error| Failure::Usage(error.to_string()))?,
+            other => return Err(other.into()),
+        };
+        scope.check_layer(&selection.table.layer).map_err(Failure::Usage)?;
+        let time =
+            scope.time.map_or(Ok(overview.span), |window| window.within(overview.span)).map_err(Failure::Usage)?;
+        if let Some(unit) = &input.time_unit {
+            tell("note", &format!("--time-unit {unit} has no effect: this format records its unit"));
+        }
+        match &selection.complaint {
+            Some(_) if selection.table.active_lanes == 0 => {
+                tell("note", &format!("{}: {NO_TRACE}", input.path.display()))
+            }
+            Some(complaint) => tell("note", complaint),
+            None => {}
+        }
+        let region = Region { time, filter: scope.filter(), rows: Region::ALL_ROWS };
+        Ok(Opened { engine, strict: input.strict, overview, region, selection })
+    }
+
+    pub fn ask(&mut self, request: Request) -> Answer {
+        ask(&mut self.engine, request)
+    }
+
+    pub fn describe_scope(&self) -> String {
+        describe_scope(self.region.time, self.overview.span.start, &self.selection.table, &self.selection.lanes)
+    }
+
+    pub fn done(self) -> Done {
+        if self.strict && !self.overview.warnings.is_empty() { Done::WarnedStrictly } else { Done::Clean }
+    }
+}
+
+/// The bar hides itself unless standard error is a terminal.
+fn ask(engine: &mut Engine, request: Request) -> Answer {
+    let mut bar = None;
+    engine.ask(request, |partial| {
+        if let Answer::Progress(done, total) = partial {
+            let bar = bar.get_or_insert_with(|| {
+                let style = ProgressStyle::with_template("reading {bar:40} {bytes} of {total_bytes}");
+                ProgressBar::new(total)
+                    .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+                    .with_finish(ProgressFinish::AndClear)
+            });
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+    })
+}
+
+/// For any answer but the one that was asked for.
+impl From<Answer> for Failure {
+    fn from(answer: Answer) -> Failure {
+        Failure::Unusable(if let Answer::Failed(cause) = answer { cause } else { "the work was cancelled".to_owned() })
+    }
+}

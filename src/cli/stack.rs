@@ -1,0 +1,58 @@
+//! `traceloom stack`
+
+use serde::Serialize;
+
+use super::lanes::LaneRow;
+use super::opened::{InputArgs, Opened};
+use super::output::{Cell, OutputArgs, Table, tell};
+use super::{Done, Failure, ScopeArgs};
+use crate::engine::{Answer, Region, Request};
+use crate::render::Style;
+use crate::trace::{Nanos, TimeRange};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    /// The time from the trace's start, such as 1.5s
+    #[arg(long, value_name = "TIME")]
+    at: Nanos,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    lane: LaneRow<'a>,
+    stack: Vec<&'a str>,
+}
+
+pub(super) fn run(args: &Args) -> Result<Done, Failure> {
+    let mut opened = Opened::new(&args.input, &args.scope)?;
+    let span = opened.overview.span;
+    if args.at > span.duration() {
+        tell("note", &format!("the trace ends at {}", span.duration().to_resolution(Nanos(1))));
+    }
+    let at = span.start + args.at;
+    let region = Region { time: TimeRange::new(at, at), ..opened.region.clone() };
+    let stacks = match opened.ask(Request::Stacks { region, style: Style::default() }) {
+        Answer::Stacks(stacks) => stacks,
+        other => return Err(other.into()),
+    };
+    let table = &opened.selection.table;
+    let rows: Vec<Row> = stacks
+        .iter()
+        .map(|stack| Row {
+            lane: LaneRow::new(table, stack.lane),
+            stack: stack.frames.iter().map(|frame| &*frame.name).collect(),
+        })
+        .collect();
+    args.output.print(&rows, || Table {
+        caption: Some(format!("At {}", args.at.to_resolution(Nanos(1)))),
+        columns: &["lane", "stack"],
+        rows: rows.iter().map(|row| vec![Cell::text(&row.lane.label), Cell::text(row.stack.join(" > "))]).collect(),
+    })?;
+    Ok(opened.done())
+}

@@ -1,0 +1,82 @@
+//! The one way to a trace, for the window and the command line alike: serialisable requests and answers.
+//!
+//! Every [`Topic`] has a thread. A new request on a topic cancels the one before it, and never waits for other topics.
+
+mod browse;
+mod memo;
+mod protocol;
+mod session;
+mod worker;
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+use rustc_hash::FxHashMap;
+
+pub use protocol::*;
+
+use crate::trace::{Progress, Scratch};
+use worker::{Job, Shared};
+
+pub struct Engine {
+    shared: Arc<Shared>,
+    replies: Receiver<Reply>,
+    workers: FxHashMap<Topic, Worker>,
+    last_ticket: Ticket,
+}
+
+struct Worker {
+    jobs: Sender<Job>,
+    latest: Progress,
+}
+
+impl Engine {
+    /// `wake` is called, on any thread, after each reply has been queued.
+    pub fn new(scratch: Scratch, wake: impl Fn() + Send + Sync + 'static) -> Engine {
+        let (sender, replies) = crossbeam_channel::unbounded();
+        let shared = Arc::new(Shared::new(scratch, sender, Box::new(wake)));
+        Engine { shared, replies, workers: FxHashMap::default(), last_ticket: Ticket(0) }
+    }
+
+    /// Returns at once. A request that is overtaken may end without its last answer.
+    pub fn submit(&mut self, topic: Topic, request: Request) -> Ticket {
+        self.last_ticket.0 += 1;
+        let shared = &self.shared;
+        let worker = self.workers.entry(topic).or_insert_with(|| {
+            let (jobs, queue) = crossbeam_channel::unbounded();
+            let shared = shared.clone();
+            std::thread::spawn(move || worker::serve(&shared, topic, &queue));
+            Worker { jobs, latest: Progress::default() }
+        });
+        let progress = Progress::default();
+        std::mem::replace(&mut worker.latest, progress.clone()).cancel();
+        let _ = worker.jobs.send(Job { ticket: self.last_ticket, request: Arc::new(request), progress });
+        self.last_ticket
+    }
+
+    pub fn cancel(&self, topic: Topic) {
+        self.workers.get(&topic).inspect(|worker| worker.latest.cancel());
+    }
+
+    pub fn replies(&self) -> &Receiver<Reply> {
+        &self.replies
+    }
+
+    /// Waits for the last answer, and shows `on_partial` the ones before it.
+    pub fn ask(&mut self, request: Request, mut on_partial: impl FnMut(Answer)) -> Answer {
+        let ticket = self.submit(Topic::Main, request);
+        for reply in self.replies.iter().filter(|reply| reply.ticket == ticket) {
+            if reply.answer.is_last() {
+                return reply.answer;
+            }
+            on_partial(reply.answer);
+        }
+        Answer::Failed("the engine has stopped".to_owned())
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.workers.values().for_each(|worker| worker.latest.cancel());
+    }
+}

@@ -1,0 +1,260 @@
+//! What can be asked of an engine, and what it answers. Nothing here grows with the number of segments.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::load::{Snapshots, Source};
+use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
+use crate::query::{FunctionProfile, Item, Run};
+use crate::render::raster::{Band, Frame, Picture};
+use crate::render::{ColourRule, Image, Rgb, Style, count_of};
+use crate::trace::{LaneId, LaneTable, LaneTime, Nanos, SourceLocation, Time, TimeRange};
+
+/// What to say of a database that opens but has no lanes.
+pub const NO_TRACE: &str = "no trace was recorded in this run (hpcrun records one with -t, TAU with TAU_TRACE=1)";
+
+/// A line of requests of which only the newest matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Topic {
+    /// The canvas, or the command line's one job. It has the cores first.
+    Main,
+    Open,
+    AllLanes,
+    ShownLanes,
+    DraftLanes,
+    Minimap,
+    Legend,
+    Hover,
+    Stack,
+    Rules,
+    Browse,
+}
+
+/// Counts up with each request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Ticket(pub(super) u64);
+
+/// Counts up with each snapshot of a loading trace, and on from one trace to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Revision(pub(super) u64);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub topic: Topic,
+    pub ticket: Ticket,
+    pub request: Arc<Request>,
+    pub answer: Answer,
+}
+
+/// A scope, in few bytes however many lanes it has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Region {
+    pub time: TimeRange,
+    pub filter: LaneFilter,
+    /// Among the lanes that the filter shows. May reach beyond them.
+    pub rows: Range<usize>,
+}
+
+impl Region {
+    pub const ALL_ROWS: Range<usize> = 0..usize::MAX;
+
+    pub fn lanes<'a>(&self, shown: &'a [LaneId]) -> &'a [LaneId] {
+        shown.get(self.rows.start..self.rows.end.min(shown.len())).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// Replaces the open trace, as soon as the new one has anything to show.
+    Open {
+        source: Source,
+        snapshots: Snapshots,
+    },
+    Lanes(LaneFilter),
+    Picture(PictureRequest),
+    Legend(LegendRequest),
+    /// What is in the small region under the pointer.
+    Probe {
+        region: Region,
+        style: Style,
+    },
+    /// Each lane's call stack at the start of the region.
+    Stacks {
+        region: Region,
+        style: Style,
+    },
+    Profile(Region),
+    CountMatches(Vec<ColourRule>),
+    Browse(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PictureRequest {
+    pub region: Region,
+    pub style: Style,
+    pub frame: Frame,
+    pub delivery: Delivery,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Delivery {
+    /// If the picture takes more than a frame or two: a preview, then its bands, then all of it.
+    Progressive,
+    PreviewOnly,
+    ExactOnly,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LegendRequest {
+    pub region: Region,
+    pub style: Style,
+    /// Only labels that contain this, in any letter case.
+    pub search: String,
+    pub order: LegendOrder,
+    /// Which of the sorted rows are wanted.
+    pub rows: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LegendOrder {
+    pub column: LegendColumn,
+    pub reversed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LegendColumn {
+    Group,
+    Name,
+    #[default]
+    Time,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// Bytes done and expected.
+    Progress(u64, u64),
+    Loading(Overview),
+    Opened(Overview),
+    Lanes(Result<Selection, SyntaxError>),
+    Preview(Image),
+    Band(Band),
+    Picture(Picture),
+    Legend(Legend),
+    Probe(Probe),
+    Stacks(Vec<LaneStack>),
+    Profile(Vec<FunctionProfile>),
+    Matches(Vec<RuleMatches>),
+    Listing(Listing),
+    Failed(String),
+    Cancelled,
+}
+
+impl Answer {
+    pub fn is_last(&self) -> bool {
+        !matches!(self, Answer::Progress(..) | Answer::Loading(_) | Answer::Preview(_) | Answer::Band(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub revision: Revision,
+    pub format: String,
+    pub span: TimeRange,
+    pub segments: u64,
+    /// Of the deepest call stack, counting from 0.
+    pub max_depth: u32,
+    pub metadata: BTreeMap<String, String>,
+    pub warnings: Vec<String>,
+}
+
+/// The lanes that a filter shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub table: Arc<LaneTable>,
+    pub lanes: Arc<[LaneId]>,
+    /// Why there are none, if there are none.
+    pub complaint: Option<String>,
+}
+
+/// Such as `1.20 s to 3.45 s, ranks 0-15, 64 lanes`. `start` is the trace's.
+pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[LaneId]) -> String {
+    let instant = |instant: Time| (instant - start).to_resolution(Nanos(time.duration().0 / 200));
+    let who = match (lanes, describe_ranks(table, lanes)) {
+        ([only], _) => table.label(*only),
+        (_, Some(ranks)) => format!("{ranks}, {}", count_of(lanes.len(), "lane")),
+        (_, None) => count_of(lanes.len(), "lane"),
+    };
+    format!("{} to {}, {who}", instant(time.start), instant(time.end))
+}
+
+/// An item with its part of a scope.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Share {
+    pub item: Item,
+    /// `None` is the background.
+    pub colour: Option<Rgb>,
+    /// False for the time in which nothing was recorded, which no rule can colour.
+    pub is_function: bool,
+    pub time: LaneTime,
+    /// Of the time of all lanes in the scope, and so of the picture.
+    pub share: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Legend {
+    /// The position of the first of `rows` among all `count`.
+    pub first: usize,
+    pub rows: Vec<Share>,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    /// The largest few of `count`.
+    pub shares: Vec<Share>,
+    pub count: usize,
+    /// If one function has the region, on one lane, to itself.
+    pub run: Option<Run>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LaneStack {
+    pub lane: LaneId,
+    /// Outermost first.
+    pub frames: Vec<StackFrame>,
+    /// The depth of the frame that the level shows.
+    pub shown: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StackFrame {
+    pub name: Arc<str>,
+    pub colour: Option<Rgb>,
+    pub source: Option<SourceLocation>,
+}
+
+/// How many of the trace's functions a colour rule matches, and how many of those no earlier rule has taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuleMatches {
+    pub matched: usize,
+    pub won: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub folder: PathBuf,
+    pub is_trace: bool,
+    /// Folders first, then by name.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub path: PathBuf,
+    pub is_folder: bool,
+    pub is_trace: bool,
+}

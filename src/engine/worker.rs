@@ -1,0 +1,108 @@
+//! A topic's thread: takes the newest request, and sends its answers.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
+
+use super::session::Session;
+use super::{Answer, Overview, Reply, Request, Revision, Snapshots, Source, Ticket, Topic, browse};
+use crate::load::{self, LoadEvent};
+use crate::trace::{Progress, Scratch, Trace};
+
+const BUG: &str = "Traceloom has a bug that stopped this work; the details are on standard error";
+
+pub struct Job {
+    pub ticket: Ticket,
+    pub request: Arc<Request>,
+    pub progress: Progress,
+}
+
+pub struct Shared {
+    scratch: Scratch,
+    replies: Sender<Reply>,
+    wake: Box<dyn Fn() + Send + Sync>,
+    session: Mutex<Option<Arc<Session>>>,
+    /// Rayon finishes one job before it takes up the next, so side panes get threads that the canvas does not need.
+    background: OnceLock<Option<rayon::ThreadPool>>,
+}
+
+pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
+    while let Ok(job) = queue.recv() {
+        let job = queue.try_iter().last().unwrap_or(job);
+        let send = |answer| {
+            let _ = shared.replies.send(Reply { topic, ticket: job.ticket, request: job.request.clone(), answer });
+            (shared.wake)();
+        };
+        let work = || shared.answer(&job, &send);
+        let in_pool = || match topic {
+            Topic::Minimap | Topic::Legend => {
+                match shared.background.get_or_init(|| rayon::ThreadPoolBuilder::new().build().ok()) {
+                    Some(pool) => pool.install(work),
+                    None => work(),
+                }
+            }
+            _ => work(),
+        };
+        // Whoever waits for the answer must get one.
+        send(catch_unwind(AssertUnwindSafe(in_pool)).unwrap_or_else(|_| Answer::Failed(BUG.to_owned())));
+    }
+}
+
+impl Shared {
+    pub fn new(scratch: Scratch, replies: Sender<Reply>, wake: Box<dyn Fn() + Send + Sync>) -> Shared {
+        Shared { scratch, replies, wake, session: Mutex::new(None), background: OnceLock::new() }
+    }
+
+    /// Returns the last answer, and sends any before it.
+    fn answer(&self, job: &Job, send: &(impl Fn(Answer) + Sync)) -> Answer {
+        let with_session = |ask: &dyn Fn(&Session) -> Result<Answer, Answer>| {
+            let session = self.session.lock().clone().ok_or_else(|| Answer::Failed("no trace is open".to_owned()));
+            let (Ok(answer) | Err(answer)) = session.and_then(|session| ask(&session));
+            answer
+        };
+        let progress = &job.progress;
+        match &*job.request {
+            Request::Open { source, snapshots } => self.open(source, *snapshots, progress, send),
+            Request::Browse(path) => browse::list(path, &self.scratch)
+                .map_or_else(|error| Answer::Failed(error.to_string()), Answer::Listing),
+            Request::Lanes(filter) => with_session(&|session| Ok(Answer::Lanes(session.select(filter)))),
+            Request::Picture(request) => with_session(&|session| session.picture(request, progress, send)),
+            Request::Legend(request) => with_session(&|session| session.legend(request, progress)),
+            Request::Probe { region, style } => with_session(&|session| session.probe(region, style)),
+            Request::Stacks { region, style } => with_session(&|session| session.stacks(region, style)),
+            Request::Profile(region) => with_session(&|session| session.profile(region, progress)),
+            Request::CountMatches(rules) => with_session(&|session| Ok(session.count_matches(rules))),
+        }
+    }
+
+    fn open(&self, source: &Source, snapshots: Snapshots, progress: &Progress, send: &impl Fn(Answer)) -> Answer {
+        let mut last = Answer::Failed(BUG.to_owned());
+        for event in load::start(source.clone(), snapshots, self.scratch.clone(), progress.clone()) {
+            match event {
+                LoadEvent::Progress(done, total) => send(Answer::Progress(done, total)),
+                LoadEvent::Partial(trace) => send(Answer::Loading(self.install(trace))),
+                LoadEvent::Complete(trace) => last = Answer::Opened(self.install(trace)),
+                LoadEvent::Cancelled => last = Answer::Cancelled,
+                LoadEvent::Failed(error) => {
+                    if let Answer::Opened(part) = std::mem::replace(&mut last, Answer::Failed(error.to_string())) {
+                        send(Answer::Loading(part));
+                    }
+                }
+            }
+        }
+        last
+    }
+
+    /// Only the thread that opens traces calls this.
+    fn install(&self, trace: Trace) -> Overview {
+        let revision = Revision(self.session.lock().as_ref().map_or(0, |session| session.revision.0) + 1);
+        let session = Arc::new(Session::new(trace, revision));
+        let overview = session.overview();
+        // Unmapping a large trace takes a while, and so happens after the lock is released.
+        let replaced = self.session.lock().replace(session);
+        drop(replaced);
+        overview
+    }
+}

@@ -1,0 +1,94 @@
+//! HPCToolkit databases of version 4: `meta.db` has the contexts, `profile.db` says who each lane is, and `trace.db`
+//! is used in place.
+
+mod db;
+mod meta;
+
+use bytes::Bytes;
+
+use super::{FileFailures, Folder, Format, ReadError};
+use crate::trace::{Place, Recording, Segment, TraceBuilder, Unit};
+use db::{Db, Fields};
+
+pub const FORMAT: Format = Format {
+    name: "hpctoolkit",
+    recording: Recording::Samples,
+    looks_like: "HPCToolkit databases (meta.db)",
+    recognise: |folder| folder.file("meta.db").is_some(),
+    read,
+};
+
+fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
+    let meta = Db::open(folder, &db::META, builder)?;
+    let id_names = meta::read(&meta, builder)?;
+    if folder.file(db::TRACE.name).is_none() {
+        return Ok(());
+    }
+    let trace = Db::open(folder, &db::TRACE, builder)?;
+    let headers = trace.section(0).and_then(|section| section.array(section.u32(8)?, section.u8(0xc)?.into(), 24));
+    let headers = headers.ok_or_else(|| trace.damaged())?;
+
+    let profile = FileFailures::default().tolerate(builder, Db::open(folder, &db::PROFILE, builder))?;
+    let profiles = profile.as_ref().and_then(|profile| {
+        let section = profile.section(0)?;
+        section.array(section.u32(8)?, section.u8(0xc)?.into(), 0x28)
+    });
+    let (mut anonymous, mut cut, mut claimed) = (0, 0, 0);
+    let mut lanes = Vec::new();
+    for (position, header) in (0..).zip(headers.iter()) {
+        let tuple = profiles.and_then(|profiles| profiles.get(header.u32(0)?)?.follow(0x20));
+        let place = tuple.and_then(|tuple| place_of(tuple, &id_names)).unwrap_or_else(|| {
+            anonymous += 1;
+            Place { rank: None, unit: Unit::Thread(position), node: None }
+        });
+        let (records, complete) = records_of(header, &trace);
+        cut += u64::from(!complete);
+        claimed += records.len();
+        lanes.push((place, records));
+    }
+    // Lanes that share their records would make a small file cost any amount of time.
+    if claimed > trace.bytes.len() || (cut > 0 && claimed == 0) {
+        return Err(trace.damaged());
+    }
+    builder.warn_counted(
+        db::PROFILE.name,
+        "lanes have no readable rank and thread; they are numbered in file order",
+        anonymous,
+    );
+    builder.warn_counted(&trace.file.name, "lanes are incomplete or missing", cut);
+    Ok(builder.add_mapped_lanes(&trace.file.name, lanes)?)
+}
+
+/// As many of a lane's records as the file has, and whether that is all of them.
+fn records_of(header: Fields, trace: &Db) -> (Bytes, bool) {
+    let (start, end) = (header.u64(8).unwrap_or(0), header.u64(0x10).unwrap_or(0));
+    let available = end.min(trace.bytes.len() as u64);
+    if start == 0 || start >= available {
+        return (Bytes::new(), start == end);
+    }
+    let whole_records = (end - start).is_multiple_of(size_of::<Segment>() as u64);
+    (trace.bytes.slice(start as usize..available as usize), available == end && whole_records)
+}
+
+/// Tuples come in many shapes, so their items are found by the name of their kind.
+fn place_of(tuple: Fields, id_names: &[String]) -> Option<Place> {
+    let (mut node, mut rank, mut thread, mut device, mut context, mut stream) = (None, None, None, None, None, None);
+    for index in 0..u64::from(tuple.u16(0)?) {
+        let item = tuple.at(8 + 16 * index);
+        let id = Some(item.u32(4)?);
+        match id_names.get(usize::from(item.u8(0)?)).map(String::as_str) {
+            Some("NODE") => node = id,
+            Some("RANK") => rank = id,
+            Some("THREAD") => thread = id,
+            Some("GPUDEVICE") => device = id,
+            Some("GPUCONTEXT") => context = id,
+            Some("GPUSTREAM") => stream = id,
+            _ => {}
+        }
+    }
+    let unit = match (context.or(device), stream) {
+        (None, None) => Unit::Thread(thread.unwrap_or(0)),
+        (context, stream) => Unit::Stream { context: context.unwrap_or(0), stream: stream.unwrap_or(0) },
+    };
+    Some(Place { rank, unit, node })
+}

@@ -1,0 +1,184 @@
+//! `experiment.xml`: the context tree, and which of its nodes each id in a trace stands for.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use quick_xml::XmlVersion;
+use quick_xml::events::{BytesStart, Event};
+use rustc_hash::FxHashMap;
+
+use crate::formats::{Folder, ReadError};
+use crate::trace::{Context, ContextId, FunctionId, Origin, SourceLocation, Tables, TraceBuilder};
+
+pub const FILE: &str = "experiment.xml";
+
+pub struct Experiment {
+    pub nanos_per_tick: u64,
+    pub declares_trace: bool,
+    /// By the attribute `it`.
+    contexts: FxHashMap<u32, ContextId>,
+}
+
+impl Experiment {
+    pub fn read(folder: &Folder, builder: &TraceBuilder) -> Result<Experiment, ReadError> {
+        let file =
+            folder.file(FILE).ok_or_else(|| ReadError::input(folder.path().join(FILE), "the file is missing"))?;
+        let bytes = folder.read(file, builder)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let mut parser = Parser {
+            builder,
+            tables: &mut builder.tables(),
+            // Files that do not say are in microseconds.
+            experiment: Experiment { nanos_per_tick: 1000, declares_trace: false, contexts: FxHashMap::default() },
+            names: Default::default(),
+            functions: FxHashMap::default(),
+            has_root: false,
+            has_tree: false,
+        };
+        let fault = parser.parse(&text).err();
+        builder.progress().check()?;
+        match fault {
+            Some(cause) if parser.has_tree => {
+                builder.warn(&file.name, &format!("{cause}; later call stacks are unknown"))
+            }
+            Some(cause) => return Err(file.error(cause)),
+            None => {}
+        }
+        Ok(parser.experiment)
+    }
+
+    #[inline]
+    pub fn context(&self, trace_id: u32) -> ContextId {
+        self.contexts.get(&trace_id).copied().unwrap_or(ContextId::UNKNOWN)
+    }
+}
+
+#[derive(Default)]
+struct Names {
+    modules: FxHashMap<u32, Arc<str>>,
+    files: FxHashMap<u32, Arc<str>>,
+    procedures: FxHashMap<u32, Arc<str>>,
+}
+
+struct Parser<'a> {
+    builder: &'a TraceBuilder,
+    tables: &'a mut Tables,
+    experiment: Experiment,
+    names: Names,
+    /// By the procedure's id, and whether it was inlined.
+    functions: FxHashMap<(u32, bool), FunctionId>,
+    has_root: bool,
+    has_tree: bool,
+}
+
+impl Parser<'_> {
+    fn parse(&mut self, text: &str) -> Result<(), String> {
+        let mut reader = quick_xml::Reader::from_str(text);
+        // The context inside each open element.
+        let mut open: Vec<ContextId> = Vec::new();
+        while self.builder.progress().check().is_ok() {
+            let outer = open.last().copied().unwrap_or(ContextId::NOTHING);
+            match reader.read_event() {
+                Ok(Event::Start(element)) => open.push(self.element(&element, outer)?),
+                Ok(Event::Empty(element)) => drop(self.element(&element, outer)?),
+                Ok(Event::End(_)) => drop(open.pop()),
+                Ok(Event::Eof) if !self.has_root => {
+                    return Err("the file is empty or not an HPCToolkit experiment".into());
+                }
+                Ok(Event::Eof) if !open.is_empty() => return Err("the file is cut short".into()),
+                Ok(Event::Eof) => break,
+                Ok(_) => {}
+                Err(error) => {
+                    let before = text.as_bytes().get(..reader.error_position() as usize).unwrap_or_default();
+                    let line = memchr::memchr_iter(b'\n', before).count() + 1;
+                    return Err(format!("the file is cut or damaged at line {line} ({error})"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the context of the element's children.
+    fn element(&mut self, element: &BytesStart, outer: ContextId) -> Result<ContextId, String> {
+        let named = || number(element, "i").zip(attribute(element, "n").map(Arc::from));
+        match element.name().into_inner() {
+            "HPCToolkitExperiment" => {
+                let version = attribute(element, "version").unwrap_or_default();
+                match version.trim().split('.').next() {
+                    Some("2") => self.has_root = true,
+                    Some("4") => {
+                        return Err(format!("version {version} is a pre-release database, which is not supported"));
+                    }
+                    _ => return Err(format!("version {version} is not supported; versions 2.0 to 2.2 are")),
+                }
+            }
+            other if !self.has_root => {
+                return Err(format!("this is not an HPCToolkit experiment: it begins with <{other}>"));
+            }
+            "Header" => attribute(element, "n").iter().for_each(|title| self.builder.describe("Title", title)),
+            "TraceDB" => {
+                self.experiment.declares_trace = true;
+                if let Some(unit) = attribute(element, "u") {
+                    let ticks = unit.trim().parse().ok().filter(|&ticks| 1_000_000_000u64.is_multiple_of(ticks));
+                    let ticks: u64 =
+                        ticks.ok_or_else(|| format!("a clock of {unit} ticks per second is not supported"))?;
+                    self.experiment.nanos_per_tick = 1_000_000_000 / ticks;
+                }
+            }
+            "LoadModule" => self.names.modules.extend(named()),
+            "File" => self.names.files.extend(named()),
+            "Procedure" => self.names.procedures.extend(named()),
+            tag @ ("PF" | "Pr") => {
+                self.has_tree = true;
+                let inlined = tag == "Pr" && attribute(element, "a").as_deref() == Some("1");
+                return Ok(match self.function(element, inlined) {
+                    Some(FunctionId::NOTHING) => ContextId::NOTHING,
+                    Some(function) => self.tables.intern_context(Context::frame(outer, function)),
+                    None => outer,
+                });
+            }
+            "S" | "C" => self.experiment.contexts.extend(number(element, "it").map(|id| (id, outer))),
+            _ => {}
+        }
+        Ok(outer)
+    }
+
+    /// `None` for inlined code without a name, which is no frame.
+    fn function(&mut self, frame: &BytesStart, inlined: bool) -> Option<FunctionId> {
+        let procedure = number(frame, "n").unwrap_or(u32::MAX);
+        if let Some(&known) = self.functions.get(&(procedure, inlined)) {
+            return Some(known);
+        }
+        let look_up = |table: &FxHashMap<u32, Arc<str>>, key| table.get(&number(frame, key)?).cloned();
+        let (module, file) = (look_up(&self.names.modules, "lm"), look_up(&self.names.files, "f"));
+        let line = number(frame, "l").unwrap_or(0);
+        let stored = self.names.procedures.get(&procedure).map_or("<unknown>", |name| name);
+        let by_place = inlined && matches!(stored, "<inline>" | "-");
+        let name = match stored {
+            "" if inlined => return None,
+            _ if by_place => {
+                format!(
+                    "[I] inlined from {}: {line}",
+                    file.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or("")
+                )
+            }
+            _ if inlined => format!("[I] {stored}"),
+            _ => stored.to_owned(),
+        };
+        let source = file.filter(|_| line > 0).map(|file| SourceLocation { file, line });
+        let id = self.tables.functions().intern(&name, Origin { group: None, module: module.as_deref(), source });
+        if !by_place {
+            self.functions.insert((procedure, inlined), id);
+        }
+        Some(id)
+    }
+}
+
+fn attribute<'a>(element: &'a BytesStart, key: &str) -> Option<Cow<'a, str>> {
+    let attribute = element.try_get_attribute(key).ok()??;
+    Some(attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value))
+}
+
+fn number(element: &BytesStart, key: &str) -> Option<u32> {
+    attribute(element, key)?.trim().parse().ok()
+}

@@ -1,0 +1,179 @@
+//! HPCToolkit databases before version 4: `experiment.xml`, with one `.hpctrace` file per thread or all of them in
+//! `experiment.mt`.
+
+mod experiment;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use zerocopy::big_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, KnownLayout};
+
+use super::folder::InputFile;
+use super::{CUT_RECORD, FileFailures, Folder, Format, ReadError};
+use crate::trace::{ContextId, LaneSlot, Place, Recording, Time, TraceBuilder, Unit};
+use experiment::Experiment;
+
+pub const FORMAT: Format = Format {
+    name: "hpctoolkit-legacy",
+    recording: Recording::Samples,
+    looks_like: "older HPCToolkit databases (experiment.xml)",
+    recognise: |folder| folder.file(experiment::FILE).is_some(),
+    read,
+};
+
+const TRACE_MAGIC: &[u8] = b"HPCRUN-trace______";
+const MERGED_END: &[u8] = &[0xff, 0xff, 0xff, 0xff, 0xde, 0xad, 0xf0, 0x0d];
+const FIRST_GPU_THREAD: u32 = 500;
+
+#[derive(FromBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct MergedEntry {
+    rank: U32,
+    thread: U32,
+    offset: U64,
+}
+
+#[derive(FromBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Record {
+    time: U64,
+    context: U32,
+}
+
+/// One thread's trace.
+struct Part<'a> {
+    rank: u32,
+    thread: u32,
+    host: Option<&'a str>,
+    file: &'a InputFile,
+    /// Its share of `experiment.mt`.
+    merged: Option<Bytes>,
+}
+
+impl Part<'_> {
+    fn size(&self) -> u64 {
+        self.merged.as_ref().map_or_else(|| self.file.size(), |bytes| bytes.len() as u64)
+    }
+}
+
+fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
+    let failures = FileFailures::default();
+    let experiment = Experiment::read(folder, builder)?;
+    let mut parts = Vec::new();
+    for file in folder.with_extension("hpctrace") {
+        let unnamed = || file.error("the name does not give rank and thread (program-RANK-THREAD-host-pid.hpctrace)");
+        parts.extend(failures.tolerate(builder, part_from_name(file).ok_or_else(unnamed))?);
+    }
+    // hpcviewer deletes the single files after merging them. Where both are left, the merged file decides.
+    if let Some(file) = folder.file("experiment.mt") {
+        let merged = folder.read(file, builder).and_then(|bytes| split_merged(file, bytes, builder));
+        parts = failures.tolerate(builder, merged)?.unwrap_or(parts);
+    }
+    if parts.is_empty() && experiment.declares_trace {
+        builder.warn(experiment::FILE, "a trace was recorded, but experiment.mt and the .hpctrace files are missing");
+    }
+    parts.sort_by_key(|part| (part.rank, part.thread));
+    let sizes: Vec<u64> = parts.par_iter().map(Part::size).collect();
+    builder.progress().expect_bytes(sizes.iter().sum());
+
+    let slots = announce(&parts, builder);
+    parts.iter().zip(slots).zip(sizes).par_bridge().try_for_each(|((part, slot), size)| {
+        builder.progress().check()?;
+        let bytes = part.merged.clone().map_or_else(|| folder.read(part.file, builder), Ok);
+        failures.tolerate(builder, bytes.and_then(|bytes| read_lane(&bytes, part.file, slot, &experiment, builder)))?;
+        builder.progress().advance(size);
+        Ok::<(), ReadError>(())
+    })?;
+    failures.fail_if_nothing_was_read(builder)
+}
+
+fn announce(parts: &[Part], builder: &TraceBuilder) -> Vec<LaneSlot> {
+    // In a rank whose CPU threads count up to 500, that number does not start the GPU streams.
+    let crowded: FxHashSet<u32> =
+        parts.iter().filter(|part| part.thread == FIRST_GPU_THREAD - 1).map(|part| part.rank).collect();
+    let add = |part: &Part| {
+        let is_gpu = part.thread >= FIRST_GPU_THREAD && !crowded.contains(&part.rank);
+        let unit = if is_gpu { Unit::StreamAsThread(part.thread) } else { Unit::Thread(part.thread) };
+        let slot = builder.add_lane(Place { rank: Some(part.rank), unit, node: None });
+        if let Some(host) = part.host {
+            builder.set_host(slot, Arc::from(host));
+        }
+        slot
+    };
+    parts.iter().map(add).collect()
+}
+
+/// `program-RANK-THREAD-host-pid-generation`, from the right as the program may hold `-`. Old names lack the generation.
+fn part_from_name(file: &InputFile) -> Option<Part<'_>> {
+    let fields: Vec<&str> = file.key.strip_suffix(".hpctrace")?.rsplit('-').collect();
+    [2, 1].into_iter().find_map(|host| match *fields.get(host..host + 3)? {
+        [host, thread, rank] if rank.len() >= 6 && thread.len() >= 3 => {
+            Some(Part { rank: rank.parse().ok()?, thread: thread.parse().ok()?, host: Some(host), file, merged: None })
+        }
+        _ => None,
+    })
+}
+
+fn split_merged<'a>(file: &'a InputFile, bytes: Bytes, builder: &TraceBuilder) -> Result<Vec<Part<'a>>, ReadError> {
+    let table = <[U32; 2]>::ref_from_prefix(&bytes)
+        .ok()
+        .and_then(|([_, count], rest)| <[MergedEntry]>::ref_from_prefix_with_elems(rest, count.get() as usize).ok());
+    let (entries, _) = table.ok_or_else(|| file.error("the file is cut or damaged in its table of threads"))?;
+    if !entries.is_sorted_by_key(|entry| entry.offset.get()) {
+        return Err(file.error("the table of threads is damaged"));
+    }
+    let end = bytes.strip_suffix(MERGED_END).map_or(bytes.len(), <[u8]>::len);
+    if end == bytes.len() {
+        builder.warn(&file.name, "the file is cut short (its end marker is missing); what is there is shown");
+    }
+    let start_of = |index: usize| entries.get(index).map_or(end, |entry| entry.offset.get().min(end as u64) as usize);
+    let part = |(index, entry): (usize, &MergedEntry)| Part {
+        rank: entry.rank.get(),
+        thread: entry.thread.get(),
+        host: None,
+        file,
+        merged: Some(bytes.slice(start_of(index)..start_of(index + 1))),
+    };
+    let parts: Vec<Part> = entries.iter().enumerate().map(part).filter(|part| part.size() > 0).collect();
+    builder.warn_counted(&file.name, "lanes are missing", (entries.len() - parts.len()) as u64);
+    Ok(parts)
+}
+
+fn read_lane(
+    bytes: &[u8],
+    file: &InputFile,
+    slot: LaneSlot,
+    experiment: &Experiment,
+    builder: &TraceBuilder,
+) -> Result<(), ReadError> {
+    const WITH_METRIC_IDS: u8 = 1;
+    let cut_header = || file.error("a trace is empty or cut in its header, as when a run is killed");
+    let (header, rest) = bytes.split_at_checked(24).ok_or_else(cut_header)?;
+    let (stride, records) = match header.strip_prefix(TRACE_MAGIC) {
+        Some(b"01.00b") => (12, rest),
+        Some(b"01.01b") => {
+            let (flags, records) = rest.split_first_chunk::<8>().ok_or_else(cut_header)?;
+            (if flags[7] & WITH_METRIC_IDS == 0 { 12 } else { 16 }, records)
+        }
+        Some(version) => {
+            return Err(file.error(format!("trace version {} is not supported", version[..5].escape_ascii())));
+        }
+        None => return Err(file.error("this is not an HPCToolkit trace, or its header is damaged")),
+    };
+    if !records.len().is_multiple_of(stride) {
+        builder.warn(&file.name, CUT_RECORD);
+    }
+    let mut unknown = 0;
+    let samples = records.chunks_exact(stride).map(|record| {
+        let Ok((record, _)) = Record::ref_from_prefix(record) else { return (Time(0), ContextId::NOTHING) };
+        let context = experiment.context(record.context.get());
+        unknown += u64::from(context == ContextId::UNKNOWN && record.time != 0);
+        (Time(record.time.get().saturating_mul(experiment.nanos_per_tick)), context)
+    });
+    builder.add_samples(slot, &file.name, samples)?;
+    builder.warn_unknown_contexts(&file.name, unknown);
+    Ok(())
+}

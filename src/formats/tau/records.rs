@@ -1,0 +1,153 @@
+//! The records of a `.trc` file, in any of their four layouts, and what they do to a lane.
+
+use std::io;
+
+use zerocopy::{BigEndian, ByteOrder, FromBytes, I32, I64, Immutable, KnownLayout, LittleEndian, U16, U64};
+
+use super::edf::{Definitions, Event};
+use crate::trace::{CallCache, LaneBuilder, Time, TimeRange, TraceBuilder};
+
+/// The parameter of `EV_INIT`, the first record of every file.
+const INIT_PARAMETER: i64 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Record {
+    pub event: i64,
+    pub node: u16,
+    pub thread: u16,
+    parameter: i64,
+    micros: u64,
+}
+
+impl Record {
+    /// `None` if the record is blank or its time is beyond any clock.
+    #[inline(always)]
+    fn time(self) -> Option<Time> {
+        let is_blank = self.micros == 0 && self.event == 0;
+        (!is_blank && self.micros <= i64::MAX as u64 / 1000).then(|| Time(self.micros * 1000))
+    }
+}
+
+/// With an `I32` event and no padding this is the layout of all current writers.
+#[derive(FromBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Stored<EventId, Order, const PADDING: usize> {
+    event: EventId,
+    node: U16<Order>,
+    thread: U16<Order>,
+    padding: [u8; PADDING],
+    parameter: I64<Order>,
+    micros: U64<Order>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Layout {
+    Little24,
+    Big24,
+    Little32,
+    Big32,
+}
+
+impl Layout {
+    pub fn detect(bytes: &[u8]) -> Option<Layout> {
+        let begins_well =
+            |layout: &Layout| layout.record(bytes, 0).is_some_and(|first| first.parameter == INIT_PARAMETER);
+        [Layout::Little24, Layout::Big24, Layout::Little32, Layout::Big32].into_iter().find(begins_well)
+    }
+
+    pub fn size(self) -> usize {
+        match self {
+            Layout::Little24 | Layout::Big24 => 24,
+            Layout::Little32 | Layout::Big32 => 32,
+        }
+    }
+
+    /// From the first record to the last.
+    pub fn span(self, bytes: &[u8]) -> Option<TimeRange> {
+        let last = (bytes.len() / self.size()).checked_sub(1)?;
+        let span = TimeRange::new(self.record(bytes, 0)?.time()?, self.record(bytes, last)?.time()?);
+        (span.start <= span.end).then_some(span)
+    }
+
+    fn record(self, bytes: &[u8], index: usize) -> Option<Record> {
+        let mut found = None;
+        self.for_each(bytes.get(index * self.size()..)?.get(..self.size())?, |record| found = Some(record));
+        found
+    }
+
+    /// Visits every whole record.
+    #[inline(always)]
+    pub fn for_each(self, bytes: &[u8], visit: impl FnMut(Record)) {
+        match self {
+            Layout::Little24 => for_each_stored::<I32<LittleEndian>, LittleEndian, 0>(bytes, visit),
+            Layout::Big24 => for_each_stored::<I32<BigEndian>, BigEndian, 0>(bytes, visit),
+            Layout::Little32 => for_each_stored::<I64<LittleEndian>, LittleEndian, 4>(bytes, visit),
+            Layout::Big32 => for_each_stored::<I64<BigEndian>, BigEndian, 4>(bytes, visit),
+        }
+    }
+}
+
+#[inline(always)]
+fn for_each_stored<EventId, Order: ByteOrder, const PADDING: usize>(bytes: &[u8], mut visit: impl FnMut(Record))
+where
+    EventId: FromBytes + Immutable + KnownLayout + Copy + Into<i64>,
+{
+    let records = <[Stored<EventId, Order, PADDING>]>::ref_from_prefix(bytes).map_or(&[][..], |(whole, _)| whole);
+    for stored in records {
+        visit(Record {
+            event: stored.event.into(),
+            node: stored.node.get(),
+            thread: stored.thread.get(),
+            parameter: stored.parameter.get(),
+            micros: stored.micros.get(),
+        });
+    }
+}
+
+/// One thread's lane while it is being read.
+pub struct Thread<'a> {
+    pub lane: LaneBuilder<'a>,
+    is_worker: bool,
+    host: Option<u32>,
+    undefined: u64,
+    invalid: u64,
+}
+
+impl<'a> Thread<'a> {
+    pub fn new(lane: LaneBuilder<'a>, number: u32) -> Self {
+        Thread { lane, is_worker: number != 0, host: None, undefined: 0, invalid: 0 }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, record: Record, definitions: &Definitions, cache: &mut CallCache) {
+        let Some(time) = record.time() else {
+            self.invalid += 1;
+            return;
+        };
+        match (definitions.event(record.event), record.parameter) {
+            (Event::Root(function), 1) if self.is_worker => self.lane.enter_idle(time, function),
+            (Event::Function(function) | Event::Root(function), 1) => self.lane.enter(time, function, cache),
+            (Event::Function(function) | Event::Root(function), -1) => self.lane.leave(time, function),
+            (Event::Function(_) | Event::Root(_), _) => self.invalid += 1,
+            (Event::Other, _) => self.lane.observe(time),
+            (Event::Host(host), _) => {
+                self.host = Some(host);
+                self.lane.observe(time);
+            }
+            (Event::Undefined, _) => self.undefined += 1,
+        }
+    }
+
+    pub fn finish(self, file: &str, definitions: &Definitions, builder: &TraceBuilder) -> io::Result<()> {
+        if let Some(host) = self.host {
+            builder.set_host(self.lane.slot(), definitions.hosts[host as usize].clone());
+        }
+        builder.warn_counted(
+            file,
+            "records have events that the .edf file does not define; they were left out",
+            self.undefined,
+        );
+        builder.warn_counted(file, "records are blank or damaged; they were left out", self.invalid);
+        self.lane.finish(file)
+    }
+}

@@ -1,0 +1,20 @@
+//! Traceloom, a timeline viewer for traces of parallel programs.
+//!
+//! Each module imports only those below it in this list; `docs/architecture.md` says what each is for. The library
+//! exists for the program, its tests and its benchmark, and promises no stable interface.
+
+pub mod cli;
+
+pub mod settings;
+
+pub mod engine;
+
+pub mod render;
+
+pub mod query;
+
+pub mod load;
+
+pub mod formats;
+
+pub mod trace;

@@ -1,0 +1,147 @@
+//! A style, worked out for one trace into the tables that the rasteriser reads.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::colour::{Light, luminance, mix, quantise};
+use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
+use crate::query::{Glob, Item, ItemId, Items, Level};
+use crate::trace::{ContextId, ContextTable, Trace};
+
+/// So many of the busiest functions are kept apart in colour.
+const BUSIEST: usize = 24;
+const HIGHLIGHTED_IDLE: Rgb = Rgb([0xe8, 0xea, 0xee]);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Mode {
+    /// Each pixel is shared among functions in proportion to their time.
+    #[default]
+    Shares,
+    /// In each pixel column of a lane, the function with the most time.
+    Longest,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Highlight {
+    /// One row of the legend, by its label.
+    Item(String),
+    /// Functions by name, also where the level shows one of their callers in their place.
+    Glob(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Style {
+    pub level: Level,
+    pub mode: Mode,
+    pub scheme: Scheme,
+    pub rules: Vec<ColourRule>,
+    pub highlight: Option<Highlight>,
+}
+
+/// An item, highlighted or not. Inks sort in the order in which they are stacked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ink(u32);
+
+impl Ink {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn item(self) -> ItemId {
+        ItemId(self.0 / 2)
+    }
+
+    pub fn is_lit(self) -> bool {
+        self.0 % 2 == 1
+    }
+}
+
+pub struct Inks {
+    pub items: Arc<Items>,
+    pub palette: Palette,
+    pub(super) mode: Mode,
+    pub(super) has_highlight: bool,
+    pub(super) of_context: ContextTable<Ink>,
+    /// By ink.
+    pub(super) lights: Vec<Light>,
+    /// The two tables above in one, which saves the innermost loop a lookup.
+    pub(super) light_of_context: ContextTable<Light>,
+}
+
+impl Inks {
+    /// The busiest functions of the `auto` level get their colours first, so that they keep them at every level.
+    pub fn new(trace: &Trace, style: &Style, items: Arc<Items>, auto: &Items, times: &[(ContextId, u64)]) -> Inks {
+        let busiest = busiest(auto, times).filter(|_| style.level != Level::Group).chain(busiest(&items, times));
+        let palette = Palette::new(style.scheme, &style.rules, busiest);
+        let lights_of = |(id, item): (ItemId, &Item)| {
+            let colour = palette.colour(item).filter(|_| id != ItemId::NOTHING);
+            let plain = |colour: Rgb| if style.highlight.is_some() { dimmed(colour) } else { colour.light() };
+            [colour.map_or(Light::ZERO, plain), colour.unwrap_or(HIGHLIGHTED_IDLE).light()]
+        };
+        let lights: Vec<Light> = items.iter().flat_map(lights_of).collect();
+        let of_context = match &style.highlight {
+            None => items.of_context.map(|item| Ink(2 * item.0)),
+            Some(highlight) => highlighted(trace, &items, highlight),
+        };
+        let light_of_context = of_context.map(|ink| lights[ink.index()]);
+        Inks {
+            items,
+            palette,
+            mode: style.mode,
+            has_highlight: style.highlight.is_some(),
+            of_context,
+            lights,
+            light_of_context,
+        }
+    }
+
+    /// An item's colour in the legend. `None` is the background.
+    pub fn colour(&self, id: ItemId) -> Option<Rgb> {
+        self.palette.colour(&self.items[id]).filter(|_| id != ItemId::NOTHING)
+    }
+
+    /// Whether there is a highlight that matches no function of the trace.
+    pub fn highlights_nothing(&self) -> bool {
+        self.has_highlight && !self.of_context.iter().any(|(_, ink)| ink.is_lit())
+    }
+}
+
+fn busiest<'a>(items: &'a Items, times: &[(ContextId, u64)]) -> impl Iterator<Item = &'a Item> {
+    let mut sums = FxHashMap::<ItemId, u128>::default();
+    for &(context, time) in times {
+        *sums.entry(items.of_context[context]).or_default() += u128::from(time);
+    }
+    let mut sums: Vec<(ItemId, u128)> = sums.into_iter().collect();
+    sums.sort_unstable_by_key(|&(item, time)| (Reverse(time), item));
+    sums.into_iter().take(BUSIEST).map(|(item, _)| &items[item])
+}
+
+fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> ContextTable<Ink> {
+    let (lit_items, lit_functions): (Vec<bool>, Vec<bool>) = match highlight {
+        Highlight::Item(label) => (items.iter().map(|(_, item)| item.label() == *label).collect(), Vec::new()),
+        Highlight::Glob(pattern) => {
+            let glob = Glob::new(pattern);
+            let functions = trace.functions.iter().map(|(_, function)| glob.matches(&function.name));
+            (
+                items.iter().map(|(id, item)| id != ItemId::NOTHING && glob.matches(&item.name)).collect(),
+                functions.collect(),
+            )
+        }
+    };
+    let root = Ink(u32::from(lit_items[0]));
+    trace.contexts.inherit(root, |outer, id, context| {
+        let item = items.of_context[id];
+        let hidden_match = items.frames[id] != id && outer.is_lit() && outer.item() == item;
+        let own_match = lit_functions.get(context.function.index()) == Some(&true);
+        Ink(2 * item.0 + u32::from(lit_items[item.index()] || hidden_match || own_match))
+    })
+}
+
+/// Dark and nearly grey, but with enough left to find one's way.
+fn dimmed(colour: Rgb) -> Light {
+    let grey = luminance(colour.light());
+    quantise(mix(CANVAS.light(), mix(colour.light(), Light::from_array([grey, grey, grey, 1.0]), 0.7), 0.11))
+}

@@ -1,0 +1,96 @@
+//! Lane labels: ranks, with their threads and GPU streams under them, thinned when there is no room for all.
+
+use std::ops::Range;
+
+use super::ruler::round_step;
+use super::{Align, Area, Colours, Rows, Surface};
+use crate::trace::{LaneId, LaneTable, Unit};
+
+const TEXT_SIZE: f32 = 12.0;
+const SMALL_TEXT_SIZE: f32 = 9.5;
+const LINE_HEIGHT: f32 = 12.0;
+const PADDING: f32 = 6.0;
+
+/// The width that the labels of any lanes of `table` need. It does not change with the view.
+pub fn width(surface: &impl Surface, table: &LaneTable) -> f32 {
+    let Some(last) = table.count().checked_sub(1).map(|last| LaneId(last as u32)) else { return 0.0 };
+    let widest = match (has_ranks(table), has_units(table)) {
+        (true, true) => format!("Rank {}  {}", table[last].place.rank.unwrap_or(0), table.widest_unit.abbreviation()),
+        (true, false) => format!("Rank {}", table[last].place.rank.unwrap_or(0)),
+        (false, _) => table.widest_unit.to_string(),
+    };
+    (surface.text_width(&widest, TEXT_SIZE) + 3.0 * PADDING).ceil()
+}
+
+fn has_ranks(table: &LaneTable) -> bool {
+    table.count() > 0 && table.labelled_rank(LaneId(table.count() as u32 - 1)).is_some()
+}
+
+fn has_units(table: &LaneTable) -> bool {
+    table.widest_unit != Unit::Thread(0)
+}
+
+/// Draws the labels of `lanes` in `area`, which is as tall as the canvas. Costs the labels, not the lanes.
+pub fn draw(
+    surface: &mut impl Surface,
+    table: &LaneTable,
+    lanes: &[LaneId],
+    rows: &Rows,
+    area: Area,
+    colours: &Colours,
+) {
+    let scale = area.height() / rows.height as f32;
+    let extent = |group: Range<usize>| {
+        let pixels = rows.extent(group);
+        area.top + pixels.start as f32 * scale..area.top + pixels.end as f32 * scale
+    };
+    let middle = |y: &Range<f32>| (y.start + y.end) / 2.0;
+    let (ranked, pitch) = (has_ranks(table), area.height() / lanes.len().max(1) as f32);
+    let grouped = ranked && has_units(table);
+    let shows_units = grouped && pitch >= 10.0;
+    let unit_size = if pitch < 14.0 { SMALL_TEXT_SIZE } else { TEXT_SIZE - 1.0 };
+    let mut bracket_x = area.right - 4.0;
+    if shows_units {
+        for (row, &id) in lanes.iter().enumerate() {
+            let at = [area.right - 4.0, middle(&extent(row..row + 1))];
+            surface.text(at, Align::Right, &table[id].place.unit.abbreviation(), unit_size, colours.faint_text);
+        }
+        bracket_x -= (surface.text_width(&table.widest_unit.abbreviation(), unit_size) + 5.0).ceil();
+    }
+
+    let key = |id: LaneId| if ranked { table[id].place.rank.map_or(0, u64::from) } else { id.0.into() };
+    let group_from = |least: u64| {
+        let first = lanes.partition_point(|&id| key(id) < least);
+        let found = key(*lanes.get(first)?);
+        Some((found, first..lanes.partition_point(|&id| key(id) <= found)))
+    };
+    let groups =
+        |step: u64| std::iter::successors(group_from(0), move |(found, _)| group_from((found / step + 1) * step));
+    let room = (area.height() / LINE_HEIGHT) as usize;
+    let step = match (lanes.first(), lanes.last()) {
+        (Some(&first), Some(&last)) if groups(1).nth(room).is_some() => {
+            round_step((key(last) - key(first) + 1).div_ceil((room as u64 / 2).max(1)))
+        }
+        _ => 1,
+    };
+    let mut free_from = f32::MIN;
+    for (found, group) in groups(step) {
+        let y = extent(group.clone());
+        let text_y = middle(&y).max(area.top + 3.0).min(area.bottom - 5.0);
+        if text_y < free_from {
+            continue;
+        }
+        free_from = text_y + LINE_HEIGHT - 1.5;
+        let text = if ranked { format!("Rank {found}") } else { table.label(lanes[group.start]) };
+        surface.text([bracket_x - PADDING + 1.0, text_y], Align::Right, &text, TEXT_SIZE, colours.text);
+        // The mark is at the label's own lanes, also where the text had to move or many lanes share a pixel.
+        if grouped && y.end - y.start >= 6.0 {
+            surface.fill(
+                Area { left: bracket_x, right: bracket_x + 1.0, top: y.start + 1.0, bottom: y.end - 1.0 },
+                colours.line,
+            );
+        } else if step > 1 || pitch < LINE_HEIGHT {
+            surface.fill(Area::sized(area.right - 5.0, middle(&y) - 0.5, 5.0, 1.0), colours.line);
+        }
+    }
+}

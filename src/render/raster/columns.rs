@@ -1,0 +1,120 @@
+//! Pixel columns as exact fractions of a time range, and the walk of a lane through them.
+
+use std::ops::Range;
+
+use crate::trace::{ContextId, Nanos, Steps, Time, TimeRange};
+
+/// An `f32` sum of more terms than this would begin to lose them.
+const TERMS_PER_SUM: usize = 1 << 13;
+
+/// A column's left edge, which need not fall on a whole nanosecond.
+#[derive(Clone, Copy)]
+struct Edge {
+    /// The first whole nanosecond at or after the edge.
+    time: Time,
+    /// From the edge to that time: less than one nanosecond.
+    lead: f32,
+}
+
+pub struct Columns {
+    pub start: Time,
+    /// At least 1.
+    pub span: u64,
+    pub count: usize,
+    edges: Vec<Edge>,
+}
+
+/// Is told, from left to right, what is in each column of a lane.
+pub trait Visitor {
+    /// `context` fills these columns.
+    fn solid(&mut self, columns: Range<usize>, context: ContextId);
+    /// `context` has this many nanoseconds of the column that is being collected.
+    fn add(&mut self, context: ContextId, nanos: f32);
+    /// Many terms have been added to `column`, and more will follow.
+    fn carry(&mut self, column: usize);
+    fn close(&mut self, column: usize);
+}
+
+impl Columns {
+    pub fn new(time: TimeRange, count: usize) -> Columns {
+        let span = time.duration().0.max(1);
+        let edge = |column: usize| {
+            let (scaled, count) = (u128::from(span) * column as u128, count as u128);
+            let whole = scaled.div_ceil(count);
+            Edge { time: time.start + Nanos(whole as u64), lead: (whole * count - scaled) as f32 / count as f32 }
+        };
+        Columns { start: time.start, span, count, edges: (0..=count).map(edge).collect() }
+    }
+
+    pub fn per_nanosecond(&self) -> f32 {
+        (self.count as f64 / self.span as f64) as f32
+    }
+
+    /// The times at which a segment starts in one of `columns`.
+    pub fn times(&self, columns: &Range<usize>) -> TimeRange {
+        TimeRange::new(self.edges[columns.start].time, self.edges[columns.end].time)
+    }
+
+    fn scaled(&self, time: Time) -> u128 {
+        u128::from((time - self.start).0.min(self.span)) * self.count as u128
+    }
+
+    /// The column that holds `time`: 0 before the first, `count` after the last.
+    pub fn column_of(&self, time: Time) -> usize {
+        (self.scaled(time) / u128::from(self.span)) as usize
+    }
+
+    /// The columns that an interval overlaps. One without duration touches the column that it is in.
+    pub fn touched_by(&self, interval: TimeRange) -> Range<usize> {
+        let first = self.column_of(interval.start);
+        let end = self.scaled(interval.end).div_ceil(self.span.into()) as usize;
+        first..end.max(first + usize::from(interval.start >= self.start)).min(self.count)
+    }
+
+    #[inline(always)]
+    pub fn walk(&self, lane: Steps, columns: Range<usize>, visitor: &mut impl Visitor) {
+        let segments = lane.segments;
+        let mut next = lane.count_before(self.edges[columns.start].time);
+        let mut context = next.checked_sub(1).map_or(ContextId::NOTHING, |current| lane.context(&segments[current]));
+        let mut column = columns.start;
+        while column < columns.end {
+            let Some(upcoming) = segments.get(next) else {
+                return visitor.solid(column..columns.end, ContextId::NOTHING);
+            };
+            let (left, right) = (self.edges[column], self.edges[column + 1]);
+            if upcoming.time() >= right.time {
+                let end = self.column_of(upcoming.time()).clamp(column + 1, columns.end);
+                visitor.solid(column..end, context);
+                column = end;
+                continue;
+            }
+            visitor.add(context, left.lead);
+            let mut since = left.time;
+            'column: while next < segments.len() {
+                let terms = &segments[next..segments.len().min(next + TERMS_PER_SUM)];
+                for (index, segment) in terms.iter().enumerate() {
+                    if segment.time() >= right.time {
+                        next += index;
+                        break 'column;
+                    }
+                    visitor.add(context, nanos_between(since, segment.time()));
+                    (since, context) = (segment.time(), lane.context(segment));
+                }
+                next += terms.len();
+                visitor.carry(column);
+            }
+            if next == segments.len() {
+                context = ContextId::NOTHING;
+            }
+            visitor.add(context, nanos_between(since, right.time) - right.lead);
+            visitor.close(column);
+            column += 1;
+        }
+    }
+}
+
+/// Through `i64`, which converts in one instruction.
+#[inline(always)]
+fn nanos_between(earlier: Time, later: Time) -> f32 {
+    later.0.wrapping_sub(earlier.0) as i64 as f32
+}

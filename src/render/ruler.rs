@@ -1,0 +1,104 @@
+//! The time ruler. Ticks and labels are worked out in whole nanoseconds, so they are right at any zoom.
+
+use std::ops::Range;
+
+use super::{Align, Area, Colours, Surface};
+use crate::trace::{Nanos, TimeUnit};
+
+pub const HEIGHT: f32 = 24.0;
+const TEXT_SIZE: f32 = 12.0;
+const LEAST_TICK_DISTANCE: f32 = 84.0;
+/// Labels that would need more digits than this count from a common base.
+const MOST_DIGITS: u32 = 5;
+
+#[derive(Debug, PartialEq)]
+pub struct Ticks {
+    /// What the labels count from, if not from the trace's start.
+    pub base: Option<String>,
+    pub major: Vec<(Nanos, String)>,
+    pub minor: Vec<Nanos>,
+}
+
+/// The least of 1, 2, 5, 10, 20 and so on that is at least `least`.
+pub(super) fn round_step(least: u64) -> u64 {
+    let power = 10u64.pow(least.max(1).ilog10());
+    [1, 2, 5]
+        .into_iter()
+        .map(|factor| power.saturating_mul(factor))
+        .find(|&step| step >= least)
+        .unwrap_or(power.saturating_mul(10))
+}
+
+/// `range` counts from the trace's start.
+pub fn ticks(range: Range<Nanos>, width: f32) -> Ticks {
+    let (start, end) = (range.start.0, range.end.0);
+    let step = round_step((end - start).div_ceil(((width / LEAST_TICK_DISTANCE) as u64).max(1)));
+    let base_step = 1000u64.saturating_pow((end - start).max(1).ilog10() / 3 + 1);
+    let base = if end / step >= 10u64.pow(MOST_DIGITS) { start / base_step * base_step } else { 0 };
+    let unit = TimeUnit::fitting((end - base).into());
+    let multiples = |step: u64| (start.div_ceil(step)..=end / step).map(move |count| Nanos(count * step));
+    let label = |time: Nanos| {
+        format!("{}{}", if base > 0 { "+" } else { "" }, unit.format((time.0 - base).into(), step.into()))
+    };
+    Ticks {
+        base: (base > 0).then(|| Nanos(base).to_resolution(Nanos(base_step))),
+        major: multiples(step).map(|time| (time, label(time))).collect(),
+        minor: multiples(round_step(step.div_ceil(5))).filter(|time| !time.0.is_multiple_of(step)).collect(),
+    }
+}
+
+/// Draws the ruler in `area`, which is as wide as the canvas. The base, if there is one, begins at `margin_left`.
+pub fn draw(surface: &mut impl Surface, range: Range<Nanos>, area: Area, margin_left: f32, colours: &Colours) {
+    let span = (range.end.0 - range.start.0).max(1) as f64;
+    let x_of = |time: Nanos| {
+        (area.left + ((time.0 - range.start.0) as f64 / span) as f32 * area.width()).min(area.right - 1.0)
+    };
+    let Ticks { base, major, minor } = ticks(range.clone(), area.width());
+    let text_y = area.bottom - 13.0;
+    let mut free_from = area.left;
+    if let Some(base) = base {
+        surface.text([margin_left, text_y], Align::Left, &base, TEXT_SIZE, colours.accent);
+        free_from = free_from.max(margin_left + surface.text_width(&base, TEXT_SIZE) + 4.0);
+    }
+    for time in minor {
+        surface.fill(Area::sized(x_of(time), area.bottom - 3.0, 1.0, 3.0), colours.line);
+    }
+    for (time, label) in major {
+        let x = x_of(time);
+        let has_room = x >= free_from && x + 4.0 + surface.text_width(&label, TEXT_SIZE) <= area.right;
+        let height = if has_room { 19.0 } else { 6.0 };
+        surface.fill(Area::sized(x, area.bottom - height, 1.0, height), colours.line);
+        if has_room {
+            surface.text([x + 4.0, text_y], Align::Left, &label, TEXT_SIZE, colours.text);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn labels_have_units_and_a_base_when_deep() {
+        let labels = |ticks: &Ticks| ticks.major.iter().map(|(_, label)| label.clone()).collect::<Vec<_>>();
+        assert_eq!(labels(&ticks(Nanos(0)..Nanos(1_700_000_000), 400.0)), ["0.0 s", "0.5 s", "1.0 s", "1.5 s"]);
+        let a_day_in = ticks(Nanos(86_400_000_001_004)..Nanos(86_400_000_001_007), 400.0);
+        assert_eq!(a_day_in.base.as_deref(), Some("86400.000001 s"));
+        assert_eq!(labels(&a_day_in), ["+4 ns", "+5 ns", "+6 ns", "+7 ns"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn every_label_reads_back_as_its_tick(start: u64, span: u64, start_bits in 4..64, span_bits in 4..64, width in 200f32..4000.0) {
+            let (start, span) = (start >> start_bits, (span >> span_bits) + 1);
+            let ticks = ticks(Nanos(start)..Nanos(start + span), width);
+            let base = ticks.base.map_or(0, |base| base.parse::<Nanos>().unwrap().0);
+            prop_assert!(ticks.major.len() <= (width / LEAST_TICK_DISTANCE) as usize + 1);
+            for (time, label) in ticks.major {
+                prop_assert_eq!(base + label.trim_start_matches('+').parse::<Nanos>().unwrap().0, time.0);
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What axes and labels are drawn on: the window, or the pixels of a figure.
+
+use std::borrow::Cow;
+
+use super::Rgb;
+use super::raster::Bar;
+
+/// In points, which a surface may draw larger than pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Area {
+    pub left: f32,
+    pub top: f32,
+    pub right: f32,
+    pub bottom: f32,
+}
+
+impl Area {
+    pub fn sized(left: f32, top: f32, width: f32, height: f32) -> Area {
+        Area { left, top, right: left + width, bottom: top + height }
+    }
+
+    pub fn width(self) -> f32 {
+        self.right - self.left
+    }
+
+    pub fn height(self) -> f32 {
+        self.bottom - self.top
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+pub trait Surface {
+    fn fill(&mut self, area: Area, colour: Rgb);
+    /// One line of text, with the middle of its height at `at`.
+    fn text(&mut self, at: [f32; 2], align: Align, text: &str, size: f32, colour: Rgb);
+    fn char_width(&self, c: char, size: f32) -> f32;
+
+    fn text_width(&self, text: &str, size: f32) -> f32 {
+        text.chars().map(|c| self.char_width(c, size)).sum()
+    }
+}
+
+/// A name cut down to `width`: first it loses its scopes, then its end.
+pub fn fit_text<'a>(surface: &impl Surface, name: &'a str, size: f32, width: f32) -> Cow<'a, str> {
+    let inner_scopes = name.match_indices("::").map(|(at, _)| &name[at + 2..]);
+    let mut shortest = name;
+    for candidate in std::iter::once(name).chain(inner_scopes) {
+        if surface.text_width(candidate, size) <= width {
+            return candidate.into();
+        }
+        shortest = candidate;
+    }
+    let mut room = width - surface.char_width('…', size);
+    let fits = |&c: &char| {
+        room -= surface.char_width(c, size);
+        room >= 0.0
+    };
+    shortest.chars().take_while(fits).chain(['…']).collect::<String>().into()
+}
+
+/// `placed` is where the whole picture of `pixels` lies, of which only `visible` shows.
+pub fn draw_bar_names(surface: &mut impl Surface, bars: &[Bar], pixels: [usize; 2], placed: Area, visible: Area) {
+    const PADDING: f32 = 3.0;
+    const LEAST_CHARACTERS: usize = 7;
+    let (x_scale, y_scale) = (placed.width() / pixels[0] as f32, placed.height() / pixels[1] as f32);
+    for bar in bars {
+        let left = (placed.left + bar.x.start as f32 * x_scale).max(visible.left) + PADDING;
+        let right = (placed.left + bar.x.end as f32 * x_scale).min(visible.right) - PADDING;
+        let (height, middle) =
+            ((bar.y.end - bar.y.start) * y_scale, placed.top + (bar.y.start + bar.y.end) / 2.0 * y_scale);
+        if height < 10.0 || right - left < 16.0 || !(visible.top..visible.bottom).contains(&middle) {
+            continue;
+        }
+        let size = if height < 16.0 { 9.5 } else { 12.0 };
+        let text = fit_text(surface, &bar.name, size, right - left);
+        if matches!(text, Cow::Borrowed(_)) || text.chars().count() >= LEAST_CHARACTERS {
+            surface.text([left, middle], Align::Left, &text, size, bar.text_colour);
+        }
+    }
+}

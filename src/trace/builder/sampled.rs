@@ -1,0 +1,113 @@
+//! Whole lanes of samples: used in place, straight from the user's file, or decoded.
+
+use std::io;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rayon::prelude::*;
+
+use super::{LaneSlot, TraceBuilder, activity_of};
+use crate::trace::totals::scan;
+use crate::trace::{Activity, ContextId, FunctionId, Place, Segments, Steps, Time, TimeRange};
+
+/// The time axis is estimated from this many lanes until all have been checked.
+const LANES_FOR_FIRST_SPAN: usize = 64;
+
+impl TraceBuilder {
+    /// Publishes lanes of samples at once, then reads them through: that finds unknown contexts and disorder, and
+    /// gives the totals of the whole run. The context tree must be complete.
+    pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<(Place, Bytes)>) -> io::Result<()> {
+        self.progress.expect_bytes(lanes.iter().map(|(_, bytes)| bytes.len() as u64).sum());
+        let (slots, segments): (Vec<LaneSlot>, Vec<Segments>) = lanes
+            .into_iter()
+            .map(|(place, bytes)| (self.add_lane(place), Segments::new(bytes, self.recording)))
+            .unzip();
+        let steps: Vec<Steps> = segments.iter().map(Segments::steps).collect();
+        let sampled = steps.iter().step_by(steps.len().div_ceil(LANES_FOR_FIRST_SPAN).max(1));
+        for span in sampled.filter_map(|lane| lane.span()).filter(|span| Time(0) < span.start && span.start <= span.end)
+        {
+            self.expect_span(span);
+        }
+        let mut drafts = self.lanes.lock();
+        for (slot, segments) in slots.iter().zip(&segments) {
+            drafts[slot.0].segments = segments.clone();
+            if segments.steps().segments.len() < 2 {
+                drafts[slot.0].activity = activity_of(segments);
+            }
+        }
+        drop(drafts);
+
+        let contexts = self.tables().contexts.clone();
+        let Ok(scan) = scan(&contexts, &steps, TimeRange::new(Time(0), Time(u64::MAX)), &self.progress) else {
+            return Ok(());
+        };
+        let facts: Vec<(Activity, Option<TimeRange>)> =
+            segments.par_iter().map(|segments| (activity_of(segments), segments.steps().span())).collect();
+        let mut damaged = scan.unsorted;
+        let mut drafts = self.lanes.lock();
+        for (position, (slot, (activity, span))) in slots.iter().zip(facts).enumerate() {
+            (drafts[slot.0].activity, drafts[slot.0].span) = (activity, span);
+            damaged.extend(span.filter(|span| is_blank(span.start) || is_blank(span.end)).map(|_| position));
+        }
+        drop(drafts);
+
+        let unknown = scan.totals.iter().filter(|(id, _)| contexts.get(*id).function == FunctionId::UNKNOWN);
+        self.warn_unknown_contexts(file, unknown.map(|(_, total)| total.samples).sum());
+        if damaged.is_empty() {
+            self.notes.lock().whole_run = Some(Arc::new(scan.totals));
+        }
+        damaged.sort_unstable();
+        damaged.dedup();
+        damaged.into_par_iter().try_for_each(|position| {
+            let lane = steps[position];
+            let samples = lane.segments.iter().map(|segment| (segment.time(), lane.context(segment)));
+            self.add_samples(slots[position], file, samples)
+        })
+    }
+
+    pub fn warn_unknown_contexts(&self, file: &str, samples: u64) {
+        let cause = "samples refer to calling contexts that the database does not define; they are shown as unknown";
+        self.warn_counted(file, cause, samples);
+    }
+
+    /// Builds a whole lane from samples with wall-clock times, in any order.
+    pub fn add_samples(
+        &self,
+        slot: LaneSlot,
+        file: &str,
+        samples: impl ExactSizeIterator<Item = (Time, ContextId)>,
+    ) -> io::Result<()> {
+        const FLUSH_EVERY: usize = 1 << 15;
+        const PUBLISH_EVERY: usize = 1 << 22;
+        let mut lane = self.build_lane(slot, samples.len());
+        let mut blank = 0;
+        for (count, (time, context)) in (1usize..).zip(samples) {
+            if is_blank(time) {
+                blank += 1;
+            } else {
+                lane.sample(time, context);
+            }
+            if count.is_multiple_of(FLUSH_EVERY) {
+                if count.is_multiple_of(PUBLISH_EVERY) {
+                    lane.publish()?
+                } else {
+                    lane.flush()?
+                }
+                if self.progress.check().is_err() {
+                    break;
+                }
+            }
+        }
+        self.warn_counted(
+            file,
+            "records have no valid time, as after a crash or a full disk; they were left out",
+            blank,
+        );
+        lane.finish(file)
+    }
+}
+
+/// No wall clock gives these times, but a block of a file that was never written does.
+fn is_blank(time: Time) -> bool {
+    time == Time(0) || time.0 > i64::MAX as u64
+}

@@ -1,0 +1,169 @@
+//! The calling-context tree, in which one integer stands for a whole call stack.
+
+use std::ops::Index;
+
+use super::FunctionId;
+
+/// Ids in segments are untrusted: every lookup gives "unknown" for one that is not in the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ContextId(pub u32);
+
+impl ContextId {
+    /// The root of the tree, and the context of a lane that does nothing.
+    pub const NOTHING: ContextId = ContextId(0);
+    /// Stands in for every id that the trace does not define.
+    pub const UNKNOWN: ContextId = ContextId(Self::LIMIT);
+    /// A segment has 30 bits for the id.
+    pub const LIMIT: u32 = (1 << 30) - 1;
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ContextKind {
+    Frame,
+    /// A tracer's root frame on a worker thread: time spent in the frame itself is time without work.
+    IdleFrame,
+    /// A loop or line inside the parent's frame.
+    Inside,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub parent: ContextId,
+    /// Of the innermost frame.
+    pub function: FunctionId,
+    pub kind: ContextKind,
+}
+
+impl Context {
+    const ROOT: Context =
+        Context { parent: ContextId::NOTHING, function: FunctionId::NOTHING, kind: ContextKind::Inside };
+    const UNKNOWN: Context =
+        Context { parent: ContextId::NOTHING, function: FunctionId::UNKNOWN, kind: ContextKind::Frame };
+
+    pub fn frame(parent: ContextId, function: FunctionId) -> Context {
+        Context { parent, function, kind: ContextKind::Frame }
+    }
+
+    pub fn is_frame(self) -> bool {
+        self.kind != ContextKind::Inside
+    }
+}
+
+#[derive(Clone)]
+pub struct Contexts {
+    /// By id. A database that is used in place chooses its own ids, so there may be gaps.
+    nodes: Vec<Context>,
+    /// Every defined id but the root, parents before their children.
+    order: Vec<ContextId>,
+}
+
+impl Default for Contexts {
+    fn default() -> Self {
+        Contexts { nodes: vec![Context::ROOT], order: Vec::new() }
+    }
+}
+
+impl Contexts {
+    pub fn get(&self, id: ContextId) -> Context {
+        self.nodes.get(id.index()).copied().unwrap_or(Context::UNKNOWN)
+    }
+
+    fn is_defined(&self, id: ContextId) -> bool {
+        self.get(id) != Context::UNKNOWN
+    }
+
+    /// Adds a node under the next free id, or gives the unknown context if ids have run out.
+    pub fn push(&mut self, context: Context) -> ContextId {
+        let id = ContextId(self.nodes.len() as u32);
+        if self.define(id, context) { id } else { ContextId::UNKNOWN }
+    }
+
+    /// Adds a node under an id of the file's choosing. Refuses a taken id or an undefined parent, and so any cycle.
+    #[must_use]
+    pub fn define(&mut self, id: ContextId, context: Context) -> bool {
+        if id.0 >= ContextId::LIMIT || self.is_defined(id) || !self.is_defined(context.parent) {
+            return false;
+        }
+        self.nodes.resize(self.nodes.len().max(id.index() + 1), Context::UNKNOWN);
+        self.nodes[id.index()] = context;
+        self.order.push(id);
+        true
+    }
+
+    /// Every defined context but the root, parents before their children.
+    pub fn top_down(&self) -> impl DoubleEndedIterator<Item = (ContextId, Context)> {
+        self.order.iter().map(|&id| (id, self.nodes[id.index()]))
+    }
+
+    /// The frames of `id`'s call stack, outermost first.
+    pub fn stack(&self, mut id: ContextId) -> Vec<ContextId> {
+        let mut frames = Vec::new();
+        while id != ContextId::NOTHING {
+            let context = self.get(id);
+            frames.extend(context.is_frame().then_some(id));
+            id = context.parent;
+        }
+        frames.reverse();
+        frames
+    }
+
+    pub fn table<T: Clone>(&self, fill: T) -> ContextTable<T> {
+        ContextTable(vec![fill; self.nodes.len() + 1])
+    }
+
+    /// Computes a value for every context from its parent's, starting with `root`.
+    pub fn inherit<T: Clone>(&self, root: T, mut child: impl FnMut(&T, ContextId, Context) -> T) -> ContextTable<T> {
+        let mut table = self.table(child(&root, ContextId::UNKNOWN, Context::UNKNOWN));
+        table.0[0] = root;
+        for (id, context) in self.top_down() {
+            table.0[id.index()] = child(&table[context.parent], id, context);
+        }
+        table
+    }
+}
+
+/// A value for every context. The last one is for all ids past the end of the tree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ContextTable<T>(Vec<T>);
+
+impl<T> ContextTable<T> {
+    pub fn map<U>(&self, convert: impl FnMut(&T) -> U) -> ContextTable<U> {
+        ContextTable(self.0.iter().map(convert).collect())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ContextId, &T)> {
+        (0..).map(ContextId).zip(&self.0)
+    }
+
+    /// Indexing for inner loops, where it leaves one comparison that is as good as never taken.
+    #[inline(always)]
+    pub fn lookup<'a>(&'a self) -> impl Fn(ContextId) -> &'a T + Copy {
+        let (values, unknown) = (self.0.as_slice(), &self.0[self.0.len() - 1]);
+        move |id| values.get(id.index()).unwrap_or_else(|| rarely(unknown))
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: ContextId) -> &mut T {
+        let last = self.0.len() - 1;
+        &mut self.0[id.index().min(last)]
+    }
+}
+
+#[inline(always)]
+fn rarely<T>(value: T) -> T {
+    std::hint::cold_path();
+    value
+}
+
+impl<T> Index<ContextId> for ContextTable<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, id: ContextId) -> &T {
+        self.lookup()(id)
+    }
+}

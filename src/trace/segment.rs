@@ -1,0 +1,156 @@
+//! The 12-byte record that every lane is made of.
+
+use bytes::Bytes;
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use super::{ContextId, Time, TimeRange};
+
+const ENTERS: u32 = 1 << 30;
+const RESUMES: u32 = 2 << 30;
+
+/// The lane is in a context from this time up to its next segment. The last segment of a lane lasts no time.
+///
+/// The layout is that of a record in HPCToolkit's `trace.db`, so that such a file is used in place.
+#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+pub struct Segment {
+    time: U64,
+    /// The context, under two bits that tell a sample (0) from entering or resuming a call.
+    word: U32,
+}
+
+impl Segment {
+    fn new(time: Time, word: u32) -> Self {
+        Segment { time: time.0.into(), word: word.into() }
+    }
+
+    pub fn sample(time: Time, context: ContextId) -> Self {
+        Segment::new(time, context.0)
+    }
+
+    pub fn enter(time: Time, context: ContextId) -> Self {
+        Segment::new(time, context.0 | ENTERS)
+    }
+
+    pub fn resume(time: Time, context: ContextId) -> Self {
+        Segment::new(time, context.0 | RESUMES)
+    }
+
+    #[inline(always)]
+    pub fn time(&self) -> Time {
+        Time(self.time.get())
+    }
+}
+
+/// How a lane was measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recording {
+    Samples,
+    Calls,
+}
+
+impl Recording {
+    /// The name of the layer that such lanes form.
+    pub fn layer(self) -> &'static str {
+        match self {
+            Recording::Samples => "samples",
+            Recording::Calls => "calls",
+        }
+    }
+}
+
+/// A lane's segments, on the heap or in a mapped file. Cheap to clone.
+#[derive(Clone)]
+pub struct Segments {
+    bytes: Bytes,
+    recording: Recording,
+}
+
+impl Segments {
+    /// A partial record at the end of `bytes` is left out.
+    pub fn new(bytes: Bytes, recording: Recording) -> Self {
+        Segments { bytes, recording }
+    }
+
+    pub fn steps(&self) -> Steps<'_> {
+        let segments = <[Segment]>::ref_from_prefix(&self.bytes).map_or(&[][..], |(whole, _)| whole);
+        // A sample has no flag bits. If a damaged file sets them, the id must come out unknown, not as another one.
+        let context_mask = if self.recording == Recording::Calls { ENTERS - 1 } else { u32::MAX };
+        Steps { segments, context_mask }
+    }
+}
+
+/// A borrowed run of a lane's segments, sorted by time.
+#[derive(Clone, Copy)]
+pub struct Steps<'a> {
+    pub segments: &'a [Segment],
+    context_mask: u32,
+}
+
+impl<'a> Steps<'a> {
+    #[inline(always)]
+    pub fn context(self, segment: &Segment) -> ContextId {
+        ContextId(segment.word.get() & self.context_mask)
+    }
+
+    pub fn recording(self) -> Recording {
+        if self.context_mask == u32::MAX { Recording::Samples } else { Recording::Calls }
+    }
+
+    /// Whether `segment` is a sample or enters a call, as opposed to resuming one.
+    #[inline(always)]
+    pub fn begins(self, segment: &Segment) -> bool {
+        segment.word.get() & !self.context_mask & RESUMES == 0
+    }
+
+    pub fn slice(self, range: std::ops::Range<usize>) -> Steps<'a> {
+        Steps { segments: &self.segments[range], ..self }
+    }
+
+    pub fn span(self) -> Option<TimeRange> {
+        Some(TimeRange::new(self.segments.first()?.time(), self.segments.last()?.time()))
+    }
+
+    /// How many segments start before `time`.
+    pub fn count_before(self, time: Time) -> usize {
+        // Whole-run scans of many short lanes would otherwise spend their time bisecting cold memory.
+        match self.segments {
+            [first, ..] if time <= first.time() => 0,
+            [.., last] if last.time() < time => self.segments.len(),
+            segments => segments.partition_point(|segment| segment.time() < time),
+        }
+    }
+
+    /// The segments that start in `range`, with the one before them, which reaches into it, and the one after them,
+    /// which gives the last its end.
+    pub fn around(self, range: TimeRange) -> Steps<'a> {
+        let first = self.count_before(range.start).saturating_sub(1);
+        let end = (self.count_before(range.end) + 1).min(self.segments.len());
+        self.slice(first.min(end)..end)
+    }
+
+    /// Each segment's context and extent.
+    pub fn intervals(self) -> impl Iterator<Item = (ContextId, TimeRange)> + 'a {
+        let ends = self.segments.iter().skip(1).chain(self.segments.last());
+        let interval = move |(segment, next): (&Segment, &Segment)| {
+            (self.context(segment), TimeRange::new(segment.time(), next.time()))
+        };
+        self.segments.iter().zip(ends).map(interval)
+    }
+
+    /// The index of the segment that holds `time`. A sample without duration holds its own time.
+    pub fn index_at(self, time: Time) -> Option<usize> {
+        let end = self.segments.partition_point(|segment| segment.time() <= time);
+        let is_busy = |index: &usize| self.context(&self.segments[*index]) != ContextId::NOTHING;
+        let lasting = end.checked_sub(1).filter(|_| end < self.segments.len()).filter(is_busy);
+        match self.recording() {
+            Recording::Samples => lasting.or_else(|| (self.count_before(time)..end).rfind(is_busy)),
+            Recording::Calls => lasting,
+        }
+    }
+
+    pub fn has_activity(self) -> bool {
+        self.segments.iter().any(|segment| self.context(segment) != ContextId::NOTHING)
+    }
+}
