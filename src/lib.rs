@@ -3,6 +3,9 @@
 //! Each module imports only those below it in this list; `docs/architecture.md` says what each is for. The library
 //! exists for the program, its tests and its benchmark, and promises no stable interface.
 
+#[cfg(feature = "gui")]
+pub mod app;
+
 pub mod cli;
 
 pub mod settings;

@@ -13,6 +13,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub use output::tell;
 pub use scope::{ScopeArgs, TimeWindow};
 
 #[derive(clap::Parser)]
@@ -73,7 +74,7 @@ pub fn run(command: &Command) -> ExitCode {
         // The reader has what it wanted, as with `| head`.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
-            output::tell("error", &failure.to_string());
+            tell("error", &failure.to_string());
             ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }

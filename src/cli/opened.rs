@@ -44,7 +44,7 @@ impl Opened {
             Answer::Lanes(selection) => selection.map_err(|error| Failure::Usage(error.to_string()))?,
             other => return Err(other.into()),
         };
-        scope.check_layer(&selection.table.layer).map_err(Failure::Usage)?;
+        scope.check_layer(&overview.layer).map_err(Failure::Usage)?;
         let time =
             scope.time.map_or(Ok(overview.span), |window| window.within(overview.span)).map_err(Failure::Usage)?;
         if let Some(unit) = &input.time_unit {

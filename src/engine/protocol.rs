@@ -25,6 +25,7 @@ pub enum Topic {
     Open,
     AllLanes,
     ShownLanes,
+    DraftCandidates,
     DraftLanes,
     Minimap,
     Legend,
@@ -100,11 +101,19 @@ pub struct PictureRequest {
     pub delivery: Delivery,
 }
 
+impl PictureRequest {
+    /// Whether it may be of a trace that had not finished loading.
+    pub fn is_partial(&self) -> bool {
+        self.delivery == Delivery::Quick
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Delivery {
     /// If the picture takes more than a frame or two: a preview, then its bands, then all of it.
     Progressive,
-    PreviewOnly,
+    /// The exact picture if that is quick, and otherwise only a preview. For a trace that is still loading.
+    Quick,
     ExactOnly,
 }
 
@@ -163,6 +172,7 @@ impl Answer {
 pub struct Overview {
     pub revision: Revision,
     pub format: String,
+    pub layer: String,
     pub span: TimeRange,
     pub segments: u64,
     /// Of the deepest call stack, counting from 0.

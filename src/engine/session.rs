@@ -17,12 +17,17 @@ const SEGMENTS_WORTH_A_PREVIEW: u64 = 20_000_000;
 const SEGMENTS_PER_LANE: u64 = 300;
 const PROBED_SHARES: usize = 8;
 
-/// An error is the answer that says so.
-type Outcome<T = Answer> = Result<T, Answer>;
+pub type Outcome = Result<Answer, Stop>;
 
-impl From<Cancelled> for Answer {
-    fn from(_: Cancelled) -> Answer {
-        Answer::Cancelled
+/// Why a request has no result.
+pub enum Stop {
+    Cancelled,
+    Failed(String),
+}
+
+impl From<Cancelled> for Stop {
+    fn from(_: Cancelled) -> Stop {
+        Stop::Cancelled
     }
 }
 
@@ -48,6 +53,7 @@ impl Session {
         Overview {
             revision: self.revision,
             format: trace.format.to_owned(),
+            layer: trace.recording.layer().to_owned(),
             span: trace.span,
             segments: trace.lanes.iter().map(|(_, lane)| lane.segments).sum(),
             max_depth: frames.iter().map(|(_, frames)| frames.saturating_sub(1)).max().unwrap_or(0),
@@ -65,8 +71,8 @@ impl Session {
         })
     }
 
-    fn in_scope<T>(&self, region: &Region, work: impl FnOnce(Scope) -> Outcome<T>) -> Outcome<T> {
-        let selection = self.select(&region.filter).map_err(|error| Answer::Failed(error.to_string()))?;
+    fn in_scope(&self, region: &Region, work: impl FnOnce(Scope) -> Outcome) -> Outcome {
+        let selection = self.select(&region.filter).map_err(|error| Stop::Failed(error.to_string()))?;
         work(Scope { time: region.time, lanes: region.lanes(&selection.lanes) })
     }
 
@@ -85,7 +91,7 @@ impl Session {
     pub fn picture(&self, request: &PictureRequest, progress: &Progress, send: &(impl Fn(Answer) + Sync)) -> Outcome {
         let (trace, frame) = (&self.trace, request.frame);
         if ![frame.width, frame.height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-            return Err(Answer::Failed(format!("a picture has from 1 to {MAX_SIDE} pixels on each side")));
+            return Err(Stop::Failed(format!("a picture has from 1 to {MAX_SIDE} pixels on each side")));
         }
         self.in_scope(&request.region, |scope| {
             let inks = self.inks(&request.style);
@@ -98,8 +104,8 @@ impl Session {
                 }
                 delivery => {
                     send(Answer::Preview(raster::preview(trace, scope, frame, &inks)));
-                    if delivery == Delivery::PreviewOnly {
-                        return Err(Answer::Cancelled);
+                    if delivery == Delivery::Quick {
+                        return Err(Stop::Cancelled);
                     }
                     raster::paint(trace, scope, frame, &inks, progress, |band| send(Answer::Band(band.clone())))?
                 }

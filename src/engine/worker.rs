@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
-use super::session::Session;
+use super::session::{Outcome, Session, Stop};
 use super::{Answer, Overview, Reply, Request, Revision, Snapshots, Source, Ticket, Topic, browse};
 use crate::load::{self, LoadEvent};
 use crate::trace::{Progress, Scratch, Trace};
@@ -57,10 +57,12 @@ impl Shared {
 
     /// Returns the last answer, and sends any before it.
     fn answer(&self, job: &Job, send: &(impl Fn(Answer) + Sync)) -> Answer {
-        let with_session = |ask: &dyn Fn(&Session) -> Result<Answer, Answer>| {
-            let session = self.session.lock().clone().ok_or_else(|| Answer::Failed("no trace is open".to_owned()));
-            let (Ok(answer) | Err(answer)) = session.and_then(|session| ask(&session));
-            answer
+        let with_session = |ask: &dyn Fn(&Session) -> Outcome| {
+            let session = self.session.lock().clone().ok_or_else(|| Stop::Failed("no trace is open".to_owned()));
+            session.and_then(|session| ask(&session)).unwrap_or_else(|stop| match stop {
+                Stop::Cancelled => Answer::Cancelled,
+                Stop::Failed(cause) => Answer::Failed(cause),
+            })
         };
         let progress = &job.progress;
         match &*job.request {

@@ -32,6 +32,8 @@ fn without_lists(name: &str) -> Option<String> {
             length = 2;
             short.push_str(if depth == 0 { &rest[..length] } else { "" });
         } else if depth == 0 && rest.starts_with(" [") {
+            // The compiler's copy of a function, such as an outlined parallel loop, is a function of its own.
+            short.extend(rest.strip_prefix(" [clone ").and_then(|clone| clone.split(']').next()));
             break;
         } else if depth == 0 && c == ' ' && had_parameters {
             // Qualifiers follow, unless the name goes on to a lambda or a local class.
@@ -78,7 +80,7 @@ fn shortening_keeps_the_functions_own_name() {
         ("Mesh::operator<<(std::ostream&)", "Mesh::operator<<"),
         ("solve(int) const::{lambda(int)#1}::operator()(int)", "solve::{lambda#1}::operator()"),
         ("ns::(anonymous namespace)::run(int)", "ns::run"),
-        ("Calc(Domain&) [clone ._omp_fn.0]", "Calc"),
+        ("Calc(Domain&) [clone ._omp_fn.0]", "Calc._omp_fn.0"),
         ("<unknown procedure> 0x1cc90 [libgomp.so]", "<unknown procedure> 0x1cc90 [libgomp.so]"),
         (".TAU application (idle)", ".TAU application (idle)"),
         ("a < b", "a < b"),

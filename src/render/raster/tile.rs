@@ -11,8 +11,8 @@ use crate::render::inks::Ink;
 use crate::render::{Image, Mode};
 use crate::trace::{Cancelled, LaneId, Steps};
 
-/// From this height in pixels a lane shows its shares stacked.
-const LEAST_STACKED_HEIGHT: f64 = 6.0;
+/// From this height in pixels a lane shows its shares stacked. In fewer pixels a stack only looks ragged.
+const LEAST_STACKED_HEIGHT: f64 = 16.0;
 /// A pixel that a highlighted function touches has at least this much of its colour, and more as its share grows.
 const LEAST_HIGHLIGHT: f32 = 0.4;
 
@@ -62,10 +62,18 @@ impl Sheet {
         first..first + columns.len()
     }
 
-    fn fill(&mut self, columns: &Range<usize>, extent: Range<f64>, light: Light) {
-        for (row, covered) in covered_rows(extent, &self.y) {
-            let span = self.span(row, columns);
-            self.light[span].iter_mut().for_each(|pixel| *pixel += light * covered);
+    /// Shares out `extent` from the top.
+    fn stack(&mut self, columns: &Range<usize>, extent: &Range<f64>, shares: impl Iterator<Item = (Light, f32)>) {
+        let mut top = extent.start;
+        for (light, share) in shares {
+            let bottom = extent.end.min(top + f64::from(share) * (extent.end - extent.start));
+            if cover(light) > 0.0 {
+                for (row, covered) in covered_rows(top..bottom, &self.y) {
+                    let span = self.span(row, columns);
+                    self.light[span].iter_mut().for_each(|pixel| *pixel += light * covered);
+                }
+            }
+            top = bottom;
         }
     }
 }
@@ -112,8 +120,8 @@ impl Painter {
         self.touched.resize(columns.len(), Ink::default());
         for &lane in lanes {
             scene.progress.check()?;
-            if is_stacked || scene.inks.mode == Mode::Longest {
-                self.add_cells(scene, lane, is_stacked.then_some(rows.start), &mut findings.stretches);
+            if scene.rows.lane_height() >= NAMED_BAR.1 || scene.inks.mode == Mode::Longest {
+                self.add_cells(scene, lane, rows.start, &mut findings.stretches);
             } else {
                 self.blend.add_lane(lane, &scene.columns, &scene.inks.light_of_context);
             }
@@ -148,12 +156,11 @@ impl Painter {
         Ok(())
     }
 
-    /// Adds a lane to the blend, and if it has a `stacked_row`, paints it there share by share.
-    fn add_cells(&mut self, scene: &Scene, lane: Steps, stacked_row: Option<usize>, stretches: &mut Vec<Stretch>) {
+    /// Adds a lane to the blend function by function. If it is tall enough, notes its bars and paints it stacked.
+    fn add_cells(&mut self, scene: &Scene, lane: Steps, row: usize, stretches: &mut Vec<Stretch>) {
         let Painter { sheet, blend, tally, .. } = self;
-        let (inks, all_columns) = (scene.inks, sheet.x.clone());
-        let stacked = stacked_row.map(|row| (row, scene.rows.extent(row..row + 1)));
-        let is_named = scene.rows.lane_height() >= NAMED_BAR.1;
+        let (inks, all_columns, extent) = (scene.inks, sheet.x.clone(), scene.rows.extent(row..row + 1));
+        let height = scene.rows.lane_height();
         let light_of = |&(ink, share): &(Ink, f32)| inks.lights[ink.index()] * share;
         let first_stretch = stretches.len();
         tally.for_each_cell(lane, &scene.columns, all_columns.clone(), inks, |columns, shares| {
@@ -164,30 +171,23 @@ impl Painter {
                 Mode::Shares => (shares, seen),
                 Mode::Longest => (longest.as_slice(), longest.as_ref().map_or(Light::ZERO, light_of)),
             };
-            if columns.len() == 1 {
-                blend.cell(columns.start).light += light
-            } else {
-                blend.fill(columns.clone(), light)
+            match columns.len() {
+                1 => blend.cell(columns.start).light += light,
+                _ => blend.fill(columns.clone(), light),
             }
-            let Some((row, extent)) = &stacked else { return };
-            let mut top = extent.start;
-            for &(ink, share) in shares {
-                let bottom = extent.end.min(top + f64::from(share) * (extent.end - extent.start));
-                if cover(inks.lights[ink.index()]) > 0.0 {
-                    sheet.fill(&columns, top..bottom, inks.lights[ink.index()]);
-                }
-                top = bottom;
+            if height >= LEAST_STACKED_HEIGHT {
+                sheet.stack(&columns, &extent, shares.iter().map(|&(ink, share)| (inks.lights[ink.index()], share)));
             }
-            if let (&[(ink, _)], true) = (shares, is_named) {
+            if let (&[(ink, _)], true) = (shares, height >= NAMED_BAR.1) {
                 match stretches[first_stretch..].last_mut() {
                     Some(last) if last.ink == ink && last.columns.end == columns.start => {
                         last.columns.end = columns.end
                     }
                     // Too short for a name, and not at the tile's edge, where it might go on.
                     Some(last) if last.columns.len() < NAMED_BAR.0 && last.columns.start > all_columns.start => {
-                        *last = Stretch { row: *row, columns, ink };
+                        *last = Stretch { row, columns, ink };
                     }
-                    _ => stretches.push(Stretch { row: *row, columns, ink }),
+                    _ => stretches.push(Stretch { row, columns, ink }),
                 }
             }
         });

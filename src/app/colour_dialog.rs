@@ -1,0 +1,80 @@
+//! The editor for colour rules. It is not modal, so that the canvas shows each change as it is made.
+
+use egui::{Button, Grid, ScrollArea, TextEdit, Ui, WidgetInfo};
+
+use super::action::{Action, Actions};
+use super::toolbar::scheme_checkbox;
+use crate::engine::{Request, RuleMatches, Topic};
+use crate::render::{ColourRule, Rgb, count_of};
+use crate::settings::{Change, Settings};
+
+/// Unlike any automatic colour, so that a new rule's effect is plain to see.
+const NEW_RULE_COLOUR: Rgb = Rgb([0xff, 0xf1, 0x5c]);
+
+#[derive(Default)]
+pub struct ColourDialog {
+    /// By rule.
+    pub matches: Vec<RuleMatches>,
+    focus_last: bool,
+}
+
+impl ColourDialog {
+    pub fn ui(&mut self, ui: &Ui, settings: &Settings, has_trace: bool, actions: &mut Actions) {
+        let (mut is_open, mut rules) = (true, settings.rules.clone());
+        let window = egui::Window::new("Colours").open(&mut is_open).collapsible(false).resizable(false);
+        window.default_pos(ui.content_rect().center_top() + egui::vec2(-300.0, 90.0)).show(ui.ctx(), |ui| {
+            scheme_checkbox(ui, settings, actions);
+            ui.separator();
+            ui.weak("Rules come before automatic colours, and the first that matches wins.");
+            ui.weak("A pattern covers the whole name: * stands for any text and ? for one character.");
+            ScrollArea::vertical().max_height(340.0).show(ui, |ui| {
+                Grid::new("rules").min_col_width(0.0).show(ui, |ui| self.rules_ui(ui, &mut rules));
+            });
+            if ui.button("Add a rule").clicked() {
+                rules.push(ColourRule { pattern: String::new(), colour: NEW_RULE_COLOUR, exact: false });
+                self.focus_last = true;
+            }
+        });
+        if has_trace {
+            actions.push(Action::Ask(Topic::Rules, Request::CountMatches(rules.clone())));
+        }
+        if rules != settings.rules {
+            actions.push(Action::Change(Change::Rules { before: settings.rules.clone(), after: rules }));
+        }
+        actions.extend((!is_open).then_some(Action::ShowColours(false)));
+    }
+
+    fn rules_ui(&mut self, ui: &mut Ui, rules: &mut Vec<ColourRule>) {
+        let (count, mut swapped, mut removed) = (rules.len(), None, None);
+        for (index, rule) in rules.iter_mut().enumerate() {
+            let named = |what: &str, role| WidgetInfo::labeled(role, true, format!("{what} of rule {}", index + 1));
+            ui.color_edit_button_srgb(&mut rule.colour.0).widget_info(|| named("Colour", egui::Role::Button));
+            let pattern = ui.add_sized([220.0, 22.0], TextEdit::singleline(&mut rule.pattern).hint_text("MPI_Wait*"));
+            pattern.widget_info(|| named("Pattern", egui::Role::TextInput));
+            rule.exact &= !pattern.changed();
+            if index + 1 == count && std::mem::take(&mut self.focus_last) {
+                pattern.request_focus();
+            }
+            ui.weak(match self.matches.get(index) {
+                Some(RuleMatches { matched, won }) if matched == won => count_of(*matched, "function"),
+                Some(RuleMatches { matched, won }) => format!("{won} of {}", count_of(*matched, "function")),
+                None => String::new(),
+            })
+            .on_hover_text("In this trace. Where there are two numbers, earlier rules take the rest.");
+            ui.horizontal(|ui| {
+                if ui.add_enabled(index > 0, Button::new("Up")).clicked() {
+                    swapped = Some(index - 1);
+                }
+                if ui.add_enabled(index + 1 < count, Button::new("Down")).clicked() {
+                    swapped = Some(index);
+                }
+                if ui.button("Remove").clicked() {
+                    removed = Some(index);
+                }
+            });
+            ui.end_row();
+        }
+        swapped.inspect(|&upper| rules.swap(upper, upper + 1));
+        removed.map(|index| rules.remove(index));
+    }
+}

@@ -1,0 +1,155 @@
+//! The function list, which is the legend: each function's colour and its exact time in the visible scope.
+
+use std::ops::Range;
+
+use egui::color_picker::{Alpha, color_picker_color32};
+use egui::{Popup, PopupCloseBehavior, Rect, Response, ScrollArea, Sense, Shape, TextEdit, Ui, WidgetInfo, pos2, vec2};
+
+use super::action::{Action, Actions};
+use super::document::Sight;
+use super::look::colour;
+use super::widgets::{ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, list_row, offer_name, paint_swatch, pane_title};
+use crate::engine::{Legend, LegendColumn, LegendOrder, LegendRequest, Request, Share, Topic};
+use crate::render::{Align, CANVAS, ColourRule, Rgb, Surface, percent};
+use crate::settings::Change;
+
+/// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
+const PAGE: usize = 200;
+const NAME_LEFT: f32 = SWATCH + 12.0;
+/// Of the right edges of the two columns of numbers, from the row's.
+const TIME_INSET: f32 = 58.0;
+const SHARE_INSET: f32 = 8.0;
+
+#[derive(Default)]
+pub struct FunctionsPane {
+    search: String,
+    order: LegendOrder,
+    visible: Range<usize>,
+    answered: Option<(LegendRequest, Legend)>,
+}
+
+impl FunctionsPane {
+    pub fn receive(&mut self, request: &LegendRequest, legend: Legend) {
+        self.answered = Some((request.clone(), legend));
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, canvas_is_exact: bool, actions: &mut Actions) {
+        let is_current = |(request, _): &(LegendRequest, Legend)| {
+            request.region == sight.region && request.style.level == sight.style.level
+        };
+        let is_current = self.answered.as_ref().is_some_and(is_current);
+        pane_title(ui, "Functions", if is_current { "in the visible region" } else { "counting…" });
+        let search =
+            ui.add(TextEdit::singleline(&mut self.search).hint_text("Find a function").desired_width(f32::INFINITY));
+        search.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Find a function"));
+        self.header_ui(ui, sight);
+
+        ui.spacing_mut().item_spacing.y = 0.0;
+        if let Some((_, legend)) = &self.answered {
+            // Numbers for another scope must not pass for this one's.
+            ui.multiply_opacity(if is_current { 1.0 } else { 0.4 });
+            if legend.count == 0 {
+                ui.weak("No function in the visible region has that in its name.");
+            }
+            ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, legend.count, |ui, visible| {
+                let mut screen = Screen::new(ui.painter().clone());
+                for position in visible.clone() {
+                    match position.checked_sub(legend.first).and_then(|index| legend.rows.get(index)) {
+                        Some(row) => row_ui(ui, &mut screen, row, sight, actions),
+                        None => ui.add_space(ROW_HEIGHT),
+                    }
+                }
+                self.visible = visible;
+            });
+        }
+
+        // A new scope waits for the canvas. Sorting, searching and scrolling need no scan.
+        if canvas_is_exact || is_current && !sight.document.is_loading {
+            let first = (self.visible.start / PAGE).saturating_sub(1) * PAGE;
+            let (region, style, search) = (sight.region.clone(), sight.style.clone(), self.search.clone());
+            let request = LegendRequest { region, style, search, order: self.order, rows: first..first + 3 * PAGE };
+            actions.push(Action::Ask(Topic::Legend, Request::Legend(request)));
+        } else {
+            actions.push(Action::Withdraw(Topic::Legend));
+        }
+    }
+
+    fn header_ui(&mut self, ui: &mut Ui, sight: &Sight) {
+        let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 16.0), Sense::hover());
+        let mut screen = Screen::new(ui.painter().clone());
+        let (y, numbers) = (rect.center().y, rect.right() - TIME_INSET - 50.0);
+        screen.text([rect.right() - SHARE_INSET, y], Align::Right, "Share", 11.5, sight.colours.faint_text);
+        for (column, label, span, title) in [
+            (LegendColumn::Group, "Sort by group", rect.left()..=rect.left() + NAME_LEFT + 26.0, "Group"),
+            (LegendColumn::Name, "Sort by name", rect.left() + NAME_LEFT + 32.0..=numbers, "Name"),
+            (LegendColumn::Time, "Sort by time", numbers + 20.0..=rect.right(), "Time"),
+        ] {
+            let left = span.start() + 3.0;
+            let response =
+                ui.interact(Rect::from_x_y_ranges(span, rect.y_range()), ui.scope_id().with(label), Sense::click());
+            response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, label));
+            let is_sorted = self.order.column == column;
+            let ink = if is_sorted || response.hovered() { sight.colours.text } else { sight.colours.faint_text };
+            screen.text([left, y], Align::Left, title, 11.5, ink);
+            if is_sorted {
+                let tip = if self.order.reversed == (column == LegendColumn::Time) { -2.0 } else { 2.0 };
+                let x = left + screen.text_width(title, 11.5) + 7.0;
+                let corners = vec![pos2(x - 3.5, y - tip), pos2(x + 3.5, y - tip), pos2(x, y + tip)];
+                ui.painter().add(Shape::convex_polygon(corners, colour(ink), egui::Stroke::NONE));
+            }
+            if response.on_hover_text(label).clicked() {
+                self.order = LegendOrder { column, reversed: is_sorted && !self.order.reversed };
+            }
+        }
+    }
+}
+
+fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions: &mut Actions) {
+    let (label, colours) = (row.item.label(), &sight.colours);
+    let is_highlighted = sight.document.highlight.as_deref() == Some(&label);
+    let (time, share) = (row.time.to_string(), percent(row.share));
+    let response = list_row(ui, &format!("{label}: {time}, {share}"), is_highlighted);
+    let (rect, y) = (response.rect, response.rect.center().y);
+    let time_right = rect.right() - TIME_INSET;
+    let ink = if row.colour.is_some() { colours.text } else { colours.faint_text };
+    screen.name(&label, rect.left() + NAME_LEFT, time_right - screen.text_width(&time, TEXT_SIZE) - 8.0, y, ink);
+    screen.text([time_right, y], Align::Right, &time, TEXT_SIZE, colours.faint_text);
+    screen.text([rect.right() - SHARE_INSET, y], Align::Right, &share, TEXT_SIZE, ink);
+    let swatch = Rect::from_min_size(rect.min, vec2(NAME_LEFT - 2.0, ROW_HEIGHT));
+    paint_swatch(ui, swatch.center(), row.colour);
+
+    offer_name(&response, &label, &format!("{}, {} ns", row.item.group, row.time.0), None);
+    if response.clicked() && row.is_function {
+        actions.push(Action::Highlight((!is_highlighted).then(|| label.to_string())));
+    }
+    if row.is_function {
+        let swatch = ui.interact(swatch, egui::Id::unique(("swatch", &label)), Sense::click());
+        swatch.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("Colour of {label}")));
+        colour_popup(&swatch.on_hover_text("Change the colour"), &label, row.colour, &sight.settings.rules, actions);
+    }
+}
+
+/// A colour that is picked here becomes a rule for this one name, ahead of all others.
+fn colour_popup(swatch: &Response, label: &str, current: Option<Rgb>, rules: &[ColourRule], actions: &mut Actions) {
+    let is_own = |rule: &&ColourRule| rule.exact && rule.pattern == label;
+    let mut replace_own = |rule: Option<ColourRule>| {
+        let after = rule.into_iter().chain(rules.iter().filter(|rule| !is_own(rule)).cloned()).collect();
+        actions.push(Action::Change(Change::Rules { before: rules.to_vec(), after }));
+    };
+    Popup::from_toggle_button_response(swatch).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
+        let own = rules.iter().find(is_own);
+        let mut picked = colour(own.map(|rule| rule.colour).or(current).unwrap_or(CANVAS));
+        ui.spacing_mut().slider_width = 240.0;
+        if color_picker_color32(ui, &mut picked, Alpha::Opaque) {
+            replace_own(Some(ColourRule {
+                pattern: label.to_owned(),
+                colour: Rgb([picked.r(), picked.g(), picked.b()]),
+                exact: true,
+            }));
+        }
+        if ui.add_enabled(own.is_some(), egui::Button::new("Automatic colour")).clicked() {
+            replace_own(None);
+            ui.close();
+        }
+    });
+}

@@ -1,0 +1,53 @@
+//! The list of keys and gestures.
+
+use egui::{Grid, Ui};
+
+use super::keys::BINDINGS;
+
+const GESTURES: [(&str, &str); 13] = [
+    ("Zoom to a region", "Drag a rectangle"),
+    ("Zoom to a time range", "Drag along the ruler"),
+    ("Zoom to some lanes", "Drag along the labels"),
+    ("Zoom time", "Wheel"),
+    ("Zoom lanes", "Alt+wheel, or wheel on the labels"),
+    ("Zoom both", "Ctrl+wheel, or pinch"),
+    ("Pan", "Right, middle, Ctrl or Space drag"),
+    ("Pan time", "Shift+wheel"),
+    ("Show a call stack", "Click the timeline"),
+    ("Show one depth", "Click a frame of the stack"),
+    ("Highlight a function", "Click it in the list"),
+    ("Change its colour", "Click its swatch"),
+    ("Copy a full name", "Right-click it in a list"),
+];
+
+pub fn ui(ui: &mut Ui) {
+    let list = |ui: &mut Ui, title: &str, rows: &mut dyn Iterator<Item = (&str, String)>| {
+        ui.vertical(|ui| {
+            ui.heading(title);
+            Grid::new(title).striped(true).min_row_height(16.0).spacing([24.0, 3.0]).show(ui, |ui| {
+                for (what, how) in rows {
+                    ui.label(what.trim_end_matches('…'));
+                    ui.weak(how);
+                    ui.end_row();
+                }
+            });
+        });
+    };
+    ui.set_max_width(720.0);
+    ui.horizontal_top(|ui| {
+        list(ui, "Mouse", &mut GESTURES.iter().map(|&(what, how)| (what, how.to_owned())));
+        ui.add_space(20.0);
+        list(
+            ui,
+            "Keys",
+            &mut BINDINGS.iter().map(|binding| (binding.name, binding.key_names().collect::<Vec<_>>().join("  or  "))),
+        );
+    });
+    ui.add_space(6.0);
+    ui.horizontal(|ui| {
+        ui.weak(format!("Traceloom {}", env!("CARGO_PKG_VERSION")));
+        if ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.button("Close")).inner.clicked() {
+            ui.close();
+        }
+    });
+}

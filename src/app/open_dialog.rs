@@ -1,0 +1,222 @@
+//! The Open dialog: a path field and a browser of its own, since many clusters have no system dialog to offer.
+
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use egui::{Align, Align2, FontId, Key, Label, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
+
+use super::action::{Action, Actions};
+use super::widgets::{ROW_HEIGHT, list_row, primary_button};
+use crate::engine::{Answer, Entry, Listing, Request, Source, Topic};
+
+/// Where there is no system dialog, asking for one ends at once, just as if the user had cancelled it.
+const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(400);
+
+pub struct OpenDialog {
+    typed: String,
+    listing: Option<Result<Listing, String>>,
+    message: Option<String>,
+    system_dialog: Option<(Instant, Receiver<Option<PathBuf>>)>,
+    wants_focus: bool,
+}
+
+fn as_folder(path: &Path) -> String {
+    format!("{}{MAIN_SEPARATOR}", path.display().to_string().trim_end_matches(MAIN_SEPARATOR))
+}
+
+impl OpenDialog {
+    /// Starts beside the trace that was opened last.
+    pub fn new(latest: Option<&Path>) -> OpenDialog {
+        let folder =
+            latest.and_then(Path::parent).map_or_else(|| std::env::current_dir().unwrap_or_default(), Path::to_owned);
+        OpenDialog { typed: as_folder(&folder), listing: None, message: None, system_dialog: None, wants_focus: true }
+    }
+
+    pub fn after_failure(source: &Source, cause: String) -> OpenDialog {
+        let mut dialog = OpenDialog { message: Some(cause), ..OpenDialog::new(None) };
+        if let Source::Path(path) = source {
+            dialog.typed = path.display().to_string();
+        }
+        dialog
+    }
+
+    pub fn receive(&mut self, answer: Answer) {
+        match answer {
+            Answer::Listing(listing) => self.listing = Some(Ok(listing)),
+            Answer::Failed(cause) => self.listing = Some(Err(cause)),
+            _ => {}
+        }
+    }
+
+    /// As a shell would read it: without the quotes and spaces that come along in a paste, and with `~` for home.
+    fn path(&self) -> PathBuf {
+        let typed = self.typed.trim().trim_matches(['"', '\'']);
+        let from_home = Path::new(typed).strip_prefix("~").ok().zip(std::env::home_dir());
+        from_home.map_or_else(|| typed.into(), |(rest, home)| home.join(rest))
+    }
+
+    fn go_to(&mut self, typed: String) {
+        (self.typed, self.message, self.wants_focus) = (typed, None, true);
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, recent: &[PathBuf], actions: &mut Actions) {
+        let mut chosen = self.poll_system_dialog();
+        ui.set_width(660.0);
+        ui.heading("Open a trace");
+        match &self.message {
+            Some(message) => {
+                ui.add(Label::new(RichText::new(message).color(ui.visuals().error_fg_color)).wrap().selectable(true))
+            }
+            None => {
+                ui.weak("An HPCToolkit database or a TAU trace: its folder, any file of it, or a tar archive of it.")
+            }
+        };
+        let is_entered = ui.horizontal(|ui| self.path_ui(ui)).inner;
+        let height = (ui.content_rect().height() - 330.0).clamp(100.0, 320.0);
+        egui::Frame::group(ui.style()).show(ui, |ui| {
+            ui.set_height(height);
+            ui.take_available_width();
+            chosen = chosen.take().or(self.entries_ui(ui));
+        });
+        for path in recent.iter().take(3) {
+            let text = RichText::new(path.display().to_string()).color(ui.visuals().hyperlink_color);
+            if ui
+                .add(Label::new(text).truncate().sense(egui::Sense::click()))
+                .on_hover_text("Opened recently")
+                .clicked()
+            {
+                chosen = Some(path.clone());
+            }
+        }
+        ui.add_space(4.0);
+        ui.horizontal(|ui| {
+            if ui.add_enabled(self.system_dialog.is_none(), egui::Button::new("System dialog…")).clicked() {
+                self.start_system_dialog(ui.ctx());
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if primary_button(ui, !self.typed.trim().is_empty(), "Open").clicked() || is_entered {
+                    chosen = Some(self.path());
+                }
+                if ui.button("Cancel").clicked() {
+                    ui.close();
+                }
+            });
+        });
+        actions.push(Action::Ask(Topic::Browse, Request::Browse(self.path())));
+        actions.extend(chosen.map(|path| Action::Open(Source::Path(path))));
+    }
+
+    /// Returns whether Enter was pressed.
+    fn path_ui(&mut self, ui: &mut Ui) -> bool {
+        let label = ui.label("Path");
+        let width = ui.available_width() - 48.0;
+        let mut field = TextEdit::singleline(&mut self.typed).desired_width(width).show(ui);
+        let response = field.response.response.clone().labelled_by(label.id);
+        if std::mem::take(&mut self.wants_focus) {
+            let end = egui::text::CCursor::new(self.typed.chars().count());
+            field.state.cursor.set_char_range(Some(egui::text::CCursorRange::one(end)));
+            field.state.store(ui.ctx(), response.id);
+            response.request_focus();
+        }
+        if ui.button("Up").clicked() {
+            let listed = self.listing.as_ref().and_then(|listing| listing.as_ref().ok());
+            let folder = listed.map_or_else(|| self.path(), |listing| listing.folder.clone());
+            self.go_to(as_folder(folder.parent().unwrap_or(&folder)));
+        }
+        response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+    }
+
+    /// Returns a trace that was clicked, or a file that was double-clicked.
+    fn entries_ui(&mut self, ui: &mut Ui) -> Option<PathBuf> {
+        let listing = match self.listing.as_ref()? {
+            Ok(listing) => listing,
+            Err(cause) => {
+                ui.weak(cause);
+                return None;
+            }
+        };
+        let path = std::path::absolute(self.path()).unwrap_or_default();
+        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        // A name that is being typed narrows the list.
+        let is_partial =
+            path != listing.folder && !listing.entries.iter().any(|entry| entry.path.as_os_str() == path.as_os_str());
+        let start = if is_partial { path.as_os_str().as_encoded_bytes() } else { &[] };
+        let entries: Vec<&Entry> = listing
+            .entries
+            .iter()
+            .filter(|entry| entry.path.as_os_str().as_encoded_bytes().starts_with(start))
+            .collect();
+        if listing.is_trace {
+            ui.colored_label(ui.visuals().hyperlink_color, "This folder holds a trace.");
+        }
+        let (mut chosen, mut typed) = (None, None);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ScrollArea::vertical().id_salt(&listing.folder).auto_shrink(false).show_rows(
+            ui,
+            ROW_HEIGHT,
+            entries.len(),
+            |ui, visible| {
+                for entry in &entries[visible] {
+                    let name = if entry.is_folder {
+                        as_folder(Path::new(&name_of(&entry.path)))
+                    } else {
+                        name_of(&entry.path)
+                    };
+                    let row = list_row(ui, &name, entry.path == path);
+                    let ink = if entry.is_folder { ui.visuals().text_color() } else { ui.visuals().weak_text_color() };
+                    ui.painter().text(
+                        row.rect.left_center() + vec2(6.0, 0.0),
+                        Align2::LEFT_CENTER,
+                        &name,
+                        FontId::proportional(13.0),
+                        ink,
+                    );
+                    if entry.is_trace {
+                        let at = row.rect.right_center() - vec2(14.0, 0.0);
+                        ui.painter().text(
+                            at,
+                            Align2::RIGHT_CENTER,
+                            "trace",
+                            FontId::proportional(12.0),
+                            ui.visuals().hyperlink_color,
+                        );
+                    }
+                    if entry.is_trace && row.clicked() || !entry.is_folder && row.double_clicked() {
+                        chosen = Some(entry.path.clone());
+                    } else if row.clicked() {
+                        typed = Some(if entry.is_folder {
+                            as_folder(&entry.path)
+                        } else {
+                            entry.path.display().to_string()
+                        });
+                    }
+                }
+            },
+        );
+        typed.into_iter().for_each(|typed| self.go_to(typed));
+        chosen
+    }
+
+    fn start_system_dialog(&mut self, context: &egui::Context) {
+        let picking =
+            rfd::AsyncFileDialog::new().set_title("Open any file of a trace").set_directory(self.path()).pick_file();
+        let ((sender, receiver), context) = (crossbeam_channel::bounded(1), context.clone());
+        std::thread::spawn(move || {
+            let _ = sender.send(pollster::block_on(picking).map(|file| file.path().to_owned()));
+            context.request_repaint();
+        });
+        self.system_dialog = Some((Instant::now(), receiver));
+    }
+
+    fn poll_system_dialog(&mut self) -> Option<PathBuf> {
+        let (started, receiver) = self.system_dialog.as_ref()?;
+        let picked = receiver.try_recv().ok()?;
+        if picked.is_none() && started.elapsed() < FASTER_THAN_A_PERSON {
+            self.message =
+                Some("This desktop has no file dialog to offer. Type a path, or pick from the list below.".to_owned());
+        }
+        self.system_dialog = None;
+        picked
+    }
+}

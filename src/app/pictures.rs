@@ -1,0 +1,156 @@
+//! The pictures that the engine has sent for one view. Until the next is ready, the last is shifted and scaled.
+
+use std::ops::Range;
+
+use egui::{
+    Color32, ColorImage, Context, Painter, Rect, TextureFilter, TextureHandle, TextureOptions, emath::GuiRounding, pos2,
+};
+
+use super::look::colour;
+use super::widgets::{Screen, area};
+use crate::engine::{Answer, PictureRequest, Region};
+use crate::render::raster::{Bar, Frame, MAX_SIDE};
+use crate::render::{CANVAS, Image, Spacing, draw_bar_names};
+
+/// Stretched by no more than this, an exact picture is still sharper than a preview.
+const USEFUL_MAGNIFICATION: f64 = 4.0;
+
+#[derive(Default)]
+pub struct Pictures {
+    exact: Option<(Layer, Vec<Bar>)>,
+    /// A preview that is newer than `exact`, and the exact bands that have come for it.
+    draft: Option<(Layer, Vec<(Part, TextureHandle)>)>,
+}
+
+struct Layer {
+    request: PictureRequest,
+    texture: TextureHandle,
+}
+
+/// From 0 to 1 across a picture and down it.
+type Part = [Range<f64>; 2];
+const WHOLE: Part = [0.0..1.0, 0.0..1.0];
+
+/// `rect` on whole pixels, and a frame with one pixel for each of them.
+pub fn frame_for(context: &Context, rect: Rect, spacing: Spacing) -> (Rect, Frame) {
+    let scale = context.pixels_per_point();
+    let rect = rect.round_to_pixels(scale);
+    let longest = context.input(|input| input.max_texture_side).min(MAX_SIDE);
+    let pixels = |points: f32| ((points * scale).round() as usize).clamp(1, longest);
+    (rect, Frame { width: pixels(rect.width()), height: pixels(rect.height()), spacing })
+}
+
+fn upload(context: &Context, image: Image) -> TextureHandle {
+    let options = TextureOptions { magnification: TextureFilter::Nearest, ..TextureOptions::LINEAR };
+    context.load_texture(
+        "picture",
+        ColorImage::new([image.width, image.height], bytemuck::cast_vec(image.pixels)),
+        options,
+    )
+}
+
+impl Pictures {
+    pub fn receive(&mut self, context: &Context, request: &PictureRequest, answer: Answer) {
+        let layer = |image| Layer { request: request.clone(), texture: upload(context, image) };
+        match (answer, &mut self.draft) {
+            (Answer::Preview(image), _) => self.draft = Some((layer(image), Vec::new())),
+            (Answer::Band(band), Some((preview, bands))) if preview.request == *request => {
+                let part = |first: usize, length: usize, whole: usize| {
+                    first as f64 / whole as f64..(first + length) as f64 / whole as f64
+                };
+                let (x, y) = (
+                    part(band.left, band.image.width, request.frame.width),
+                    part(band.top, band.image.height, request.frame.height),
+                );
+                bands.push(([x, y], upload(context, band.image)));
+            }
+            (Answer::Picture(picture), _) => {
+                *self = Pictures { exact: Some((layer(picture.image), picture.bars)), draft: None }
+            }
+            _ => {}
+        }
+    }
+
+    /// What the exact picture on screen was asked for, unless a newer preview has come.
+    pub fn exact(&self) -> Option<&PictureRequest> {
+        self.exact.as_ref().filter(|_| self.draft.is_none()).map(|(layer, _)| &layer.request)
+    }
+
+    pub fn newest(&self) -> Option<&PictureRequest> {
+        self.draft.as_ref().map(|(layer, _)| &layer.request).or(self.exact())
+    }
+
+    /// Shows `region` in `rect` as well as can be done with what has come.
+    pub fn draw(&self, painter: &Painter, rect: Rect, region: &Region) {
+        let painter = &painter.with_clip_rect(rect);
+        painter.rect_filled(rect, 0.0, colour(CANVAS));
+        if let Some((preview, _)) = &self.draft {
+            draw_part(painter, rect, &preview.placed(region), &WHOLE, &preview.texture);
+        }
+        let is_useful = |(exact, _): &&(Layer, _)| {
+            let is_sharp = exact.placed(region).iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION);
+            let (old, new) = (&exact.request, self.newest().unwrap_or(&exact.request));
+            self.draft.is_none()
+                || is_sharp && old.style == new.style && old.region.filter == new.region.filter && !old.is_partial()
+        };
+        if let Some((exact, bars)) = self.exact.as_ref().filter(is_useful) {
+            let placed = exact.placed(region);
+            draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
+            if placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION) {
+                let pixels = [exact.request.frame.width, exact.request.frame.height];
+                draw_bar_names(
+                    &mut Screen::new(painter.clone()),
+                    bars,
+                    pixels,
+                    area(rect_of(rect, &placed)),
+                    area(rect),
+                );
+            }
+        }
+        if let Some((preview, bands)) = &self.draft {
+            let placed = preview.placed(region);
+            bands.iter().for_each(|(part, texture)| draw_part(painter, rect, &placed, part, texture));
+        }
+    }
+}
+
+impl Layer {
+    /// Where the picture lies in a view of `region`.
+    fn placed(&self, region: &Region) -> Part {
+        let own = &self.request.region;
+        let along = |own: Range<u64>, view: Range<u64>| {
+            let at = |value: u64| {
+                (i128::from(value) - i128::from(view.start)) as f64 / (view.end - view.start).max(1) as f64
+            };
+            at(own.start)..at(own.end)
+        };
+        let rows = |region: &Region| region.rows.start as u64..region.rows.end as u64;
+        let times = |region: &Region| region.time.start.0..region.time.end.0;
+        [
+            along(times(own), times(region)),
+            if own.filter == region.filter { along(rows(own), rows(region)) } else { 0.0..1.0 },
+        ]
+    }
+}
+
+fn rect_of(whole: Rect, [x, y]: &Part) -> Rect {
+    Rect::from_min_max(
+        whole.lerp_inside([x.start as f32, y.start as f32]),
+        whole.lerp_inside([x.end as f32, y.end as f32]),
+    )
+}
+
+/// Clips before it leaves `f64`: after a deep zoom the old picture is billions of pixels wide.
+fn draw_part(painter: &Painter, rect: Rect, placed: &Part, part: &Part, texture: &TextureHandle) {
+    let clip = |axis: usize| {
+        let at = |fraction: f64| placed[axis].start + fraction * (placed[axis].end - placed[axis].start);
+        let (start, end) = (at(part[axis].start), at(part[axis].end));
+        let visible = start.max(0.0)..end.min(1.0);
+        (((visible.start - start) / (end - start))..((visible.end - start) / (end - start)), visible)
+    };
+    let ((u, x), (v, y)) = (clip(0), clip(1));
+    if !x.is_empty() && !y.is_empty() {
+        let uv = rect_of(Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), &[u, v]);
+        painter.image(texture.id(), rect_of(rect, &[x, y]), uv, Color32::WHITE);
+    }
+}

@@ -1,0 +1,81 @@
+//! The call path at the crosshair. A click on a frame shows that depth on the canvas.
+
+use egui::{ScrollArea, Ui, pos2};
+
+use super::action::{Action, Actions, Navigation};
+use super::document::Sight;
+use super::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, pane_title};
+use crate::engine::{LaneStack, Region, Request, Topic};
+use crate::query::Level;
+use crate::query::filter::LaneFilter;
+use crate::render::{Align, Surface};
+use crate::trace::{Time, TimeRange};
+
+#[derive(Default)]
+pub struct StackPane {
+    answered: Option<(Time, LaneStack)>,
+    is_fresh: bool,
+}
+
+impl StackPane {
+    pub fn receive(&mut self, region: &Region, mut stacks: Vec<LaneStack>) {
+        let answered = stacks.pop().map(|stack| (region.time.start, stack));
+        let place = |answered: &Option<(Time, LaneStack)>| answered.as_ref().map(|(time, stack)| (*time, stack.lane));
+        self.is_fresh = place(&answered) != place(&self.answered);
+        self.answered = answered;
+    }
+
+    /// The depth of the frame that the canvas shows at the crosshair.
+    pub fn shown_depth(&self) -> Option<u32> {
+        self.answered.as_ref()?.1.shown.map(|depth| depth as u32)
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
+        ui.take_available_space();
+        let table = &sight.shown.table;
+        let Some(crosshair) = sight.document.crosshair.filter(|crosshair| crosshair.lane.index() < table.count())
+        else {
+            pane_title(ui, "Call stack", "");
+            ui.weak("Click the timeline to see the call stack there.");
+            return;
+        };
+        let every_lane = LaneFilter { include_empty: true, ..LaneFilter::default() };
+        let row = crosshair.lane.index();
+        let region =
+            Region { time: TimeRange::new(crosshair.time, crosshair.time), filter: every_lane, rows: row..row + 1 };
+        actions.push(Action::Ask(Topic::Stack, Request::Stacks { region, style: sight.style.clone() }));
+
+        let Some((time, stack)) = self.answered.as_ref().filter(|(_, stack)| stack.lane.index() < table.count()) else {
+            return;
+        };
+        pane_title(
+            ui,
+            "Call stack",
+            &format!("{} at {}", table.label(stack.lane), sight.since_start(*time).to_resolution(crosshair.resolution)),
+        );
+        if stack.frames.is_empty() {
+            ui.weak("Nothing was recorded here.");
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let mut scroll = ScrollArea::vertical().auto_shrink(false);
+        if std::mem::take(&mut self.is_fresh) {
+            let below_shown = stack.frames.len().min(stack.shown.unwrap_or(0) + 3) as f32 * ROW_HEIGHT;
+            scroll = scroll.vertical_scroll_offset((below_shown - ui.available_height()).max(0.0));
+        }
+        scroll.show_rows(ui, ROW_HEIGHT, stack.frames.len(), |ui, visible| {
+            let mut screen = Screen::new(ui.painter().clone());
+            let number_width = screen.text_width(&stack.frames.len().to_string(), 11.0) + 6.0;
+            for (depth, frame) in stack.frames.iter().enumerate().skip(visible.start).take(visible.len()) {
+                let response = list_row(ui, &format!("Depth {depth}: {}", frame.name), stack.shown == Some(depth));
+                let (left, y) = (response.rect.left() + number_width, response.rect.center().y);
+                screen.text([left, y], Align::Right, &depth.to_string(), 11.0, sight.colours.faint_text);
+                paint_swatch(ui, pos2(left + 6.0 + SWATCH / 2.0, y), frame.colour);
+                screen.name(&frame.name, left + SWATCH + 13.0, response.rect.right() - 4.0, y, sight.colours.text);
+                offer_name(&response, &frame.name, "Click to show this depth on the timeline", frame.source.as_ref());
+                if response.clicked() {
+                    actions.push(Navigation::Level(Level::Depth(depth as u32)).into());
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,162 @@
+//! The menus, and the controls that are used all the time.
+
+use egui::{Align, Button, ComboBox, DragValue, Layout, MenuBar, RichText, Ui};
+
+use super::action::{Action, Actions, Navigation};
+use super::document::Document;
+use super::keys::Binding;
+use super::view::Window;
+use super::widgets::primary_button;
+use crate::engine::Source;
+use crate::query::Level;
+use crate::render::{Mode, Scheme, Theme};
+use crate::settings::{Change, Settings};
+
+pub fn ui(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
+    let style = ui.style().clone();
+    MenuBar::new().ui(ui, |ui| {
+        ui.spacing_mut().button_padding = style.spacing.button_padding;
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.menu_button("File", |ui| file_menu(ui, settings, actions));
+        ui.menu_button("View", |ui| view_menu(ui, document, settings, actions));
+        ui.menu_button("Help", |ui| bound_item(ui, Action::ShowHelp, actions));
+        ui.set_style(style);
+        ui.add_space(10.0);
+        if primary_button(ui, true, "Open trace…").clicked() {
+            actions.push(Action::ShowOpen);
+        }
+        if let Some(document) = document {
+            controls(ui, document, actions);
+        }
+    });
+}
+
+/// A menu entry for an action that has a key.
+fn bound_item(ui: &mut Ui, action: Action, actions: &mut Actions) {
+    let Some(binding) = Binding::of(&action) else { return };
+    if ui.add(Button::new(binding.name).shortcut_text(binding.key_names().next().unwrap_or_default())).clicked() {
+        actions.push(action);
+    }
+}
+
+fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
+    bound_item(ui, Action::ShowOpen, actions);
+    ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
+        ui.menu_button("Open recent", |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            let picked = settings.recent.iter().filter(|path| ui.button(path.display().to_string()).clicked());
+            actions.extend(picked.map(|path| Action::Open(Source::Path(path.clone()))));
+        });
+    });
+    if ui.button("Open the sample").clicked() {
+        actions.push(Action::Open(Source::Sample));
+    }
+    ui.separator();
+    if ui.add(Button::new("Quit").shortcut_text("Ctrl+Q")).clicked() {
+        actions.push(Action::Quit);
+    }
+}
+
+fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
+    ui.add_enabled_ui(document.is_some(), |ui| {
+        for action in [Action::Undo, Action::Redo, Navigation::Home.into(), Action::ShowFilter] {
+            bound_item(ui, action, actions);
+        }
+        ui.separator();
+        for (mode, name) in
+            [(Mode::Shares, "Shares of time in each pixel"), (Mode::Longest, "Longest function in each pixel")]
+        {
+            if ui.radio(document.is_some_and(|document| document.mode == mode), name).clicked() {
+                actions.push(Action::SetMode(mode));
+            }
+        }
+    });
+    ui.separator();
+    bound_item(ui, Action::ShowColours(true), actions);
+    scheme_checkbox(ui, settings, actions);
+    ui.separator();
+    for (theme, name) in [(Theme::Dark, "Dark"), (Theme::Light, "Light")] {
+        if ui.radio(settings.theme == theme, name).clicked() {
+            actions.push(Action::Change(Change::Theme(theme)));
+        }
+    }
+}
+
+pub fn scheme_checkbox(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
+    let mut is_safe = settings.scheme == Scheme::RedGreenSafe;
+    if ui.checkbox(&mut is_safe, "Colours for red-green colour blindness").changed() {
+        actions.push(Action::Change(Change::Scheme(if is_safe { Scheme::RedGreenSafe } else { Scheme::Standard })));
+    }
+}
+
+fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
+    let (view, history) = (document.view(), &document.history);
+    if let (Some(all), Some((_, shown))) = (document.all.as_ref().filter(|all| !all.lanes.is_empty()), &document.shown)
+    {
+        ui.separator();
+        level_ui(ui, document, actions);
+        ui.separator();
+        let (shown, all) = (shown.lanes.len(), all.lanes.len());
+        let text =
+            if shown < all { format!("Filter ranks: {shown} of {all} lanes") } else { "Filter ranks…".to_owned() };
+        if ui.add(Button::new(text).selected(shown < all)).clicked() {
+            actions.push(Action::ShowFilter);
+        }
+        if shown < all && ui.button("Show all").clicked() {
+            actions.push(Navigation::Filter(view.filter.cleared()).into());
+        }
+    }
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let is_zoomed = (view.time, view.rows) != (Window::All, Window::All);
+        let buttons = [
+            ("Home", is_zoomed, Navigation::Home.into()),
+            ("Redo", history.can_redo(), Action::Redo),
+            ("Undo", history.can_undo(), Action::Undo),
+        ];
+        for (name, is_enabled, action) in buttons {
+            let hint = Binding::of(&action)
+                .map(|binding| format!("{} ({})", binding.name, binding.key_names().next().unwrap_or_default()));
+            if ui.add_enabled(is_enabled, Button::new(name)).on_hover_text(hint.unwrap_or_default()).clicked() {
+                actions.push(action);
+            }
+        }
+        ui.add_space(8.0);
+        ui.add(egui::Label::new(RichText::new(&document.title).size(14.0)).truncate());
+    });
+}
+
+fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
+    let level = document.view().level;
+    let label = ui.weak("Level");
+    let is_depth = matches!(level, Level::Depth(_));
+    let combo = ComboBox::from_id_salt("level").width(72.0).selected_text(if is_depth {
+        "depth".to_owned()
+    } else {
+        level.to_string()
+    });
+    let combo = combo.show_ui(ui, |ui| {
+        for (name, navigation, meaning) in [
+            (
+                "auto",
+                Navigation::Level(Level::Auto),
+                "The innermost function, but a call into MPI or another library as a whole",
+            ),
+            ("depth", Navigation::Deeper(0), "The function at one depth of the call stack"),
+            ("leaf", Navigation::Level(Level::Leaf), "The innermost function"),
+            ("group", Navigation::Level(Level::Group), "MPI, OpenMP, GPU, I/O or the program's own groups"),
+        ] {
+            if ui.selectable_label(level.to_string().starts_with(name), name).on_hover_text(meaning).clicked() {
+                actions.push(navigation.into());
+            }
+        }
+    });
+    combo.response.labelled_by(label.id);
+    if let Level::Depth(mut depth) = level
+        && ui
+            .add(DragValue::new(&mut depth).range(0..=document.overview.max_depth).speed(0.05))
+            .labelled_by(label.id)
+            .changed()
+    {
+        actions.push(Navigation::Level(Level::Depth(depth)).into());
+    }
+}

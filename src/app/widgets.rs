@@ -1,0 +1,120 @@
+//! Small pieces that several panes share.
+
+use std::cell::RefCell;
+
+use egui::{
+    Align2, FontId, Painter, Rect, Response, RichText, Sense, Stroke, StrokeKind, Ui, emath::GuiRounding, pos2, vec2,
+};
+use rustc_hash::FxHashMap;
+
+use super::look::colour;
+use crate::render::{Align, Area, CANVAS, Rgb, Surface, fit_text, short_name};
+use crate::trace::SourceLocation;
+
+pub const ROW_HEIGHT: f32 = 20.0;
+pub const TEXT_SIZE: f32 = 12.5;
+pub const SWATCH: f32 = 12.0;
+/// A tooltip shows this much of a name. Copying gives all of it.
+const TOOLTIP_CHARACTERS: usize = 1200;
+
+pub fn area(rect: Rect) -> Area {
+    Area { left: rect.left(), top: rect.top(), right: rect.right(), bottom: rect.bottom() }
+}
+
+/// The window, for the drawing code that it shares with figures.
+pub struct Screen {
+    pub painter: Painter,
+    /// By character and the bits of the size. Asking egui takes a lock each time.
+    widths: RefCell<FxHashMap<(char, u32), f32>>,
+}
+
+impl Screen {
+    pub fn new(painter: Painter) -> Screen {
+        Screen { painter, widths: RefCell::default() }
+    }
+
+    /// A function's name, shortened to fit between `left` and `right`.
+    pub fn name(&mut self, name: &str, left: f32, right: f32, y: f32, ink: Rgb) {
+        let short = short_name(name);
+        self.text([left, y], Align::Left, &fit_text(self, &short, TEXT_SIZE, right - left), TEXT_SIZE, ink);
+    }
+}
+
+impl Surface for Screen {
+    fn fill(&mut self, area: Area, fill: Rgb) {
+        let rect = Rect::from_min_max(pos2(area.left, area.top), pos2(area.right, area.bottom));
+        self.painter.rect_filled(rect.round_to_pixels(self.painter.pixels_per_point()), 0.0, colour(fill));
+    }
+
+    fn text(&mut self, at: [f32; 2], align: Align, text: &str, size: f32, ink: Rgb) {
+        let anchor = if align == Align::Left { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER };
+        self.painter.text(at.into(), anchor, text, FontId::proportional(size), colour(ink));
+    }
+
+    fn char_width(&self, c: char, size: f32) -> f32 {
+        let measure = || self.painter.fonts_mut(|fonts| fonts.glyph_width(&FontId::proportional(size), c));
+        *self.widths.borrow_mut().entry((c, size.to_bits())).or_insert_with(measure)
+    }
+}
+
+/// `None` is the background, which gets an outline so that it shows in a dark theme.
+pub fn paint_swatch(ui: &Ui, centre: egui::Pos2, fill: Option<Rgb>) {
+    let outline = if fill.is_none() { ui.visuals().window_stroke } else { Stroke::NONE };
+    let rect = Rect::from_center_size(centre, vec2(SWATCH, SWATCH));
+    ui.painter().rect(rect, 2.0, colour(fill.unwrap_or(CANVAS)), outline, StrokeKind::Inside);
+}
+
+pub fn swatch(ui: &mut Ui, fill: Option<Rgb>) {
+    let (rect, _) = ui.allocate_exact_size(vec2(SWATCH, SWATCH), Sense::hover());
+    paint_swatch(ui, rect.center(), fill);
+}
+
+/// A full-width row of a list, with its background painted.
+pub fn list_row(ui: &mut Ui, label: &str, is_selected: bool) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    response.widget_info(|| egui::WidgetInfo::selected(egui::Role::Button, true, is_selected, label));
+    if is_selected || response.hovered() || response.has_focus() {
+        let fill = if is_selected { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.bg_fill };
+        ui.painter().rect_filled(rect, 3.0, fill);
+    }
+    response
+}
+
+pub fn wrapped_name(ui: &mut Ui, name: &str) {
+    let mut shown: String = name.chars().take(TOOLTIP_CHARACTERS).collect();
+    shown.extend((shown.len() < name.len()).then_some('…'));
+    ui.add(egui::Label::new(RichText::new(shown).strong()).wrap());
+}
+
+/// The full name in a tooltip, and a menu to copy it.
+pub fn offer_name(row: &Response, name: &str, detail: &str, source: Option<&SourceLocation>) {
+    row.clone().on_hover_ui(|ui| {
+        wrapped_name(ui, name);
+        ui.weak(detail);
+        match source {
+            Some(SourceLocation { file, line: 0 }) => drop(ui.weak(&**file)),
+            Some(SourceLocation { file, line }) => drop(ui.weak(format!("{file}:{line}"))),
+            None => {}
+        }
+    });
+    row.context_menu(|ui| {
+        if ui.button("Copy the full name").clicked() {
+            ui.copy_text(name.to_owned());
+        }
+    });
+}
+
+/// A pane's title, with a note on what it covers.
+pub fn pane_title(ui: &mut Ui, title: &str, note: &str) {
+    ui.horizontal(|ui| {
+        ui.label(RichText::new(title).size(14.0).strong());
+        ui.add(egui::Label::new(RichText::new(note).small().weak()).truncate());
+    });
+}
+
+pub fn primary_button(ui: &mut Ui, is_enabled: bool, text: &str) -> Response {
+    let button = egui::Button::new(text)
+        .fill(ui.visuals().selection.bg_fill)
+        .stroke(Stroke::new(1.0, ui.visuals().hyperlink_color));
+    ui.add_enabled(is_enabled, button)
+}
