@@ -19,6 +19,7 @@ const NAME_LEFT: f32 = SWATCH + 12.0;
 /// Of the right edges of the two columns of numbers, from the row's.
 const TIME_INSET: f32 = 58.0;
 const SHARE_INSET: f32 = 8.0;
+const GROUP_STRIPES: [Rgb; 3] = [Rgb([0xe0, 0x4e, 0x4a]), Rgb([0xed, 0xb0, 0x40]), Rgb([0x48, 0xa0, 0xe0])];
 
 #[derive(Default)]
 pub struct FunctionsPane {
@@ -80,8 +81,8 @@ impl FunctionsPane {
         let (y, numbers) = (rect.center().y, rect.right() - TIME_INSET - 50.0);
         screen.text([rect.right() - SHARE_INSET, y], Align::Right, "Share", 11.5, sight.colours.faint_text);
         for (column, label, span, title) in [
-            (LegendColumn::Group, "Sort by group", rect.left()..=rect.left() + NAME_LEFT + 26.0, "Group"),
-            (LegendColumn::Name, "Sort by name", rect.left() + NAME_LEFT + 32.0..=numbers, "Name"),
+            (LegendColumn::Group, "Sort by group", rect.left()..=rect.left() + NAME_LEFT - 4.0, ""),
+            (LegendColumn::Name, "Sort by name", rect.left() + NAME_LEFT - 3.0..=numbers, "Name"),
             (LegendColumn::Time, "Sort by time", numbers + 20.0..=rect.right(), "Time"),
         ] {
             let left = span.start() + 3.0;
@@ -91,7 +92,14 @@ impl FunctionsPane {
             let is_sorted = self.order.column == column;
             let ink = if is_sorted || response.hovered() { sight.colours.text } else { sight.colours.faint_text };
             screen.text([left, y], Align::Left, title, 11.5, ink);
-            if is_sorted {
+            if column == LegendColumn::Group {
+                // Over the swatches, which that order brings together by hue.
+                let opacity = if is_sorted || response.hovered() { 1.0 } else { 0.55 };
+                for (offset, stripe) in [0.0, 4.0, 8.0].into_iter().zip(GROUP_STRIPES) {
+                    let stripe_rect = Rect::from_min_size(pos2(left + 2.0, y - 5.5 + offset), vec2(SWATCH, 3.0));
+                    ui.painter().rect_filled(stripe_rect, 1.0, colour(stripe).gamma_multiply(opacity));
+                }
+            } else if is_sorted {
                 let tip = if self.order.reversed == (column == LegendColumn::Time) { -2.0 } else { 2.0 };
                 let x = left + screen.text_width(title, 11.5) + 7.0;
                 let corners = vec![pos2(x - 3.5, y - tip), pos2(x + 3.5, y - tip), pos2(x, y + tip)];

@@ -149,7 +149,7 @@ impl App {
         };
         let side = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 8));
         let height = ui.available_height();
-        Panel::right("side").frame(side.inner_margin(0)).default_size(340.0).size_range(220.0..=900.0).show(ui, |ui| {
+        Panel::right("side").frame(side.inner_margin(0)).default_size(360.0).size_range(220.0..=900.0).show(ui, |ui| {
             let minimap = Panel::bottom("minimap").frame(side).resizable(true).default_size(height * 0.25);
             minimap
                 .size_range(90.0..=height * 0.45)

@@ -190,12 +190,12 @@ pub struct Selection {
     pub complaint: Option<String>,
 }
 
-/// Such as `1.20 s to 3.45 s, ranks 0-15, 64 lanes`. `start` is the trace's.
+/// Such as `1.20 s to 3.45 s, 64 lanes in ranks 0-15`. `start` is the trace's.
 pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[LaneId]) -> String {
     let instant = |instant: Time| (instant - start).to_resolution(Nanos(time.duration().0 / 200));
     let who = match (lanes, describe_ranks(table, lanes)) {
         ([only], _) => table.label(*only),
-        (_, Some(ranks)) => format!("{ranks}, {}", count_of(lanes.len(), "lane")),
+        (_, Some(ranks)) => format!("{} in {ranks}", count_of(lanes.len(), "lane")),
         (_, None) => count_of(lanes.len(), "lane"),
     };
     format!("{} to {}, {who}", instant(time.start), instant(time.end))

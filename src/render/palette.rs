@@ -44,12 +44,12 @@ impl Scheme {
         let (hues, lightness, chroma): (&[f32], _, _) = match (self, kind) {
             (_, GroupKind::Idle) => (&[], 0.0..=0.0, 0.0),
             (Scheme::Standard, GroupKind::Mpi) => (&[14.0, 25.0, 35.0], 0.50..=0.71, 0.185),
-            (Scheme::Standard, GroupKind::OpenMp) => (&[68.0, 80.0, 92.0], 0.74..=0.87, 0.15),
+            (Scheme::Standard, GroupKind::OpenMp) => (&[68.0, 80.0, 92.0], 0.77..=0.88, 0.15),
             (Scheme::Standard, GroupKind::Gpu) => (&[296.0, 306.0, 316.0], 0.52..=0.72, 0.17),
             (Scheme::Standard, GroupKind::Io) => (&[332.0, 346.0], 0.72..=0.86, 0.13),
             (Scheme::Standard, GroupKind::System) => (&[70.0, 270.0], 0.48..=0.70, 0.02),
             (Scheme::Standard, GroupKind::User) => {
-                (&[140.0, 158.0, 178.0, 200.0, 222.0, 240.0, 252.0, 264.0], 0.51..=0.78, 0.125)
+                (&[148.0, 163.0, 180.0, 200.0, 222.0, 240.0, 252.0, 264.0], 0.53..=0.79, 0.125)
             }
             (Scheme::RedGreenSafe, GroupKind::Mpi) => (&[44.0, 56.0, 66.0], 0.54..=0.73, 0.155),
             (Scheme::RedGreenSafe, GroupKind::OpenMp) => (&[96.0, 104.0], 0.84..=0.93, 0.165),

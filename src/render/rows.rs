@@ -8,6 +8,9 @@ use crate::trace::{LaneId, LaneTable};
 
 /// Lanes get gaps between them from this many pixels each.
 const LEAST_PITCH_WITH_GAPS: usize = 7;
+/// And from this many, ranks of several lanes are set apart by at least so many more.
+const LEAST_PITCH_WITH_RANK_GAPS: usize = 20;
+const RANK_GAP: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Spacing {
@@ -29,15 +32,19 @@ pub struct Rows {
 impl Rows {
     pub fn new(table: &LaneTable, lanes: &[LaneId], height: usize, spacing: Spacing) -> Rows {
         let count = lanes.len();
-        let pitch = (height + 1).checked_div(count).unwrap_or(0);
+        let mut pitch = (height + 1).checked_div(count).unwrap_or(0);
         if spacing == Spacing::Tight || pitch < LEAST_PITCH_WITH_GAPS {
             return Rows { count, height, tops: Vec::new(), lane_height: height as f64 / count.max(1) as f64 };
         }
-        // The spare pixels set ranks apart, unless that would tear holes.
-        let spare = height + 1 - pitch * count;
         let mut wider: Vec<bool> =
             lanes.array_windows().map(|&[a, b]| table[a].place.rank != table[b].place.rank).collect();
-        if wider.iter().filter(|&&wider| wider).count() * pitch < 2 * spare {
+        let borders = wider.iter().filter(|&&wider| wider).count();
+        if pitch >= LEAST_PITCH_WITH_RANK_GAPS && borders + 1 < count {
+            pitch = (height + 1 - RANK_GAP * borders) / count;
+        }
+        // The spare pixels set ranks apart, unless that would tear holes.
+        let spare = height + 1 - pitch * count;
+        if borders * (pitch + RANK_GAP) < 2 * spare {
             wider.fill(true);
         }
         let places = wider.iter().filter(|&&wider| wider).count().max(1);

@@ -45,11 +45,12 @@ pub trait Surface {
     }
 }
 
-/// A name cut down to `width`: first it loses its scopes, then its end.
+/// A name cut down to `width`: first it loses its scopes or `MPI_`, then its end.
 pub fn fit_text<'a>(surface: &impl Surface, name: &'a str, size: f32, width: f32) -> Cow<'a, str> {
     let inner_scopes = name.match_indices("::").map(|(at, _)| &name[at + 2..]);
+    let without_mpi = name.strip_prefix("MPI_").or(name.strip_prefix("PMPI_"));
     let mut shortest = name;
-    for candidate in std::iter::once(name).chain(inner_scopes) {
+    for candidate in std::iter::once(name).chain(inner_scopes).chain(without_mpi) {
         if surface.text_width(candidate, size) <= width {
             return candidate.into();
         }

@@ -112,13 +112,7 @@ fn select(
 
 /// A box that shows on any colours.
 pub fn paint_selection(painter: &Painter, rect: Rect) {
-    painter.rect(
-        rect,
-        0.0,
-        Color32::from_white_alpha(22),
-        Stroke::new(1.0, Color32::from_black_alpha(170)),
-        StrokeKind::Outside,
-    );
+    painter.rect_stroke(rect, 0.0, Stroke::new(1.0, Color32::from_black_alpha(170)), StrokeKind::Outside);
     painter.rect_stroke(rect, 0.0, Stroke::new(1.5, Color32::WHITE), StrokeKind::Inside);
 }
 

@@ -48,7 +48,10 @@ fn contents(ui: &mut Ui, region: &Region, probe: &Probe, sight: &Sight) {
     if let [only] = &probe.shares[..] {
         ui.horizontal_top(|ui| {
             ui.set_max_width(480.0);
-            swatch(ui, only.colour);
+            ui.vertical(|ui| {
+                ui.add_space(2.0);
+                swatch(ui, only.colour);
+            });
             wrapped_name(ui, &only.item.label());
         });
         if let Some(run) = probe.run {

@@ -217,7 +217,7 @@ impl FilterDialog {
 
     fn tree_ui(&mut self, ui: &mut Ui) {
         let Some(tree) = &mut self.tree else { return };
-        let height = (ui.content_rect().height() - 300.0).clamp(120.0, 300.0);
+        let height = (ui.content_rect().height() - 300.0).clamp(120.0, 342.0);
         let toggled = egui::Frame::group(ui.style()).show(ui, |ui| {
             ui.set_width(350.0);
             ui.set_height(height);
@@ -237,6 +237,7 @@ impl FilterDialog {
 
     fn aside_ui(&mut self, ui: &mut Ui, candidates: &Selection) {
         ui.spacing_mut().interact_size.y = 16.0;
+        ui.label("In an expression");
         Grid::new("examples").spacing([14.0, 5.0]).show(ui, |ui| {
             for (example, meaning) in EXAMPLES {
                 ui.label(RichText::new(example).monospace().size(11.5));

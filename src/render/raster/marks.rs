@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::blend::Cell;
-use super::tile::covered_rows;
+use super::sheet::covered_rows;
 use crate::render::Image;
 use crate::render::colour::{ENCODER, Light, cover, mix};
 

@@ -7,6 +7,7 @@ mod cells;
 mod columns;
 mod marks;
 mod preview;
+mod sheet;
 mod tile;
 
 use std::ops::Range;

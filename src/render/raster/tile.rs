@@ -5,16 +5,15 @@ use std::ops::Range;
 use super::blend::{self, Blend, Cell};
 use super::cells::Tally;
 use super::marks::{self, Mark};
+use super::sheet::{Sheet, Stacker};
 use super::{Band, NAMED_BAR, Scene, Stretch};
-use crate::render::colour::{ENCODER, Light, cover, mix};
+use crate::render::Mode;
+use crate::render::colour::Light;
 use crate::render::inks::Ink;
-use crate::render::{Image, Mode};
 use crate::trace::{Cancelled, LaneId, Steps};
 
 /// From this height in pixels a lane shows its shares stacked. In fewer pixels a stack only looks ragged.
 const LEAST_STACKED_HEIGHT: f64 = 16.0;
-/// A pixel that a highlighted function touches has at least this much of its colour, and more as its share grows.
-const LEAST_HIGHLIGHT: f32 = 0.4;
 
 pub struct Tile {
     pub x: Range<usize>,
@@ -39,54 +38,9 @@ pub struct Painter {
     touched: Vec<Ink>,
 }
 
-/// The tile as light. It has one more column on each side, since a mark depends on its neighbours.
-#[derive(Default)]
-struct Sheet {
-    x: Range<usize>,
-    y: Range<usize>,
-    light: Vec<Light>,
-    /// Empty without a highlight.
-    touched: Vec<Ink>,
-}
-
-/// The pixel rows within `clip` that `extent` overlaps, each with how much of it is covered.
-pub fn covered_rows(extent: Range<f64>, clip: &Range<usize>) -> impl Iterator<Item = (usize, f32)> + use<> {
-    let rows = (extent.start as usize).max(clip.start)..(extent.end as usize + 1).min(clip.end);
-    let covered = move |row: usize| (row, (extent.end.min(row as f64 + 1.0) - extent.start.max(row as f64)) as f32);
-    rows.map(covered).filter(|(_, covered)| *covered > 0.0)
-}
-
-impl Sheet {
-    fn span(&self, row: usize, columns: &Range<usize>) -> Range<usize> {
-        let first = (row - self.y.start) * self.x.len() + columns.start - self.x.start;
-        first..first + columns.len()
-    }
-
-    /// Shares out `extent` from the top.
-    fn stack(&mut self, columns: &Range<usize>, extent: &Range<f64>, shares: impl Iterator<Item = (Light, f32)>) {
-        let mut top = extent.start;
-        for (light, share) in shares {
-            let bottom = extent.end.min(top + f64::from(share) * (extent.end - extent.start));
-            if cover(light) > 0.0 {
-                for (row, covered) in covered_rows(top..bottom, &self.y) {
-                    let span = self.span(row, columns);
-                    self.light[span].iter_mut().for_each(|pixel| *pixel += light * covered);
-                }
-            }
-            top = bottom;
-        }
-    }
-}
-
 impl Painter {
     pub fn paint(&mut self, scene: &Scene, tile: &Tile) -> Result<(Band, Findings), Cancelled> {
-        let sheet = &mut self.sheet;
-        (sheet.x, sheet.y) = (tile.x.start.saturating_sub(1)..scene.columns.count.min(tile.x.end + 1), tile.y.clone());
-        sheet.light.clear();
-        sheet.light.resize(sheet.x.len() * sheet.y.len(), Light::ZERO);
-        sheet.touched.clear();
-        sheet.touched.resize(if scene.inks.has_highlight { sheet.light.len() } else { 0 }, Ink::default());
-
+        self.sheet.begin(tile, scene.columns.count, scene.inks.has_highlight);
         let mut findings = Findings::default();
         let mut rows = scene.rows.within(tile.y.clone());
         while !rows.is_empty() {
@@ -102,7 +56,7 @@ impl Painter {
             }
             rows.start = strip.end;
         }
-        Ok((self.encode(scene, tile), findings))
+        Ok((self.sheet.encode(tile, scene.inks), findings))
     }
 
     fn paint_strip(
@@ -131,16 +85,12 @@ impl Painter {
         }
         self.cells.clear();
         self.cells.extend(self.blend.finish());
-        for (row, covered) in covered_rows(extent.clone(), &tile.y) {
-            let (span, weight) = (self.sheet.span(row, &columns), covered / rows.len() as f32);
-            if !is_stacked {
-                self.sheet.light[span.clone()]
-                    .iter_mut()
-                    .zip(&self.cells)
-                    .for_each(|(pixel, cell)| *pixel += cell.light * weight);
-            }
-            let touched = self.sheet.touched.get_mut(span).unwrap_or_default();
-            touched.iter_mut().zip(&self.touched).for_each(|(pixel, ink)| *pixel = (*pixel).max(*ink));
+        if !is_stacked {
+            let per_lane = 1.0 / rows.len() as f32;
+            self.sheet.add_strip(&extent, self.cells.iter().map(|cell| cell.light * per_lane));
+        }
+        if scene.inks.has_highlight {
+            self.sheet.touch_strip(&extent, &self.touched);
         }
         let strip = marks::Strip {
             cells: &self.cells,
@@ -162,6 +112,7 @@ impl Painter {
         let (inks, all_columns, extent) = (scene.inks, sheet.x.clone(), scene.rows.extent(row..row + 1));
         let height = scene.rows.lane_height();
         let light_of = |&(ink, share): &(Ink, f32)| inks.lights[ink.index()] * share;
+        let mut stacker = Stacker::new(sheet, inks, extent);
         let first_stretch = stretches.len();
         tally.for_each_cell(lane, &scene.columns, all_columns.clone(), inks, |columns, shares| {
             let seen = shares.iter().map(light_of).fold(Light::ZERO, |sum, light| sum + light);
@@ -176,7 +127,7 @@ impl Painter {
                 _ => blend.fill(columns.clone(), light),
             }
             if height >= LEAST_STACKED_HEIGHT {
-                sheet.stack(&columns, &extent, shares.iter().map(|&(ink, share)| (inks.lights[ink.index()], share)));
+                stacker.add(&columns, shares);
             }
             if let (&[(ink, _)], true) = (shares, height >= NAMED_BAR.1) {
                 match stretches[first_stretch..].last_mut() {
@@ -191,6 +142,7 @@ impl Painter {
                 }
             }
         });
+        stacker.finish();
     }
 
     /// In integers, so that one nanosecond in a day is not rounded away.
@@ -218,27 +170,6 @@ impl Painter {
                 cells.iter_mut().for_each(|cell| *cell = (*cell).max(ink));
                 (known_ink, known_until) = (ink, grid.times(&touched).end);
             }
-        }
-    }
-
-    fn encode(&self, scene: &Scene, tile: &Tile) -> Band {
-        let (encoder, sheet) = (&*ENCODER, &self.sheet);
-        let mut pixels = Vec::with_capacity(tile.x.len() * tile.y.len());
-        for span in tile.y.clone().map(|row| sheet.span(row, &tile.x)) {
-            let lights = &sheet.light[span.clone()];
-            let lit = |(&light, ink): (&Light, &Ink)| match ink.is_lit() {
-                true => encoder.encode(mix(light, scene.inks.lights[ink.index()], LEAST_HIGHLIGHT)),
-                false => encoder.encode(light),
-            };
-            match sheet.touched.get(span) {
-                Some(touched) => pixels.extend(lights.iter().zip(touched).map(lit)),
-                None => pixels.extend(lights.iter().map(|&light| encoder.encode(light))),
-            }
-        }
-        Band {
-            left: tile.x.start,
-            top: tile.y.start,
-            image: Image { width: tile.x.len(), height: tile.y.len(), pixels },
         }
     }
 }

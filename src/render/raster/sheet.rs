@@ -1,0 +1,139 @@
+//! A tile as light, before it becomes pixels, and the stacking of a tall lane's shares on it.
+
+use std::ops::Range;
+
+use super::Band;
+use super::tile::Tile;
+use crate::render::colour::{ENCODER, Light, cover, mix};
+use crate::render::inks::Ink;
+use crate::render::{Image, Inks};
+
+/// A pixel that a highlighted function touches has at least this much of its colour, and more as its share grows.
+const LEAST_HIGHLIGHT: f32 = 0.4;
+
+#[derive(Default)]
+pub struct Sheet {
+    /// One more than the tile's on each side, since marks and the edges of bars depend on their neighbours.
+    pub x: Range<usize>,
+    y: Range<usize>,
+    light: Vec<Light>,
+    /// A highlighted ink that touches the pixel. Empty without a highlight.
+    touched: Vec<Ink>,
+}
+
+/// The pixel rows within `clip` that `extent` overlaps, each with how much of it is covered.
+pub fn covered_rows(extent: Range<f64>, clip: &Range<usize>) -> impl Iterator<Item = (usize, f32)> + use<> {
+    let rows = (extent.start as usize).max(clip.start)..(extent.end as usize + 1).min(clip.end);
+    let covered = move |row: usize| (row, (extent.end.min(row as f64 + 1.0) - extent.start.max(row as f64)) as f32);
+    rows.map(covered).filter(|(_, covered)| *covered > 0.0)
+}
+
+impl Sheet {
+    pub fn begin(&mut self, tile: &Tile, picture_width: usize, has_highlight: bool) {
+        (self.x, self.y) = (tile.x.start.saturating_sub(1)..picture_width.min(tile.x.end + 1), tile.y.clone());
+        self.light.clear();
+        self.light.resize(self.x.len() * self.y.len(), Light::ZERO);
+        self.touched.clear();
+        self.touched.resize(if has_highlight { self.light.len() } else { 0 }, Ink::default());
+    }
+
+    fn span(&self, row: usize, columns: &Range<usize>) -> Range<usize> {
+        let first = (row - self.y.start) * self.x.len() + columns.start - self.x.start;
+        first..first + columns.len()
+    }
+
+    /// Adds a light for each column, all the way down `extent`.
+    pub fn add_strip(&mut self, extent: &Range<f64>, lights: impl Iterator<Item = Light> + Clone) {
+        for (row, covered) in covered_rows(extent.clone(), &self.y) {
+            let span = self.span(row, &self.x);
+            self.light[span].iter_mut().zip(lights.clone()).for_each(|(pixel, light)| *pixel += light * covered);
+        }
+    }
+
+    pub fn touch_strip(&mut self, extent: &Range<f64>, inks: &[Ink]) {
+        for (row, _) in covered_rows(extent.clone(), &self.y) {
+            let span = self.span(row, &self.x);
+            self.touched[span].iter_mut().zip(inks).for_each(|(pixel, ink)| *pixel = (*pixel).max(*ink));
+        }
+    }
+
+    fn fill(&mut self, columns: &Range<usize>, extent: Range<f64>, light: Light) {
+        if cover(light) > 0.0 {
+            for (row, covered) in covered_rows(extent, &self.y) {
+                let span = self.span(row, columns);
+                self.light[span].iter_mut().for_each(|pixel| *pixel += light * covered);
+            }
+        }
+    }
+
+    pub fn encode(&self, tile: &Tile, inks: &Inks) -> Band {
+        let encoder = &*ENCODER;
+        let mut pixels = Vec::with_capacity(tile.x.len() * tile.y.len());
+        for span in tile.y.clone().map(|row| self.span(row, &tile.x)) {
+            let lights = &self.light[span.clone()];
+            let lit = |(&light, ink): (&Light, &Ink)| match ink.is_lit() {
+                true => encoder.encode(mix(light, inks.lights[ink.index()], LEAST_HIGHLIGHT)),
+                false => encoder.encode(light),
+            };
+            match self.touched.get(span) {
+                Some(touched) => pixels.extend(lights.iter().zip(touched).map(lit)),
+                None => pixels.extend(lights.iter().map(|&light| encoder.encode(light))),
+            }
+        }
+        let image = Image { width: tile.x.len(), height: tile.y.len(), pixels };
+        Band { left: tile.x.start, top: tile.y.start, image }
+    }
+}
+
+/// Paints one tall lane from left to right. The column in which two wide bars meet is blended and not stacked, so
+/// that their edge is straight.
+pub struct Stacker<'a> {
+    sheet: &'a mut Sheet,
+    inks: &'a Inks,
+    extent: Range<f64>,
+    /// The ink that filled the last column.
+    solid: Option<Ink>,
+    /// A column that is an edge if the next one is filled with this ink.
+    undecided: Option<(usize, [(Ink, f32); 2], Ink)>,
+}
+
+impl<'a> Stacker<'a> {
+    pub fn new(sheet: &'a mut Sheet, inks: &'a Inks, extent: Range<f64>) -> Self {
+        Stacker { sheet, inks, extent, solid: None, undecided: None }
+    }
+
+    pub fn add(&mut self, columns: &Range<usize>, shares: &[(Ink, f32)]) {
+        let solid = if let [(only, _)] = *shares { Some(only) } else { None };
+        self.decide(solid);
+        match (shares, std::mem::replace(&mut self.solid, solid)) {
+            (&[a, b], Some(left)) if left == a.0 || left == b.0 => {
+                self.undecided = Some((columns.start, [a, b], if left == a.0 { b.0 } else { a.0 }));
+            }
+            _ => self.stack(columns, shares),
+        }
+    }
+
+    pub fn finish(mut self) {
+        self.decide(None);
+    }
+
+    fn decide(&mut self, next: Option<Ink>) {
+        let Some((column, shares, wanted)) = self.undecided.take() else { return };
+        if next == Some(wanted) {
+            let [a, b] = shares.map(|(ink, share)| self.inks.lights[ink.index()] * share);
+            self.sheet.fill(&(column..column + 1), self.extent.clone(), a + b);
+        } else {
+            self.stack(&(column..column + 1), &shares);
+        }
+    }
+
+    fn stack(&mut self, columns: &Range<usize>, shares: &[(Ink, f32)]) {
+        let Range { start: mut top, end } = self.extent;
+        let height = end - top;
+        for &(ink, share) in shares {
+            let bottom = end.min(top + f64::from(share) * height);
+            self.sheet.fill(columns, top..bottom, self.inks.lights[ink.index()]);
+            top = bottom;
+        }
+    }
+}
