@@ -23,12 +23,14 @@ mod update;
 mod view;
 mod widgets;
 
+use std::time::Duration;
+
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
 pub use launch::launch;
 
 use crate::cli::ScopeArgs;
-use crate::engine::{Engine, NO_TRACE, Source};
+use crate::engine::{Engine, NO_TRACE, Source, Urgency};
 use crate::settings::{Settings, SettingsFile};
 use crate::trace::Scratch;
 use action::{Action, Actions};
@@ -88,13 +90,14 @@ impl App {
         settings_file: Option<SettingsFile>,
     ) -> App {
         let loaded = settings_file.as_ref().map_or(Ok(Settings::default()), SettingsFile::load);
-        let wake = || {
-            let context = context.clone();
-            move || context.request_repaint()
+        let (for_engine, for_saver) = (context.clone(), context.clone());
+        let wake = move |urgency| match urgency {
+            Urgency::Now => for_engine.request_repaint(),
+            Urgency::Soon => for_engine.request_repaint_after(Duration::from_millis(120)),
         };
         let mut app = App {
-            link: Link::new(Engine::new(scratch, wake())),
-            saver: saver::Saver::new(settings_file, wake()),
+            link: Link::new(Engine::new(scratch, wake)),
+            saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
             notices: loaded.as_ref().err().map(ToString::to_string).into_iter().collect(),
             settings: loaded.unwrap_or_default(),
             opening: None,

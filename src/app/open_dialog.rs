@@ -79,13 +79,12 @@ impl OpenDialog {
             ui.take_available_width();
             chosen = chosen.take().or(self.entries_ui(ui));
         });
+        if !recent.is_empty() {
+            ui.weak("Opened recently");
+        }
         for path in recent.iter().take(3) {
             let text = RichText::new(path.display().to_string()).color(ui.visuals().hyperlink_color);
-            if ui
-                .add(Label::new(text).truncate().sense(egui::Sense::click()))
-                .on_hover_text("Opened recently")
-                .clicked()
-            {
+            if ui.add(Label::new(text).truncate().sense(egui::Sense::click())).clicked() {
                 chosen = Some(path.clone());
             }
         }

@@ -96,7 +96,9 @@ impl Pictures {
         if let Some((exact, bars)) = self.exact.as_ref().filter(is_useful) {
             let placed = exact.placed(region);
             draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
-            if placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION) {
+            if exact.request.frame.spacing == Spacing::Gaps
+                && placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION)
+            {
                 let pixels = [exact.request.frame.width, exact.request.frame.height];
                 draw_bar_names(
                     &mut Screen::new(painter.clone()),

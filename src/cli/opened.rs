@@ -33,7 +33,7 @@ pub struct Opened {
 
 impl Opened {
     pub fn new(input: &InputArgs, scope: &ScopeArgs) -> Result<Opened, Failure> {
-        let mut engine = Engine::new(default_scratch(), || {});
+        let mut engine = Engine::new(default_scratch(), |_| {});
         let open = Request::Open { source: Source::Path(input.path.clone()), snapshots: Snapshots::WhenComplete };
         let overview = match ask(&mut engine, open) {
             Answer::Opened(overview) => overview,

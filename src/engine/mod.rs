@@ -25,6 +25,14 @@ pub struct Engine {
     last_ticket: Ticket,
 }
 
+/// How soon a reply is worth a look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    Now,
+    /// One of many in quick succession. Without a GPU, a frame for each would take the cores from the work itself.
+    Soon,
+}
+
 struct Worker {
     jobs: Sender<Job>,
     latest: Progress,
@@ -32,7 +40,7 @@ struct Worker {
 
 impl Engine {
     /// `wake` is called, on any thread, after each reply has been queued.
-    pub fn new(scratch: Scratch, wake: impl Fn() + Send + Sync + 'static) -> Engine {
+    pub fn new(scratch: Scratch, wake: impl Fn(Urgency) + Send + Sync + 'static) -> Engine {
         let (sender, replies) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared::new(scratch, sender, Box::new(wake)));
         Engine { shared, replies, workers: FxHashMap::default(), last_ticket: Ticket(0) }

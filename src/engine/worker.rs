@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
 use super::session::{Outcome, Session, Stop};
-use super::{Answer, Overview, Reply, Request, Revision, Snapshots, Source, Ticket, Topic, browse};
+use super::{Answer, Overview, Reply, Request, Revision, Snapshots, Source, Ticket, Topic, Urgency, browse};
 use crate::load::{self, LoadEvent};
 use crate::trace::{Progress, Scratch, Trace};
 
@@ -22,7 +22,7 @@ pub struct Job {
 pub struct Shared {
     scratch: Scratch,
     replies: Sender<Reply>,
-    wake: Box<dyn Fn() + Send + Sync>,
+    wake: Box<dyn Fn(Urgency) + Send + Sync>,
     session: Mutex<Option<Arc<Session>>>,
     /// Rayon finishes one job before it takes up the next, so side panes get threads that the canvas does not need.
     background: OnceLock<Option<rayon::ThreadPool>>,
@@ -32,8 +32,10 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
     while let Ok(job) = queue.recv() {
         let job = queue.try_iter().last().unwrap_or(job);
         let send = |answer| {
+            let urgency =
+                if matches!(answer, Answer::Band(_) | Answer::Progress(..)) { Urgency::Soon } else { Urgency::Now };
             let _ = shared.replies.send(Reply { topic, ticket: job.ticket, request: job.request.clone(), answer });
-            (shared.wake)();
+            (shared.wake)(urgency);
         };
         let work = || shared.answer(&job, &send);
         let in_pool = || match topic {
@@ -51,7 +53,7 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
 }
 
 impl Shared {
-    pub fn new(scratch: Scratch, replies: Sender<Reply>, wake: Box<dyn Fn() + Send + Sync>) -> Shared {
+    pub fn new(scratch: Scratch, replies: Sender<Reply>, wake: Box<dyn Fn(Urgency) + Send + Sync>) -> Shared {
         Shared { scratch, replies, wake, session: Mutex::new(None), background: OnceLock::new() }
     }
 

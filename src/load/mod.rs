@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::formats::{self, Folder, ReadError};
 use crate::trace::{Progress, Scratch, Trace, TraceBuilder};
 
-const SAMPLE: &[u8] = include_bytes!("../../assets/sample.tar.gz");
+/// A gzipped tar archive of a TAU trace and the program that it was recorded from.
+pub const SAMPLE: &[u8] = include_bytes!("../../assets/sample.tar.gz");
 
 /// A small trace is complete by then, and never shown in part.
 const FIRST_SNAPSHOT: Duration = Duration::from_millis(30);

@@ -80,6 +80,7 @@ impl<'a> Figure<'a> {
             &colours,
         );
         let rows = Rows::new(self.table, content.lanes, frame.height, frame.spacing);
+        labels::draw_borders(sheet, self.table, content.lanes, &rows, canvas);
         labels::draw(
             sheet,
             self.table,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ruler::round_step;
-use super::{Align, Area, Colours, Rows, Surface};
+use super::{Align, Area, Colours, Rgb, Rows, Surface};
 use crate::trace::{LaneId, LaneTable, Unit};
 
 const TEXT_SIZE: f32 = 12.0;
@@ -28,6 +28,22 @@ fn has_ranks(table: &LaneTable) -> bool {
 
 fn has_units(table: &LaneTable) -> bool {
     table.widest_unit != Unit::Thread(0)
+}
+
+/// Draws a faint line in the gap between tall lanes of different ranks, without which empty ones would run together.
+pub fn draw_borders(surface: &mut impl Surface, table: &LaneTable, lanes: &[LaneId], rows: &Rows, canvas: Area) {
+    const LINE: Rgb = Rgb([0x3c, 0x41, 0x4d]);
+    let scale = canvas.height() / rows.height as f32;
+    if (rows.lane_height() as f32) * scale < 2.0 * LINE_HEIGHT {
+        return;
+    }
+    for (row, &[upper, lower]) in lanes.array_windows().enumerate() {
+        if table.labelled_rank(upper).is_none() || table[upper].place.rank != table[lower].place.rank {
+            let gap = rows.extent(row..row + 1).end..rows.extent(row + 1..row + 2).start;
+            let y = canvas.top + ((gap.start + gap.end - 1.0) / 2.0).floor() as f32 * scale;
+            surface.fill(Area { top: y, bottom: y + scale, ..canvas }, LINE);
+        }
+    }
 }
 
 /// Draws the labels of `lanes` in `area`, which is as tall as the canvas. Costs the labels, not the lanes.

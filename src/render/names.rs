@@ -61,9 +61,13 @@ pub fn count_of(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
 }
 
-/// Never rounds something to nothing.
+/// Never rounds a part to nothing or to everything.
 pub fn percent(share: f64) -> String {
-    if share > 0.0 && share < 0.0005 { "<0.1%".to_owned() } else { format!("{:.1}%", share * 100.0) }
+    match share {
+        _ if 0.0 < share && share < 0.0005 => "<0.1%".to_owned(),
+        0.9995..1.0 => ">99.9%".to_owned(),
+        _ => format!("{:.1}%", share * 100.0),
+    }
 }
 
 #[test]

@@ -58,6 +58,7 @@ impl Canvas {
         let time = sight.since_start(geometry.time.start)..sight.since_start(geometry.time.end);
         ruler::draw(&mut screen, time, area(ruler_rect), whole.left() + 8.0, &sight.colours);
         labels::draw(&mut screen, &sight.shown.table, sight.lanes(), &geometry.rows, area(labels_rect), &sight.colours);
+        labels::draw_borders(&mut screen, &sight.shown.table, sight.lanes(), &geometry.rows, area(rect));
         paint_crosshair(&ui.painter_at(rect), sight, &geometry);
 
         for (zone, rect, name) in [

@@ -1,0 +1,68 @@
+//! Large seeded inputs, for a folder that does not have them yet.
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use traceloom::load::SAMPLE;
+
+use crate::support::hpctoolkit::{Sample, Stacks, thread, write_v4};
+
+const START: u64 = 1_700_000_000_000_000_000;
+const KERNELS: u32 = 40;
+const LINES_PER_KERNEL: u32 = 60;
+
+pub fn ensure(folder: &Path, name: &str) {
+    let (target, partial) = (folder.join(name), folder.join(format!("{name}.partial")));
+    if target.exists() {
+        return;
+    }
+    eprintln!("writing {}", target.display());
+    match name {
+        "deep" => sampled(&partial, 256, 100_000),
+        "wide" => sampled(&partial, 16_384, 1_000),
+        _ => replayed_sample(&partial),
+    }
+    fs::rename(partial, target).unwrap();
+}
+
+/// Ranks of 8 threads that go through the same kernels, with waits between them and jitter in every sample.
+fn sampled(folder: &Path, ranks: u32, samples: usize) {
+    let kernel = |index: u32| format!("main > step > phase_{} > kernel_{index}", index / 5);
+    let waits =
+        ["main > step > PMPI_Waitall [libmpi.so] > opal_progress [libopen-pal.so]", "main > step > <omp barrier wait>"];
+    let lines = (0..KERNELS * LINES_PER_KERNEL).map(|line| kernel(line / LINES_PER_KERNEL));
+    let stacks: Vec<String> = waits.map(str::to_owned).into_iter().chain(lines).collect();
+    let lanes: Vec<_> = (0..ranks * 8).map(|lane| thread(lane / 8, lane % 8)).collect();
+    write_v4(folder, &Stacks::new(&stacks), &lanes, |lane| {
+        let (mut random, mut time) = (fastrand::Rng::with_seed(lane as u64), START);
+        let sample = |index: usize| -> Sample {
+            time += random.u64(5_000_000..7_500_000);
+            let line = 3 + (index as u32 / 3 % KERNELS) * LINES_PER_KERNEL + random.u32(..LINES_PER_KERNEL);
+            (time, if random.u32(..10) < 3 { 1 + u32::from(lane % 8 != 0) } else { line })
+        };
+        (0..samples).map(sample).collect()
+    });
+}
+
+/// The built-in TAU sample, 51 times in a row on four times its ranks: 256 files with 42 million records.
+fn replayed_sample(folder: &Path) {
+    const RECORD: usize = 24;
+    const PERIOD_MICROS: u64 = 9_500_000;
+    fs::create_dir_all(folder).unwrap();
+    for entry in tar::Archive::new(flate2::read::GzDecoder::new(SAMPLE)).entries().unwrap() {
+        let (mut entry, mut once) = (entry.unwrap(), Vec::new());
+        entry.read_to_end(&mut once).unwrap();
+        let name = entry.path().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+        let [kind, rank, rest] = name.splitn(3, '.').collect::<Vec<_>>()[..] else { continue };
+        let mut bytes = if kind == "events" { once.clone() } else { once.repeat(51) };
+        for (index, record) in bytes.chunks_exact_mut(RECORD).enumerate().filter(|_| kind != "events") {
+            let time = u64::from_le_bytes(record[16..].try_into().unwrap());
+            record[16..].copy_from_slice(&(time + (index * RECORD / once.len()) as u64 * PERIOD_MICROS).to_le_bytes());
+        }
+        for copy in 0..4 {
+            fs::write(folder.join(format!("{kind}.{}.{rest}", rank.parse::<u32>().unwrap() + 16 * copy)), &bytes)
+                .unwrap();
+        }
+    }
+}
