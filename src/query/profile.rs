@@ -41,8 +41,8 @@ pub fn flat_profile(trace: &Trace, totals: &Totals) -> Vec<FunctionProfile> {
             group: trace.functions.group(function.group).name.clone(),
             exclusive_ns: exclusive.time,
             inclusive_ns: inclusive.time,
-            calls: (trace.recording == Recording::Calls).then_some(exclusive.calls),
-            samples: (trace.recording == Recording::Samples).then_some(exclusive.samples),
+            calls: (trace.recording == Recording::Calls).then_some(exclusive.count),
+            samples: (trace.recording == Recording::Samples).then_some(exclusive.count),
         })
         .collect();
     rows.sort_unstable_by(|a, b| {

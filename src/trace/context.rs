@@ -148,8 +148,15 @@ impl<T> ContextTable<T> {
 
     #[inline(always)]
     pub fn get_mut(&mut self, id: ContextId) -> &mut T {
-        let last = self.0.len() - 1;
-        &mut self.0[id.index().min(last)]
+        let index = if id.index() < self.0.len() { id.index() } else { rarely(self.0.len() - 1) };
+        &mut self.0[index]
+    }
+
+    pub fn fill(&mut self, value: T)
+    where
+        T: Clone,
+    {
+        self.0.fill(value);
     }
 }
 

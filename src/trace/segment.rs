@@ -41,6 +41,18 @@ impl Segment {
     pub fn time(&self) -> Time {
         Time(self.time.get())
     }
+
+    /// Starts to load what a scan reaches a little later. The processor's own prefetching stops at each page, which
+    /// left scans waiting for a third of their time.
+    #[inline(always)]
+    pub fn prefetch_ahead(&self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch is a hint that cannot fault at any address, and every x86-64 processor has it.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(self).wrapping_add(256).cast());
+        }
+    }
 }
 
 /// How a lane was measured.

@@ -4,7 +4,9 @@ use std::ops::AddAssign;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
+use wide::u64x2;
 
 use super::{
     Activity, Cancelled, ContextTable, Contexts, LaneId, LaneTime, Progress, Recording, Scope, Segment, Steps,
@@ -17,15 +19,14 @@ const PIECE_SEGMENTS: usize = 1 << 19;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Total {
     pub time: LaneTime,
-    pub calls: u64,
-    pub samples: u64,
+    /// Of samples, or of calls that were entered.
+    pub count: u64,
 }
 
 impl AddAssign for Total {
     fn add_assign(&mut self, other: Total) {
         self.time += other.time;
-        self.calls += other.calls;
-        self.samples += other.samples;
+        self.count += other.count;
     }
 }
 
@@ -72,74 +73,86 @@ pub(super) fn scan(
     let pieces: Vec<(usize, usize)> = lanes.iter().enumerate().flat_map(pieces_of).collect();
     let batch = (pieces.len() / 1024).max(1);
     let next = AtomicUsize::new(0);
+    let all = Mutex::new(Scan { totals: contexts.table(Total::default()), unsorted: Vec::new() });
     // One table per thread, not per task: it may be as large as the trace.
     let work = |_| {
-        let mut scan = Scan { totals: contexts.table(Total::default()), unsorted: Vec::new() };
+        let (mut sums, mut unsorted) = (Sums { pairs: contexts.table(u64x2::ZERO), room: u64::MAX }, Vec::new());
         while let Some(batch) = pieces.chunks(batch).nth(next.fetch_add(1, Ordering::Relaxed)) {
             let mut segments = 0;
             for &(position, first) in batch {
                 progress.check()?;
                 let lane = lanes[position];
                 let end = (first + PIECE_SEGMENTS).min(lane.segments.len());
-                if !add_piece(&mut scan.totals, lane.slice(first..end), lane.segments.get(end), time) {
-                    scan.unsorted.push(position);
+                let longest =
+                    lane.slice(first..lane.segments.len().min(end + 1)).span().unwrap_or_default().duration().0;
+                if sums.room < longest {
+                    sums.flush_into(&mut all.lock().totals);
+                }
+                sums.room -= longest;
+                if !sums.add_piece(lane.slice(first..end), lane.segments.get(end), time) {
+                    unsorted.push(position);
                 }
                 segments += end - first;
             }
             progress.advance((segments * size_of::<Segment>()) as u64);
         }
-        Ok(scan)
-    };
-    let merge = |mut all: Scan, part: Scan| {
-        part.totals.iter().for_each(|(id, total)| *all.totals.get_mut(id) += *total);
-        all.unsorted.extend(part.unsorted);
-        Ok(all)
+        sums.flush_into(&mut all.lock().totals);
+        all.lock().unsorted.extend(unsorted);
+        Ok(())
     };
     let segments: usize = lanes.iter().map(|lane| lane.segments.len()).sum();
-    let threads = rayon::current_num_threads().min(segments / PIECE_SEGMENTS + 1);
-    (0..threads).into_par_iter().map(work).try_reduce_with(merge).unwrap_or(Err(Cancelled))
+    (0..rayon::current_num_threads().min(segments / PIECE_SEGMENTS + 1)).into_par_iter().try_for_each(work)?;
+    Ok(all.into_inner())
 }
 
-/// `following` is the lane's next segment after the piece. Returns whether the piece is sorted.
-fn add_piece(totals: &mut Totals, piece: Steps, following: Option<&Segment>, time: TimeRange) -> bool {
-    let end = piece.count_before(time.end);
-    let first = piece.count_before(time.start).min(end);
-    let mut add_clipped = |index: usize| {
-        let segment = &piece.segments[index];
-        let next = piece.segments.get(index + 1).or(following).unwrap_or(segment);
-        totals.get_mut(piece.context(segment)).time += TimeRange::new(segment.time(), next.time()).overlap(time).into();
-        segment.time() <= next.time()
-    };
-    let mut sorted = first == 0 || add_clipped(first - 1);
-    if first < end {
-        sorted &= add_clipped(end - 1);
-        let inside = piece.slice(first..end);
-        sorted &= match piece.recording() {
-            Recording::Samples => add_whole(totals, inside, |total, _| total.samples += 1),
-            Recording::Calls => {
-                add_whole(totals, inside, |total, segment| total.calls += u64::from(inside.begins(segment)))
-            }
-        };
-    }
-    sorted
+/// Nanoseconds and a count per context, side by side so that one addition serves both.
+struct Sums {
+    pairs: ContextTable<u64x2>,
+    /// How many more nanoseconds are sure to fit.
+    room: u64,
 }
 
-/// Counts every segment, and adds the time of all but the last.
-#[inline(never)]
-fn add_whole(totals: &mut Totals, steps: Steps, count: impl Fn(&mut Total, &Segment)) -> bool {
-    let mut sorted = true;
-    for [segment, next] in steps.segments.array_windows() {
-        let (duration, backwards) = next.time().0.overflowing_sub(segment.time().0);
-        if backwards {
-            std::hint::cold_path();
-            sorted = false;
+impl Sums {
+    fn flush_into(&mut self, totals: &mut Totals) {
+        for (id, pair) in self.pairs.iter().filter(|(_, pair)| pair.to_array() != [0; 2]) {
+            let [time, count] = pair.to_array();
+            *totals.get_mut(id) += Total { time: LaneTime(time.into()), count };
         }
-        let total = totals.get_mut(steps.context(segment));
-        total.time += LaneTime(duration.into());
-        count(total, segment);
+        self.pairs.fill(u64x2::ZERO);
+        self.room = u64::MAX;
     }
-    if let Some(last) = steps.segments.last() {
-        count(totals.get_mut(steps.context(last)), last);
+
+    /// `following` is the lane's next segment after the piece. Returns whether the piece is sorted.
+    fn add_piece(&mut self, piece: Steps, following: Option<&Segment>, time: TimeRange) -> bool {
+        let end = piece.count_before(time.end);
+        let first = piece.count_before(time.start).min(end);
+        let mut add_clipped = |index: usize, counts: bool| {
+            let segment = &piece.segments[index];
+            let next = piece.segments.get(index + 1).or(following).unwrap_or(segment);
+            let nanos = TimeRange::new(segment.time(), next.time()).overlap(time).0;
+            *self.pairs.get_mut(piece.context(segment)) +=
+                u64x2::from([nanos, u64::from(counts && piece.begins(segment))]);
+            segment.time() <= next.time()
+        };
+        let before = first == 0 || add_clipped(first - 1, false);
+        before & (first == end || add_clipped(end - 1, true) & self.add_all_but_last(piece.slice(first..end)))
     }
-    sorted
+
+    #[inline(never)]
+    fn add_all_but_last(&mut self, steps: Steps) -> bool {
+        match steps.recording() {
+            Recording::Samples => self.add_counting(steps, |_| true),
+            Recording::Calls => self.add_counting(steps, |segment| steps.begins(segment)),
+        }
+    }
+
+    #[inline(always)]
+    fn add_counting(&mut self, steps: Steps, counts: impl Fn(&Segment) -> bool) -> bool {
+        for [segment, next] in steps.segments.array_windows() {
+            segment.prefetch_ahead();
+            let Some(nanos) = next.time().0.checked_sub(segment.time().0) else { return false };
+            *self.pairs.get_mut(steps.context(segment)) += u64x2::from([nanos, u64::from(counts(segment))]);
+        }
+        true
+    }
 }

@@ -86,6 +86,7 @@ impl Blend {
             current = light;
         };
         for segment in lasting.get(first..).unwrap_or_default() {
+            segment.prefetch_ahead();
             change_to(segment.time().0, *light_of(lane.context(segment)));
         }
         if times.contains(last.time()) {

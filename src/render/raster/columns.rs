@@ -90,17 +90,20 @@ impl Columns {
             }
             visitor.add(context, left.lead);
             let mut since = left.time;
-            'column: while next < segments.len() {
+            loop {
                 let terms = &segments[next..segments.len().min(next + TERMS_PER_SUM)];
-                for (index, segment) in terms.iter().enumerate() {
-                    if segment.time() >= right.time {
-                        next += index;
-                        break 'column;
-                    }
+                let mut rest = terms;
+                while let [segment, later @ ..] = rest
+                    && segment.time() < right.time
+                {
+                    segment.prefetch_ahead();
                     visitor.add(context, nanos_between(since, segment.time()));
-                    (since, context) = (segment.time(), lane.context(segment));
+                    (since, context, rest) = (segment.time(), lane.context(segment), later);
                 }
-                next += terms.len();
+                next += terms.len() - rest.len();
+                if !rest.is_empty() || next == segments.len() {
+                    break;
+                }
                 visitor.carry(column);
             }
             if next == segments.len() {

@@ -52,7 +52,7 @@ impl TraceBuilder {
         drop(drafts);
 
         let unknown = scan.totals.iter().filter(|(id, _)| contexts.get(*id).function == FunctionId::UNKNOWN);
-        self.warn_unknown_contexts(file, unknown.map(|(_, total)| total.samples).sum());
+        self.warn_unknown_contexts(file, unknown.map(|(_, total)| total.count).sum());
         if damaged.is_empty() {
             self.notes.lock().whole_run = Some(Arc::new(scan.totals));
         }
