@@ -46,7 +46,7 @@ impl Scheme {
             (Scheme::Standard, GroupKind::Mpi) => (&[14.0, 25.0, 35.0], 0.50..=0.71, 0.185),
             (Scheme::Standard, GroupKind::OpenMp) => (&[68.0, 80.0, 92.0], 0.77..=0.88, 0.15),
             (Scheme::Standard, GroupKind::Gpu) => (&[296.0, 306.0, 316.0], 0.52..=0.72, 0.17),
-            (Scheme::Standard, GroupKind::Io) => (&[332.0, 346.0], 0.72..=0.86, 0.13),
+            (Scheme::Standard, GroupKind::Io) => (&[332.0, 346.0], 0.77..=0.87, 0.13),
             (Scheme::Standard, GroupKind::System) => (&[70.0, 270.0], 0.48..=0.70, 0.02),
             (Scheme::Standard, GroupKind::User) => {
                 (&[148.0, 163.0, 180.0, 200.0, 222.0, 240.0, 252.0, 264.0], 0.53..=0.79, 0.125)
@@ -190,11 +190,8 @@ mod tests {
 
     #[test]
     fn groups_stay_apart_for_the_eyes_that_a_scheme_is_for() {
-        assert!(
-            separation(Scheme::Standard, Scheme::Standard) > 0.06,
-            "{}",
-            separation(Scheme::Standard, Scheme::Standard)
-        );
+        let standard = separation(Scheme::Standard, Scheme::Standard);
+        assert!(standard > 0.06, "{standard}");
         let safe = separation(Scheme::RedGreenSafe, Scheme::RedGreenSafe);
         assert!(safe > 0.06, "{safe}");
         assert!(

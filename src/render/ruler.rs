@@ -91,7 +91,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
         #[test]
-        fn every_label_reads_back_as_its_tick(start: u64, span: u64, start_bits in 4..64, span_bits in 4..64, width in 200f32..4000.0) {
+        fn every_label_reads_back_as_its_tick(start: u64, span: u64, start_bits in 4u32..64, span_bits in 4u32..64, width in 200f32..4000.0) {
             let (start, span) = (start >> start_bits, (span >> span_bits) + 1);
             let ticks = ticks(Nanos(start)..Nanos(start + span), width);
             let base = ticks.base.map_or(0, |base| base.parse::<Nanos>().unwrap().0);

@@ -7,6 +7,8 @@ use std::path::Path;
 
 /// A time in nanoseconds and a context.
 pub type Sample = (u64, u32);
+/// A rank, a thread and its samples.
+pub type Lane = (u32, u32, Vec<Sample>);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Who {
@@ -186,15 +188,14 @@ fn hpctrace(samples: &[Sample]) -> Vec<u8> {
     b"HPCRUN-trace______01.01b\0\0\0\0\0\0\0\0".iter().copied().chain(records).collect()
 }
 
-/// Each lane is a rank, a thread and its samples.
-pub fn write_hpctraces(folder: &Path, lanes: &[(u32, u32, Vec<Sample>)]) {
+pub fn write_hpctraces(folder: &Path, lanes: &[Lane]) {
     for (rank, thread, samples) in lanes {
         fs::write(folder.join(format!("my-app-{rank:06}-{thread:03}-a8c01a67-4711-0.hpctrace")), hpctrace(samples))
             .unwrap();
     }
 }
 
-pub fn write_merged(folder: &Path, lanes: &[(u32, u32, Vec<Sample>)]) {
+pub fn write_merged(folder: &Path, lanes: &[Lane]) {
     let mut table = [3, lanes.len() as u32].map(u32::to_be_bytes).concat();
     let mut body = Vec::new();
     for (rank, thread, samples) in lanes {

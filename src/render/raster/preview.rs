@@ -6,7 +6,7 @@ use super::Frame;
 use super::columns::Columns;
 use crate::render::colour::{ENCODER, Light};
 use crate::render::{Image, Inks};
-use crate::trace::{Scope, Steps, TimeRange, Trace};
+use crate::trace::{Nanos, Scope, Steps, TimeRange, Trace};
 
 const LOOKS: usize = 32_000;
 const MOST_ROWS: usize = 160;
@@ -37,8 +37,9 @@ pub fn preview(trace: &Trace, scope: Scope, frame: Frame, inks: &Inks) -> Image 
 fn skip_to(rest: Steps, time: TimeRange, columns_left: usize) -> Steps {
     let length = rest.segments.len();
     let near = rest.slice(0..length.min(2 * length / (columns_left + 1) + 2));
-    let before = Some(near.count_before(time.start)).filter(|&before| before < near.segments.len());
-    rest.slice(before.unwrap_or_else(|| rest.count_before(time.start)).saturating_sub(1)..length)
+    let just_after = time.start + Nanos(1);
+    let begun = Some(near.count_before(just_after)).filter(|&begun| begun < near.segments.len());
+    rest.slice(begun.unwrap_or_else(|| rest.count_before(just_after)).saturating_sub(1)..length)
 }
 
 fn look(rest: Steps, mut time: TimeRange, inks: &Inks) -> Light {

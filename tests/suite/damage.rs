@@ -1,0 +1,169 @@
+//! Bad input gives what is readable and a warning, or a message that names file and cause.
+
+use proptest::prelude::*;
+use traceloom::engine::{Answer, Delivery, Engine, PictureRequest, Region, Request, Snapshots, Source};
+use traceloom::render::raster::Frame;
+use traceloom::render::{Highlight, Spacing, Style};
+use traceloom::trace::Scratch;
+
+use crate::program::*;
+use crate::support::hpctoolkit::{thread, write_hpctraces, write_merged, write_v4};
+
+fn v4_with(samples: &[(u64, u32)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    write_v4(&sandbox.trace(), &small_stacks(), &[thread(0, 0)], |_| samples.to_vec());
+    sandbox
+}
+
+#[test]
+fn each_kind_of_unusable_input_has_its_own_message() {
+    let fails = |sandbox: &Sandbox, parts: &[&str]| sandbox.assert_fails(&["info", "trace"], 1, parts);
+    let sandbox = Sandbox::new();
+    fails(&sandbox, &["trace", "empty"]);
+    sandbox.assert_fails(&["info", "nowhere"], 1, &["nowhere", "no such file"]);
+    std::fs::write(sandbox.path("trace/notes.txt"), "").unwrap();
+    fails(&sandbox, &["no trace was found", "meta.db", "experiment.xml", ".trc"]);
+    std::fs::write(sandbox.path("trace/a.hpcrun"), "").unwrap();
+    fails(&sandbox, &["hpcprof"]);
+
+    let sandbox = tau_of(&SMALL_CALLS[..2]);
+    sandbox.remove("events.0.edf");
+    fails(&sandbox, &["events.0.edf", "missing"]);
+
+    let sandbox = small_v4();
+    sandbox.edit("meta.db", |bytes| bytes[14] = 5);
+    fails(&sandbox, &["meta.db", "version 5.0 is not supported"]);
+    sandbox.remove("meta.db");
+    fails(&sandbox, &["meta.db is missing"]);
+
+    let sandbox = small_legacy(write_merged);
+    sandbox.edit("experiment.xml", |xml| *xml = String::from_utf8_lossy(xml).replace("\"2.2\"", "\"4.0\"").into());
+    fails(&sandbox, &["experiment.xml", "pre-release"]);
+    sandbox.remove("experiment.xml");
+    fails(&sandbox, &["experiment.xml is missing"]);
+}
+
+#[test]
+fn a_database_without_a_trace_opens_and_says_so() {
+    let sandbox = small_v4();
+    sandbox.remove("trace.db");
+    sandbox.assert_fails(&["info", "trace", "--strict"], 0, &["no trace was recorded"]);
+    assert_eq!(sandbox.json(&["info", "trace"])["lanes"], 0);
+    sandbox.assert_fails(&["render", "trace", "-o", "a.png"], 1, &["no trace was recorded"]);
+}
+
+#[test]
+fn a_cut_trace_db_keeps_its_whole_records() {
+    let sandbox = small_v4();
+    sandbox.edit("trace.db", |bytes| bytes.truncate(bytes.len() - 8 - 24 - 5));
+    sandbox.assert_warns(&["trace.db", "cut short"]);
+    sandbox.assert_warns(&["trace.db", "lanes are incomplete or missing (2 in all)"]);
+    assert_eq!(sandbox.json(&["info", "trace"])["segments"], 6);
+}
+
+#[test]
+fn without_profile_db_lanes_are_numbered() {
+    let sandbox = small_v4();
+    sandbox.remove("profile.db");
+    sandbox.assert_warns(&["profile.db", "missing"]);
+    assert_eq!(sandbox.profile("trace"), SMALL_PROFILE);
+}
+
+#[test]
+fn unknown_contexts_are_shown_and_counted() {
+    // The last would be context 1 if its top bits were taken for flags.
+    let sandbox = v4_with(&[(ORIGIN, 5000), (ORIGIN + 7, 1), (ORIGIN + 10, 1 << 31 | 1), (ORIGIN + 12, 0)]);
+    sandbox.assert_warns(&["trace.db", "unknown (2 in all)"]);
+    assert_eq!(sandbox.profile("trace")[..2], ["9 9 2 system <unknown context>", "3 3 1 user solve"]);
+}
+
+#[test]
+fn unsorted_and_blank_samples_are_repaired() {
+    let sandbox = v4_with(&[(ORIGIN + 10, 3), (ORIGIN, 1), (ORIGIN + 14, 0), (0, 0), (0, 0)]);
+    sandbox.assert_warns(&["trace.db", "out of order"]);
+    sandbox.assert_warns(&["trace.db", "no valid time", "(2 in all)"]);
+    assert_eq!(sandbox.profile("trace")[..2], ["10 10 1 user solve", "4 4 1 user f<a&b>"]);
+    assert_eq!(sandbox.json(&["info", "trace"])["start_ns"], ORIGIN);
+}
+
+#[test]
+fn one_bad_rank_file_costs_only_that_lane() {
+    let sandbox = small_legacy(write_hpctraces);
+    sandbox.edit("my-app-000000-001-a8c01a67-4711-0.hpctrace", Vec::clear);
+    sandbox.assert_warns(&["000000-001", "empty"]);
+    assert_eq!(sandbox.labels(&[]), ["Rank 0", "Rank 1"]);
+
+    let sandbox = tau_of(&SMALL_CALLS);
+    sandbox.remove("events.0.edf");
+    sandbox.assert_warns(&["events.0.edf", "missing"]);
+    assert_eq!(sandbox.labels(&[]), ["Rank 1"]);
+
+    let sandbox = tau_of(&SMALL_CALLS);
+    sandbox.remove("tautrace.1.0.0.trc");
+    sandbox.assert_warns(&["events.1.edf", "no trace file"]);
+}
+
+#[test]
+fn a_cut_tau_file_closes_its_frames_at_its_last_record() {
+    let sandbox = tau_of(&[(0, 0, "0 +main, 2 +f, 5 +g, 9 -g, 9 -f, 9 -main")]);
+    sandbox.edit("tautrace.0.0.0.trc", |bytes| bytes.truncate(4 * 24 + 13));
+    sandbox.assert_warns(&["tautrace.0.0.0.trc", "middle of a record"]);
+    sandbox.assert_warns(&["tautrace.0.0.0.trc", "open calls", "(3 in all)"]);
+    assert_eq!(sandbox.profile("trace"), ["3000 3000 1 user f", "2000 5000 1 user main", "0 0 1 user g"]);
+}
+
+#[test]
+fn calls_that_do_not_nest_are_mended_and_counted() {
+    let sandbox = tau_of(&[(0, 0, "0 +main, 1 -stray, 2 +f, 3 +g, 6 -f, 5 +h, 8 -h, 10 -main")]);
+    sandbox.assert_warns(&["never entered", "(1 in all)"]);
+    sandbox.assert_warns(&["never left", "(1 in all)"]);
+    sandbox.assert_warns(&["back in time", "(1 in all)"]);
+    assert_eq!(
+        sandbox.profile("trace"),
+        ["4000 10000 1 user main", "3000 3000 1 user g", "2000 2000 1 user h", "1000 4000 1 user f"]
+    );
+}
+
+#[test]
+fn a_tail_of_zeros_does_not_move_the_start() {
+    let sandbox = tau_of(&SMALL_CALLS);
+    sandbox.edit("tautrace.1.0.0.trc", |bytes| bytes.extend([0; 48]));
+    sandbox.assert_warns(&["tautrace.1.0.0.trc", "blank", "(2 in all)"]);
+    assert_eq!(sandbox.json(&["info", "trace"])["start_ns"], ORIGIN_MICROS * 1000);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(400))]
+
+    #[test]
+    fn a_cut_or_changed_file_never_stops_the_engine(
+        form in 0..4, file: prop::sample::Index, at: prop::sample::Index, byte: Option<u8>, height in 1usize..80,
+    ) {
+        let sandbox = match form {
+            0 => small_v4(),
+            1 => small_legacy(write_hpctraces),
+            2 => small_legacy(write_merged),
+            _ => tau_of(&SMALL_CALLS),
+        };
+        let mut names: Vec<_> = sandbox.trace().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        names.sort();
+        sandbox.edit(file.get(&names).to_str().unwrap(), |bytes| match (at.index(bytes.len()), byte) {
+            (at, Some(byte)) => bytes[at] = byte,
+            (at, None) => bytes.truncate(at),
+        });
+        let mut engine = Engine::new(Scratch(sandbox.path("cache")), |_| {});
+        match engine.ask(Request::Open { source: Source::Path(sandbox.trace()), snapshots: Snapshots::WhenComplete }, drop) {
+            Answer::Opened(overview) => {
+                let region = Region { time: overview.span, filter: Default::default(), rows: Region::ALL_ROWS };
+                let style = Style { highlight: Some(Highlight::Glob("*".into())), ..Style::default() };
+                let frame = Frame { width: 50, height, spacing: Spacing::Gaps };
+                let picture = PictureRequest { region: region.clone(), style: style.clone(), frame, delivery: Delivery::ExactOnly };
+                for request in [Request::Picture(picture), Request::Profile(region.clone()), Request::Stacks { region, style }] {
+                    let answer = engine.ask(request, drop);
+                    prop_assert!(!matches!(answer, Answer::Failed(_)), "{answer:?}");
+                }
+            }
+            other => prop_assert!(matches!(&other, Answer::Failed(cause) if cause.contains("trace/")), "{other:?}"),
+        }
+    }
+}

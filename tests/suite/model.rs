@@ -1,0 +1,84 @@
+//! Random traces that are built in memory, kept beside the plain lists that they were built from.
+
+use std::sync::Arc;
+
+use traceloom::query::{Items, Level, estimate_times};
+use traceloom::render::{Inks, Style};
+use traceloom::trace::*;
+
+pub const START: u64 = crate::program::ORIGIN;
+
+/// From this time until the next entry's, the lane is in this stack.
+pub type Plain = Vec<(u64, Vec<&'static str>)>;
+
+pub fn builder(recording: Recording) -> TraceBuilder {
+    TraceBuilder::new("test", recording, Scratch(std::env::temp_dir()), Progress::default())
+}
+
+pub fn place(rank: usize) -> Place {
+    Place { rank: Some(rank as u32), unit: Unit::Thread(0), node: None }
+}
+
+/// A name's suffix in square brackets is its library.
+pub fn sampled(lanes: &[Plain], place: impl Fn(usize) -> Place) -> Trace {
+    let builder = builder(Recording::Samples);
+    for (index, samples) in lanes.iter().enumerate() {
+        let context_of = |stack: &[&str]| {
+            let tables = &mut *builder.tables();
+            stack.iter().fold(ContextId::NOTHING, |parent, name| {
+                let module = name.strip_suffix(']').and_then(|name| name.rsplit_once(" [")).map(|(_, library)| library);
+                let function = tables.functions().intern(name, Origin { module, ..Origin::default() });
+                tables.intern_context(Context::frame(parent, function))
+            })
+        };
+        let samples = samples.iter().map(|(time, stack)| (Time(*time), context_of(stack)));
+        builder.add_samples(builder.add_lane(place(index)), "test", samples).unwrap();
+    }
+    builder.finish()
+}
+
+/// Each stack must be the one before it with one frame more or less.
+pub fn called(lanes: &[Plain]) -> Trace {
+    let (builder, mut cache) = (builder(Recording::Calls), CallCache::default());
+    for (index, steps) in lanes.iter().enumerate() {
+        let (mut lane, mut open) = (builder.build_lane(builder.add_lane(place(index)), 0), Vec::new());
+        for (time, stack) in steps {
+            if stack.len() > open.len() {
+                open.push(builder.tables().functions().intern(stack[open.len()], Origin::default()));
+                lane.enter(Time(*time), open[open.len() - 1], &mut cache);
+            } else {
+                lane.leave(Time(*time), open.pop().unwrap());
+            }
+        }
+        lane.finish("test").unwrap();
+    }
+    builder.finish()
+}
+
+pub fn all_lanes(trace: &Trace) -> Vec<LaneId> {
+    trace.lanes.iter().map(|(id, _)| id).collect()
+}
+
+pub fn inks(trace: &Trace, style: &Style) -> Inks {
+    Inks::new(
+        trace,
+        style,
+        Arc::new(Items::new(trace, style.level)),
+        &Items::new(trace, Level::Auto),
+        &estimate_times(trace),
+    )
+}
+
+/// Each entry with its end.
+pub fn intervals(lane: &Plain) -> impl Iterator<Item = (u64, u64, &[&'static str])> {
+    (0..lane.len()).map(|index| (lane[index].0, lane.get(index + 1).unwrap_or(&lane[index]).0, &lane[index].1[..]))
+}
+
+/// Many are 0, and a few far longer than the rest.
+pub fn random_duration(random: &mut fastrand::Rng, typical: u64) -> u64 {
+    match random.u8(..40) {
+        0..5 => 0,
+        5 => random.u64(..=typical * 30),
+        _ => random.u64(..=typical),
+    }
+}
