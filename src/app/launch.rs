@@ -53,11 +53,7 @@ fn check_display() -> Result<(), String> {
         &["libxkbcommon.so.0", "libwayland-client.so.0"]
     } else if is_set("DISPLAY") {
         &[
-            "libxkbcommon.so.0",
-            "libxkbcommon-x11.so.0",
-            "libX11.so.6",
-            "libX11-xcb.so.1",
-            "libXcursor.so.1",
+            "libxkbcommon.so.0", "libxkbcommon-x11.so.0", "libX11.so.6", "libX11-xcb.so.1", "libXcursor.so.1",
             "libXi.so.6",
         ]
     } else {

@@ -35,22 +35,21 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         "metadata": overview.metadata,
         "warnings": overview.warnings,
     });
-    args.output.print(&json, || {
-        let facts = [
-            ("format", Cell::text(&overview.format)),
-            ("lanes", Cell::count(Some(table.active_lanes))),
-            ("empty_lanes", Cell::count(Some(empty_lanes))),
-            ("ranks", Cell::count(Some(table.active_ranks))),
-            ("hybrid", Cell::text(table.is_hybrid())),
-            ("start_ns", Cell::count(Some(span.start.0))),
-            ("end_ns", Cell::count(Some(span.end.0))),
-            ("duration", Cell::number(span.duration().0, span.duration())),
-            ("segments", Cell::count(Some(overview.segments))),
-            ("layers", layers.first().map_or(Cell::Missing, Cell::text)),
-        ];
-        let metadata = overview.metadata.iter().map(|(key, value)| (key.as_str(), Cell::text(value)));
-        let rows = facts.into_iter().chain(metadata).map(|(key, value)| vec![Cell::text(key), value]).collect();
-        Table { caption: None, columns: &["property", "value"], rows }
-    })?;
+    let facts = [
+        ("format", Cell::text(&overview.format)),
+        ("lanes", Cell::count(Some(table.active_lanes))),
+        ("empty_lanes", Cell::count(Some(empty_lanes))),
+        ("ranks", Cell::count(Some(table.active_ranks))),
+        ("hybrid", Cell::text(table.is_hybrid())),
+        ("start_ns", Cell::count(Some(span.start.0))),
+        ("end_ns", Cell::count(Some(span.end.0))),
+        ("duration_ns", Cell::number(span.duration().0, format!("{} ({})", span.duration().0, span.duration()))),
+        ("segments", Cell::count(Some(overview.segments))),
+        ("layers", layers.first().map_or(Cell::Missing, Cell::text)),
+    ];
+    let metadata = overview.metadata.iter().map(|(key, value)| (key.as_str(), Cell::text(value)));
+    let rows: Vec<(&str, Cell)> = facts.into_iter().chain(metadata).collect();
+    let cells = |(key, value): &(&str, Cell)| vec![Cell::text(key), value.clone()];
+    args.output.print(&json, &Table { caption: None, columns: &["property", "value"], rows: &rows, cells: &cells })?;
     Ok(opened.done())
 }

@@ -68,10 +68,8 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         let rest = [Cell::text(lane.kind), Cell::text(lane.layer), Cell::count(Some(lane.segments))];
         std::iter::once(Cell::text(&lane.label)).chain(numbers.map(Cell::count)).chain(rest).collect()
     };
-    args.output.print(&lanes, || Table {
-        caption: None,
-        columns: &["label", "lane", "node", "rank", "thread", "gpu_context", "gpu_stream", "kind", "layer", "segments"],
-        rows: lanes.iter().map(cells).collect(),
-    })?;
+    let columns =
+        &["label", "lane", "node", "rank", "thread", "gpu_context", "gpu_stream", "kind", "layer", "segments"];
+    args.output.print(&lanes, &Table { caption: None, columns, rows: &lanes, cells: &cells })?;
     Ok(opened.done())
 }

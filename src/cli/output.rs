@@ -19,6 +19,7 @@ pub struct OutputArgs {
     csv: bool,
 }
 
+#[derive(Clone)]
 pub enum Cell {
     Text(String),
     /// As a machine and as a person would have it.
@@ -38,75 +39,90 @@ impl Cell {
         Cell::Number { exact: exact.to_string(), readable: readable.to_string() }
     }
 
+    fn readable(&self) -> Cow<'_, str> {
+        match self {
+            Cell::Text(text) | Cell::Number { readable: text, .. } => printable(text),
+            Cell::Missing => "".into(),
+        }
+    }
+
     pub fn count(count: Option<impl ToString + Copy>) -> Cell {
         count.map_or(Cell::Missing, |count| Cell::number(count, count))
     }
 }
 
-pub struct Table {
+pub struct Table<'a, Row> {
     /// A line above the table, for people only.
     pub caption: Option<String>,
     /// A table for people drops `_ns` from these, as its times have units.
     pub columns: &'static [&'static str],
-    pub rows: Vec<Vec<Cell>>,
+    pub rows: &'a [Row],
+    /// Called as rows are written, since there may be millions.
+    pub cells: &'a dyn Fn(&Row) -> Vec<Cell>,
 }
 
 impl OutputArgs {
-    pub fn print(&self, json: &impl Serialize, table: impl FnOnce() -> Table) -> io::Result<()> {
+    pub fn print<Row>(&self, json: &impl Serialize, table: &Table<Row>) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if self.json {
             serde_json::to_writer_pretty(&mut out, json)?;
             writeln!(out)?;
         } else if self.csv {
-            out.write_all(&table().to_csv()?)?;
+            table.write_csv(&mut out).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            })?;
         } else {
-            table().write_aligned(&mut out)?;
+            table.write_aligned(&mut out)?;
         }
         out.flush()
     }
 }
 
-impl Table {
-    fn to_csv(&self) -> io::Result<Vec<u8>> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
+#[derive(Clone, Copy, Default)]
+struct ColumnLayout {
+    width: usize,
+    has_text: bool,
+    has_values: bool,
+}
+
+impl<Row> Table<'_, Row> {
+    fn write_csv(&self, out: impl Write) -> csv::Result<()> {
+        let mut csv = csv::Writer::from_writer(out);
         csv.write_record(self.columns)?;
-        for row in &self.rows {
-            csv.write_record(row.iter().map(|cell| match cell {
+        for row in self.rows {
+            csv.write_record((self.cells)(row).into_iter().map(|cell| match cell {
                 // A spreadsheet would run it as a formula.
                 Cell::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
-                Cell::Text(text) | Cell::Number { exact: text, .. } => text.clone(),
+                Cell::Text(text) | Cell::Number { exact: text, .. } => text,
                 Cell::Missing => String::new(),
             }))?;
         }
-        csv.into_inner().map_err(|error| error.into_error())
+        Ok(csv.flush()?)
     }
 
     /// Columns without any value are left out.
     fn write_aligned(&self, out: &mut impl Write) -> io::Result<()> {
-        fn readable(cell: &Cell) -> Cow<'_, str> {
-            match cell {
-                Cell::Text(text) | Cell::Number { readable: text, .. } => printable(text),
-                Cell::Missing => "".into(),
+        let header: Vec<Cell> = self.columns.iter().map(|name| Cell::text(name.trim_end_matches("_ns"))).collect();
+        let fitting = |title: &Cell| ColumnLayout { width: title.readable().len(), ..ColumnLayout::default() };
+        let mut layouts: Vec<ColumnLayout> = header.iter().map(fitting).collect();
+        for row in self.rows.iter().map(self.cells) {
+            for (layout, cell) in layouts.iter_mut().zip(&row) {
+                layout.width = layout.width.max(cell.readable().chars().count().min(WIDEST_PADDING));
+                layout.has_text |= matches!(cell, Cell::Text(_));
+                layout.has_values |= !matches!(cell, Cell::Missing);
             }
         }
-        let header: Vec<Cell> = self.columns.iter().map(|name| Cell::text(name.trim_end_matches("_ns"))).collect();
-        let cells = |column: usize| self.rows.iter().map(move |row| &row[column]);
-        let layout = |column: usize| {
-            let widths = cells(column).chain([&header[column]]).map(|cell| readable(cell).chars().count());
-            let is_numeric = cells(column).all(|cell| !matches!(cell, Cell::Text(_)));
-            (column, widths.max().unwrap_or(0).min(WIDEST_PADDING), is_numeric)
-        };
-        let has_values = |&column: &usize| cells(column).any(|cell| !matches!(cell, Cell::Missing));
-        let columns: Vec<_> = (0..header.len()).filter(has_values).map(layout).collect();
         if let Some(caption) = &self.caption {
             writeln!(out, "{caption}")?;
         }
-        for row in std::iter::once(&header).chain(&self.rows).filter(|_| !columns.is_empty()) {
-            let padded = |&(column, width, is_numeric): &(usize, usize, bool)| match is_numeric {
-                true => format!("{:>width$}", readable(&row[column])),
-                false => format!("{:<width$}", readable(&row[column])),
+        for row in std::iter::once(header).chain(self.rows.iter().map(self.cells)).filter(|_| !self.rows.is_empty()) {
+            let padded = |(&ColumnLayout { width, has_text, .. }, cell): (_, &Cell)| match has_text {
+                true => format!("{:<width$}  ", cell.readable()),
+                false => format!("{:>width$}  ", cell.readable()),
             };
-            writeln!(out, "{}", columns.iter().map(padded).collect::<Vec<_>>().join("  ").trim_end())?;
+            let line: String = layouts.iter().zip(&row).filter(|(layout, _)| layout.has_values).map(padded).collect();
+            writeln!(out, "{}", line.trim_end())?;
         }
         Ok(())
     }

@@ -49,10 +49,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
             Cell::text(&row.function),
         ]
     };
-    args.output.print(&rows, || Table {
-        caption: Some(opened.describe_scope()),
-        columns: &["exclusive_ns", "share", "inclusive_ns", "calls", "samples", "group", "function"],
-        rows: rows.iter().map(cells).collect(),
-    })?;
+    let columns = &["exclusive_ns", "share", "inclusive_ns", "calls", "samples", "group", "function"];
+    args.output.print(&rows, &Table { caption: Some(opened.describe_scope()), columns, rows: &rows, cells: &cells })?;
     Ok(opened.done())
 }

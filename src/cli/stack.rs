@@ -49,10 +49,8 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
             stack: stack.frames.iter().map(|frame| &*frame.name).collect(),
         })
         .collect();
-    args.output.print(&rows, || Table {
-        caption: Some(format!("At {}", args.at.to_resolution(Nanos(1)))),
-        columns: &["lane", "stack"],
-        rows: rows.iter().map(|row| vec![Cell::text(&row.lane.label), Cell::text(row.stack.join(" > "))]).collect(),
-    })?;
+    let cells = |row: &Row| vec![Cell::text(&row.lane.label), Cell::text(row.stack.join(" > "))];
+    let caption = Some(format!("At {}", args.at.to_resolution(Nanos(1))));
+    args.output.print(&rows, &Table { caption, columns: &["lane", "stack"], rows: &rows, cells: &cells })?;
     Ok(opened.done())
 }

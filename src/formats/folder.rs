@@ -12,6 +12,8 @@ use crate::trace::{Progress, Scratch, TraceBuilder};
 
 /// Larger unpacked files go to the scratch folder.
 const UNPACKED_IN_MEMORY: u64 = 16 << 20;
+/// Smaller files are read: unmapping interrupts every core, which adds up over 100,000 of them.
+const LEAST_MAPPED: u64 = 128 << 10;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
 
 pub struct Folder {
@@ -201,6 +203,7 @@ fn describe(error: &io::Error) -> String {
 
 fn map_path(path: &Path) -> Result<Bytes, ReadError> {
     let mapped = path.metadata().and_then(|metadata| match metadata.is_file() {
+        true if metadata.len() < LEAST_MAPPED => std::fs::read(path).map(Bytes::from),
         true => map(&File::open(path)?),
         // Opening a pipe would wait for a writer.
         false => Err(io::Error::other("it is not a regular file")),

@@ -14,18 +14,26 @@ pub struct Origin<'a> {
 
 const INLINED: &str = "[I] ";
 
-const MPI_PREFIXES: &str = "MPI_ PMPI_ pmpi_ MPIX_ MPID MPIR_ MPIU_ MPIC_ ompi_ opal_ orte_ mca_";
+const MPI_PREFIXES: &[&str] =
+    &["MPI_", "PMPI_", "pmpi_", "MPIX_", "MPID", "MPIR_", "MPIU_", "MPIC_", "ompi_", "opal_", "orte_", "mca_"];
 /// Programs have routines named `mpi_something` of their own, so the Fortran bindings are told by their verb.
-const MPI_FORTRAN_VERBS: &str = "send recv isend irecv ssend bsend rsend issend wait test probe iprobe barrier bcast \
-    reduce allreduce gather allgather scatter alltoall scan exscan ibarrier ibcast ireduce iallreduce init finalize \
-    comm_ cart_ type_ win_ file_ wtime";
-const OPENMP_PREFIXES: &str = "GOMP_ gomp_ __kmp kmp_ omp_ ompt_ __ompt_ !$omp OpenMP_ __tgt_";
-const GPU_PREFIXES: &str = "__cuda cudart:: libcudart_ hsa_";
+const MPI_FORTRAN_VERBS: &[&str] = &[
+    "send", "recv", "isend", "irecv", "ssend", "bsend", "rsend", "issend", "wait", "test", "probe", "iprobe",
+    "barrier", "bcast", "reduce", "allreduce", "gather", "allgather", "scatter", "alltoall", "scan", "exscan",
+    "ibarrier", "ibcast", "ireduce", "iallreduce", "init", "finalize", "comm_", "cart_", "type_", "win_", "file_",
+    "wtime",
+];
+const OPENMP_PREFIXES: &[&str] =
+    &["GOMP_", "gomp_", "__kmp", "kmp_", "omp_", "ompt_", "__ompt_", "!$omp", "OpenMP_", "__tgt_"];
+const GPU_PREFIXES: &[&str] = &["__cuda", "cudart::", "libcudart_", "hsa_"];
 /// Followed by a capital letter, as in `cudaMemcpy`.
-const GPU_CAMEL_PREFIXES: &str = "cuda cu cublas cufft cupti cudbg nccl hip ze cl";
-const IO_PREFIXES: &str = "_IO_ H5F H5D H5G H5A nc_ nf90_ ncmpi_ adios2_ _gfortran_st_ _gfortran_transfer_";
-const IO_CALLS: &str = "read write pread pwrite readv writev open openat creat close lseek fsync fdatasync \
-    fopen fclose fread fwrite fflush fseek fprintf fscanf fgets fputs";
+const GPU_CAMEL_PREFIXES: &[&str] = &["cuda", "cu", "cublas", "cufft", "cupti", "cudbg", "nccl", "hip", "ze", "cl"];
+const IO_PREFIXES: &[&str] =
+    &["_IO_", "H5F", "H5D", "H5G", "H5A", "nc_", "nf90_", "ncmpi_", "adios2_", "_gfortran_st_", "_gfortran_transfer_"];
+const IO_CALLS: &[&str] = &[
+    "read", "write", "pread", "pwrite", "readv", "writev", "open", "openat", "creat", "close", "lseek", "fsync",
+    "fdatasync", "fopen", "fclose", "fread", "fwrite", "fflush", "fseek", "fprintf", "fscanf", "fgets", "fputs",
+];
 
 /// Each is the whole name of a library, or with a `*` its beginning.
 const LIBRARIES: [(GroupKind, Role, &str); 5] = [
@@ -51,19 +59,22 @@ const LIBRARIES: [(GroupKind, Role, &str); 5] = [
 pub(super) fn classify<'a>(name: &str, origin: &Origin<'a>) -> (GroupKind, Option<&'a str>, Role) {
     let bare = name.strip_prefix(INLINED).unwrap_or(name);
     let library = origin.module.and_then(by_library);
-    let guess = match (by_name(bare, library.map(|(kind, _)| kind), origin), library) {
+    let guess = || match (by_name(bare, library.map(|(kind, _)| kind), origin), library) {
         (Some((kind, Role::Library)), Some((same, role))) if kind == same => Some((kind, role)),
         (named, library) => named.or(library),
     };
     let Some(group) = origin.group else {
         let role = if name.starts_with(INLINED) { Role::Inlined } else { Role::Program };
-        let (kind, role) = guess.unwrap_or((GroupKind::User, role));
+        let (kind, role) = guess().unwrap_or((GroupKind::User, role));
         return (kind, None, role);
     };
-    let kind = by_group(group).or(guess.filter(|_| group.is_empty()).map(|(kind, _)| kind)).unwrap_or(GroupKind::User);
-    let role = match (kind, guess) {
-        (GroupKind::Mpi, _) => Role::Opaque,
-        (GroupKind::Gpu | GroupKind::Io, Some((guessed, role))) if guessed == kind => role,
+    let kind =
+        if group.is_empty() { guess().map(|(kind, _)| kind) } else { by_group(group) }.unwrap_or(GroupKind::User);
+    let role = match kind {
+        GroupKind::Mpi => Role::Opaque,
+        GroupKind::Gpu | GroupKind::Io => {
+            guess().filter(|(guessed, _)| *guessed == kind).map_or(Role::Marker, |(_, role)| role)
+        }
         _ => Role::Marker,
     };
     (kind, Some(group).filter(|group| !group.is_empty()), role)
@@ -83,7 +94,7 @@ fn by_group(group: &str) -> Option<GroupKind> {
 }
 
 fn by_name(name: &str, library: Option<GroupKind>, origin: &Origin) -> Option<(GroupKind, Role)> {
-    let starts_with_any = |name: &str, prefixes: &str| prefixes.split(' ').any(|prefix| name.starts_with(prefix));
+    let starts_with_any = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let is_gpu_call = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
     Some(match name {
         "<omp idle>" => (GroupKind::Idle, Role::Marker),
@@ -99,7 +110,7 @@ fn by_name(name: &str, library: Option<GroupKind>, origin: &Origin) -> Option<(G
             (GroupKind::Mpi, Role::Library)
         }
         _ if starts_with_any(name, OPENMP_PREFIXES) => (GroupKind::OpenMp, Role::Library),
-        _ if starts_with_any(name, GPU_PREFIXES) || GPU_CAMEL_PREFIXES.split(' ').any(is_gpu_call) => {
+        _ if starts_with_any(name, GPU_PREFIXES) || GPU_CAMEL_PREFIXES.iter().copied().any(is_gpu_call) => {
             (GroupKind::Gpu, Role::Library)
         }
         _ if starts_with_any(name, IO_PREFIXES) => (GroupKind::Io, Role::Library),
@@ -114,7 +125,7 @@ fn by_name(name: &str, library: Option<GroupKind>, origin: &Origin) -> Option<(G
 fn is_io_call(name: &str) -> bool {
     let word = name.split([' ', '(']).next().unwrap_or(name);
     let word = word.trim_start_matches("__GI_").trim_start_matches('_').trim_start_matches("libc_");
-    IO_CALLS.split(' ').any(|call| call == word.trim_end_matches("_nocancel").trim_end_matches("64"))
+    IO_CALLS.contains(&word.trim_end_matches("_nocancel").trim_end_matches("64"))
 }
 
 fn by_library(path: &str) -> Option<(GroupKind, Role)> {

@@ -54,16 +54,7 @@ fn names_stay_text() {
 fn a_bare_picture_is_only_the_canvas() {
     let sandbox = tau_of(&[(0, 0, "0 +a, 3 -a, 3 +b, 4 -b"), (1, 0, "0 +b, 4 -b")]);
     let arguments = [
-        "render",
-        "trace",
-        "-o",
-        "a.png",
-        "--bare",
-        "--size",
-        "400x200",
-        "--colour",
-        "a=#ff0000",
-        "--colour",
+        "render", "trace", "-o", "a.png", "--bare", "--size", "400x200", "--colour", "a=#ff0000", "--colour",
         "*=#0000ff",
     ];
     assert_eq!(sandbox.run(&arguments).status, 0);

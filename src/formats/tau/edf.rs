@@ -119,6 +119,6 @@ fn parse_line(line: &str) -> Option<Line<'_>> {
 
 /// From a name that ends in `[{file.c} {12,0}]` or `[{file.c} {12,1}-{40,1}]`.
 fn source_in(name: &str) -> Option<SourceLocation> {
-    let (file, position) = name.rsplit_once(" [{")?.1.split_once("} {")?;
+    let (file, position) = name.strip_suffix("}]")?.rsplit_once(" [{")?.1.split_once("} {")?;
     Some(SourceLocation { file: file.into(), line: position.split([',', '}']).next()?.parse().ok()? })
 }

@@ -10,7 +10,7 @@ use super::folder::InputFile;
 use super::{CUT_RECORD, FileFailures, Folder, Format, ReadError};
 use crate::trace::{CallCache, LaneSlot, Place, Recording, TraceBuilder, Unit};
 use edf::Definitions;
-use records::{Layout, Thread};
+use records::{Layout, Thread, ThreadKey};
 
 pub const FORMAT: Format = Format {
     name: "tau",
@@ -22,8 +22,10 @@ pub const FORMAT: Format = Format {
 
 /// A thread's segments are moved out of private memory after this many records, while they are still in the CPU's cache.
 const FLUSH_RECORDS: usize = 1 << 15;
-/// A long lane, or all lanes of a merged file, appear in steps of this many records.
+/// A long lane appears in steps of this many records.
 const PUBLISH_RECORDS: usize = 1 << 21;
+/// So many of a merged file are sorted by thread at a time.
+const MERGED_BLOCK_RECORDS: usize = 1 << 20;
 
 /// Whether the user named a TAU trace file. A merged one may have any name.
 pub fn is_picked(folder: &Folder) -> bool {
@@ -151,34 +153,31 @@ fn read_merged(folder: &Folder, file: &InputFile, builder: &TraceBuilder) -> Res
     let layout = inspect(&bytes, file, builder)?;
     builder.progress().expect_bytes(bytes.len() as u64);
 
-    // Each worker passes over all records and builds the lanes of its own ranks. More than a few gain nothing.
-    let workers = rayon::current_num_threads().min(4).next_power_of_two();
-    let mut shares: Vec<MergedShare> = (0..workers).map(|_| MergedShare::default()).collect();
-    for block in bytes.chunks(PUBLISH_RECORDS * layout.size()).take_while(|_| builder.progress().check().is_ok()) {
-        shares.par_iter_mut().enumerate().try_for_each(|(worker, share)| {
-            layout.for_each(block, |record| {
-                if usize::from(record.node) & (workers - 1) == worker {
-                    let thread = share.threads.entry((record.node, record.thread)).or_insert_with(|| {
-                        let slot = builder.add_lane(place(record.node.into(), record.thread.into()));
-                        Thread::new(builder.build_lane(slot, 0), record.thread.into())
-                    });
-                    thread.add(record, &definitions, &mut share.cache);
-                }
-            });
-            share.threads.values_mut().try_for_each(|thread| thread.lane.publish())
+    let mut threads: FxHashMap<ThreadKey, Thread> = FxHashMap::default();
+    for block in bytes.chunks(MERGED_BLOCK_RECORDS * layout.size()).take_while(|_| builder.progress().check().is_ok()) {
+        // One thread's calls follow a pattern that the processor can predict, and interleaved ones do not.
+        let parts = block.par_chunks(block.len().div_ceil(8).next_multiple_of(layout.size()));
+        let parts: Vec<_> = parts.map(|part| layout.by_thread(part, threads.len())).collect();
+        for part in &parts {
+            let expected_segments = 2 * bytes.len() / layout.size() / part.len().max(threads.len()).max(1);
+            for &key in part.keys() {
+                let (rank, number) = (key.0.into(), key.1.into());
+                let lane = || builder.build_lane(builder.add_lane(place(rank, number)), expected_segments);
+                threads.entry(key).or_insert_with(|| Thread::new(lane(), number));
+            }
+        }
+        threads.par_iter_mut().try_for_each_init(CallCache::default, |cache, (key, thread)| {
+            for &record in parts.iter().filter_map(|part| part.get(key)).flatten() {
+                thread.add(record, &definitions, cache);
+            }
+            thread.lane.publish()
         })?;
         builder.progress().advance(block.len() as u64);
     }
-    for thread in shares.into_iter().flat_map(|share| share.threads.into_values()) {
+    for thread in threads.into_values() {
         thread.finish(&file.name, &definitions, builder)?;
     }
     Ok(builder.progress().check()?)
-}
-
-#[derive(Default)]
-struct MergedShare<'a> {
-    threads: FxHashMap<(u16, u16), Thread<'a>>,
-    cache: CallCache,
 }
 
 /// Finds a file's layout, and from its ends the time that it covers.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use rustc_hash::FxHashMap;
 use zerocopy::{BigEndian, ByteOrder, FromBytes, I32, I64, Immutable, KnownLayout, LittleEndian, U16, U64};
 
 use super::edf::{Definitions, Event};
@@ -10,11 +11,14 @@ use crate::trace::{CallCache, LaneBuilder, Time, TimeRange, TraceBuilder};
 /// The parameter of `EV_INIT`, the first record of every file.
 const INIT_PARAMETER: i64 = 3;
 
+/// Node and thread.
+pub type ThreadKey = (u16, u16);
+
 #[derive(Clone, Copy)]
 pub struct Record {
-    pub event: i64,
-    pub node: u16,
-    pub thread: u16,
+    event: i64,
+    node: u16,
+    thread: u16,
     parameter: i64,
     micros: u64,
 }
@@ -73,6 +77,18 @@ impl Layout {
         let mut found = None;
         self.for_each(bytes.get(index * self.size()..)?.get(..self.size())?, |record| found = Some(record));
         found
+    }
+
+    /// The records of each thread, in their order. `usual_threads` is a hint.
+    pub fn by_thread(self, bytes: &[u8], usual_threads: usize) -> FxHashMap<ThreadKey, Vec<Record>> {
+        let mut threads = FxHashMap::<ThreadKey, Vec<Record>>::default();
+        let usual_records = (bytes.len() / self.size()).checked_div(usual_threads).unwrap_or(0);
+        self.for_each(bytes, |record| {
+            let is_usual = threads.len() < usual_threads;
+            let room = || Vec::with_capacity(if is_usual { usual_records * 5 / 4 } else { 0 });
+            threads.entry((record.node, record.thread)).or_insert_with(room).push(record);
+        });
+        threads
     }
 
     /// Visits every whole record.
