@@ -18,14 +18,20 @@ use traceloom::render::raster::Frame;
 use traceloom::render::{Highlight, Spacing, Style};
 use traceloom::trace::TimeRange;
 
+/// For these two the benchmark starts itself again, as they need a process of their own.
 const SUM_MAPPED: &str = "--sum-mapped";
+const FRAMES: &str = "--frames";
 /// TAU's own reader counts the records of `tau` in this part of the time that `count_otf2` takes for its input.
 const TAU_READER_PER_COUNT_OTF2: f64 = 0.90 / 1.03;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    if let Some((_, files)) = arguments.split_first().filter(|(first, _)| *first == SUM_MAPPED) {
-        return measure::sum_mapped(&files.iter().map(PathBuf::from).collect::<Vec<_>>());
+    match arguments.split_first() {
+        Some((mode, files)) if mode == SUM_MAPPED => {
+            return measure::sum_mapped(&files.iter().map(PathBuf::from).collect::<Vec<_>>());
+        }
+        Some((mode, [input])) if mode == FRAMES => return window::print_frame_times(Path::new(input)),
+        _ => {}
     }
     let folder = arguments.first().map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("inputs"), PathBuf::from);
     println!("| Input | Measure | Result | Ratio | Target |\n|---|---|---|---|---|");
@@ -95,13 +101,17 @@ fn benchmark(folder: &Path, name: &str, targets: Option<[f64; 2]>) {
     row("Each further exact picture", further, targets.map(|[_, further]| further));
     row("The same with a highlight", lit, None);
     println!("| `{name}` | First preview after opening | {preview:.0} ms | | {} |", verdict(preview, 200.0, " ms"));
-    let [usual, slow] = window::frame_times(&input);
+    let mut window = Command::new(std::env::current_exe().unwrap());
+    let frames = window.arg(FRAMES).arg(&input).stderr(std::process::Stdio::inherit()).output().unwrap();
+    let [usual, slow]: [f64; 2] = serde_json::from_slice(&frames.stdout).unwrap();
     println!(
         "| `{name}` | UI thread per frame: median, 99th percentile | {usual:.1} ms, {slow:.1} ms | | {} |",
         verdict(slow, 4.0, " ms")
     );
-    if let Some(peak) = peak_private_memory(&mut render) {
-        println!("| `{name}` | Private memory of `render` | {peak:.0} MB | | {} |", verdict(peak, 300.0, " MB"));
+    for (whose, command) in [("`render`", &mut render), ("the window", &mut window)] {
+        if let Some(peak) = peak_private_memory(command) {
+            println!("| `{name}` | Private memory of {whose} | {peak:.0} MB | | {} |", verdict(peak, 300.0, " MB"));
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::measure::timed;
 
 /// The median and the 99th percentile, in milliseconds, of laying out and tessellating a frame while the user opens,
 /// hovers, zooms, pans and filters. Painting is the graphics driver's work and is left out.
-pub fn frame_times(input: &Path) -> [f64; 2] {
+pub fn print_frame_times(input: &Path) {
     let context = Context::default();
     let mut app = App::new(&context, Source::Path(input.to_owned()), Default::default(), default_scratch(), None);
     let mut times = Vec::new();
@@ -41,5 +41,5 @@ pub fn frame_times(input: &Path) -> [f64; 2] {
     frame(key(Key::Enter));
     (0..40).for_each(|_| frame(Vec::new()));
     times.sort();
-    [times.len() / 2, times.len() * 99 / 100].map(|index| times[index].as_secs_f64() * 1e3)
+    println!("{:?}", [times.len() / 2, times.len() * 99 / 100].map(|index| times[index].as_secs_f64() * 1e3));
 }

@@ -96,7 +96,7 @@ impl App {
             Urgency::Soon => for_engine.request_repaint_after(Duration::from_millis(120)),
         };
         let mut app = App {
-            link: Link::new(Engine::new(scratch, wake)),
+            link: Link::new(Engine::new(scratch, wake).giving_way()),
             saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
             notices: loaded.as_ref().err().map(ToString::to_string).into_iter().collect(),
             settings: loaded.unwrap_or_default(),

@@ -23,6 +23,7 @@ pub struct Engine {
     replies: Receiver<Reply>,
     workers: FxHashMap<Topic, Worker>,
     last_ticket: Ticket,
+    gives_way: bool,
 }
 
 /// How soon a reply is worth a look.
@@ -43,17 +44,28 @@ impl Engine {
     pub fn new(scratch: Scratch, wake: impl Fn(Urgency) + Send + Sync + 'static) -> Engine {
         let (sender, replies) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared::new(scratch, sender, Box::new(wake)));
-        Engine { shared, replies, workers: FxHashMap::default(), last_ticket: Ticket(0) }
+        Engine { shared, replies, workers: FxHashMap::default(), last_ticket: Ticket(0), gives_way: false }
+    }
+
+    /// Makes the engine's threads give way to the caller's, so that a window stays fluid while every core scans.
+    pub fn giving_way(mut self) -> Engine {
+        self.gives_way = true;
+        self
     }
 
     /// Returns at once. A request that is overtaken may end without its last answer.
     pub fn submit(&mut self, topic: Topic, request: Request) -> Ticket {
         self.last_ticket.0 += 1;
-        let shared = &self.shared;
+        let (shared, gives_way) = (&self.shared, self.gives_way);
         let worker = self.workers.entry(topic).or_insert_with(|| {
             let (jobs, queue) = crossbeam_channel::unbounded();
             let shared = shared.clone();
-            std::thread::spawn(move || worker::serve(&shared, topic, &queue));
+            std::thread::spawn(move || {
+                // On Linux this is per thread, and the pools that this thread starts inherit it.
+                #[cfg(target_os = "linux")]
+                let _ = rustix::process::nice(if gives_way { 10 } else { 0 });
+                worker::serve(&shared, topic, &queue);
+            });
             Worker { jobs, latest: Progress::default() }
         });
         let progress = Progress::default();
