@@ -88,15 +88,17 @@ fn benchmark(folder: &Path, name: &str, targets: Option<[f64; 2]>) {
         );
     };
     println!("| `{name}` | The limit: map and sum the files | {limit:.0} ms | | |");
-    row("`render`, whole process", first, targets.map(|[first, _]| first));
     let counter = folder.join("bin/count_otf2");
     if name == "tau" && counter.exists() {
         let mut count = Command::new(counter);
         count.arg(folder.join("otf2/traces.otf2"));
         let [counted, first] = medians([&mut || run(&mut count), &mut || run(&mut render)]);
-        let part = first / (counted * TAU_READER_PER_COUNT_OTF2);
-        let reader = format!("{part:.2} x TAU's reader ({:.0} ms)", counted * TAU_READER_PER_COUNT_OTF2);
-        println!("| `{name}` | `render`, whole process | {first:.0} ms | {reader} | {} |", verdict(part, 0.5, " x"));
+        let reader = counted * TAU_READER_PER_COUNT_OTF2;
+        let (ratio, target) =
+            (format!("{:.2} x TAU's reader ({reader:.0} ms)", first / reader), verdict(first / reader, 0.5, " x"));
+        println!("| `{name}` | `render`, whole process | {first:.0} ms | {ratio} | {target} |");
+    } else {
+        row("`render`, whole process", first, targets.map(|[first, _]| first));
     }
     row("Each further exact picture", further, targets.map(|[_, further]| further));
     row("The same with a highlight", lit, None);

@@ -24,7 +24,7 @@ pub enum Action {
     /// By the label of a row in the function list.
     Highlight(Option<String>),
     SetCrosshair(Crosshair),
-    /// Drops the highlight, or else the crosshair.
+    /// Closes the colour dialog, or else drops the highlight, or else the crosshair.
     Dismiss,
     Change(Change),
     ShowOpen,
@@ -53,6 +53,8 @@ pub enum Navigation {
     },
     /// In widths and heights of the view.
     Pan([f64; 2]),
+    /// In steps of a key.
+    Step([f64; 2]),
     Home,
     Filter(LaneFilter),
     Level(Level),
@@ -67,7 +69,7 @@ impl Navigation {
 
     /// Whether it comes in many small steps that are undone as one.
     pub fn is_gradual(&self) -> bool {
-        matches!(self, Navigation::Zoom { .. } | Navigation::Pan(_))
+        matches!(self, Navigation::Zoom { .. } | Navigation::Pan(_) | Navigation::Step(_))
     }
 }
 

@@ -11,6 +11,8 @@ use crate::trace::{LaneId, Nanos, Time, TimeRange};
 
 /// At this zoom a nanosecond is about a hundred pixels wide.
 const LEAST_NANOS: u64 = 10;
+/// A key pans by this part of the view.
+const PAN_STEP: f64 = 0.15;
 
 pub struct Document {
     pub title: String,
@@ -26,6 +28,8 @@ pub struct Document {
     pub crosshair: Option<Crosshair>,
     /// When the last step of a gradual change was made, in egui's seconds.
     pub gesture_time: Option<f64>,
+    /// What could not be done as it was asked.
+    notices: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,8 +74,30 @@ impl Document {
     pub fn new(title: String, overview: Overview, filter: LaneFilter) -> Document {
         let mut history = History::default();
         history.current.filter = filter;
-        let (all, shown, mode, highlight, crosshair, gesture_time) = Default::default();
-        Document { title, overview, is_loading: true, history, all, shown, mode, highlight, crosshair, gesture_time }
+        let (all, shown, mode, highlight, crosshair, gesture_time, notices) = Default::default();
+        Document {
+            title,
+            overview,
+            is_loading: true,
+            history,
+            all,
+            shown,
+            mode,
+            highlight,
+            crosshair,
+            gesture_time,
+            notices,
+        }
+    }
+
+    pub fn notify(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.overview.warnings.iter().chain(&self.notices)
     }
 
     pub fn view(&self) -> &View {
@@ -134,6 +160,11 @@ impl Document {
             Navigation::Pan([across, down]) => {
                 view.time = time_axis.panned(view.time, across);
                 view.rows = lane_axis.panned(view.rows, down);
+            }
+            Navigation::Step([across, down]) => {
+                let rows = lane_axis.range(view.rows);
+                let at_least_one = PAN_STEP.max(1.0 / (rows.end - rows.start).max(1) as f64);
+                return self.view_after(Navigation::Pan([across * PAN_STEP, down * at_least_one]), shown_depth);
             }
             Navigation::Home => (view.time, view.rows) = (Window::All, Window::All),
             Navigation::Filter(filter) if filter != view.filter => (view.filter, view.rows) = (filter, Window::All),

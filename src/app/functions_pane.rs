@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use egui::color_picker::{Alpha, color_picker_color32};
 use egui::{Popup, PopupCloseBehavior, Rect, Response, ScrollArea, Sense, Shape, TextEdit, Ui, WidgetInfo, pos2, vec2};
 
 use super::action::{Action, Actions};
 use super::document::Sight;
 use super::look::colour;
-use super::widgets::{ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, list_row, offer_name, paint_swatch, pane_title};
+use super::widgets::{
+    ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, colour_picker, list_row, offer_name, paint_swatch, pane_title,
+};
 use crate::engine::{Legend, LegendColumn, LegendOrder, LegendRequest, Request, Share, Topic};
 use crate::render::{Align, CANVAS, ColourRule, Rgb, Surface, percent};
 use crate::settings::Change;
+use crate::trace::TimeUnit;
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
 const PAGE: usize = 200;
@@ -126,7 +128,12 @@ fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions:
     let swatch = Rect::from_min_size(rect.min, vec2(NAME_LEFT - 2.0, ROW_HEIGHT));
     paint_swatch(ui, swatch.center(), row.colour);
 
-    offer_name(&response, &label, &format!("{}, {} ns", row.item.group, row.time.0), None);
+    offer_name(
+        &response,
+        &label,
+        &format!("{}, exactly {}", row.item.group, TimeUnit::fitting(row.time.0).format(row.time.0, 1)),
+        None,
+    );
     if response.clicked() && row.is_function {
         actions.push(Action::Highlight((!is_highlighted).then(|| label.to_string())));
     }
@@ -146,14 +153,8 @@ fn colour_popup(swatch: &Response, label: &str, current: Option<Rgb>, rules: &[C
     };
     Popup::from_toggle_button_response(swatch).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
         let own = rules.iter().find(is_own);
-        let mut picked = colour(own.map(|rule| rule.colour).or(current).unwrap_or(CANVAS));
-        ui.spacing_mut().slider_width = 240.0;
-        if color_picker_color32(ui, &mut picked, Alpha::Opaque) {
-            replace_own(Some(ColourRule {
-                pattern: label.to_owned(),
-                colour: Rgb([picked.r(), picked.g(), picked.b()]),
-                exact: true,
-            }));
+        if let Some(colour) = colour_picker(ui, own.map(|rule| rule.colour).or(current).unwrap_or(CANVAS)) {
+            replace_own(Some(ColourRule { pattern: label.to_owned(), colour, exact: true }));
         }
         if ui.add_enabled(own.is_some(), egui::Button::new("Automatic colour")).clicked() {
             replace_own(None);

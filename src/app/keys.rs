@@ -5,7 +5,6 @@ use egui::{Key, KeyboardShortcut, Modifiers, Ui};
 use super::action::{Action, Actions, Navigation};
 use crate::query::Level;
 
-const PAN_STEP: f64 = 0.15;
 const ZOOM_STEP: f64 = 1.5;
 
 pub struct Binding {
@@ -32,10 +31,10 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
 pub static BINDINGS: [Binding; 19] = [
-    go("Pan left", &[plain(Key::ArrowLeft), plain(Key::A)], Navigation::Pan([-PAN_STEP, 0.0])),
-    go("Pan right", &[plain(Key::ArrowRight), plain(Key::D)], Navigation::Pan([PAN_STEP, 0.0])),
-    go("Pan up", &[plain(Key::ArrowUp), plain(Key::W)], Navigation::Pan([0.0, -PAN_STEP])),
-    go("Pan down", &[plain(Key::ArrowDown), plain(Key::S)], Navigation::Pan([0.0, PAN_STEP])),
+    go("Pan left", &[plain(Key::ArrowLeft), plain(Key::A)], Navigation::Step([-1.0, 0.0])),
+    go("Pan right", &[plain(Key::ArrowRight), plain(Key::D)], Navigation::Step([1.0, 0.0])),
+    go("Pan up", &[plain(Key::ArrowUp), plain(Key::W)], Navigation::Step([0.0, -1.0])),
+    go("Pan down", &[plain(Key::ArrowDown), plain(Key::S)], Navigation::Step([0.0, 1.0])),
     go("Zoom in on lanes", &[plain(Key::PageUp), shift(Key::E)], Navigation::zoom_centre(1.0, ZOOM_STEP)),
     go("Zoom out of lanes", &[plain(Key::PageDown), shift(Key::Q)], Navigation::zoom_centre(1.0, 1.0 / ZOOM_STEP)),
     go(
@@ -80,7 +79,7 @@ impl Binding {
 
 pub fn read(ui: &Ui, actions: &mut Actions) {
     // Escape belongs to the drag or the menu, if there is one.
-    if ui.text_edit_focused() || ui.dragged_id().is_some() || egui::Popup::is_any_open(ui.ctx()) {
+    if ui.dragged_id().is_some() || egui::Popup::is_any_open(ui.ctx()) {
         return;
     }
     ui.input_mut(|input| {

@@ -12,7 +12,7 @@ use super::pictures::{Pictures, frame_for};
 use super::widgets::pane_title;
 use crate::engine::{Delivery, PictureRequest, Region, Request, Topic};
 use crate::query::filter::describe_ranks;
-use crate::render::{Rows, Spacing};
+use crate::render::{Rows, Spacing, part_of};
 use crate::trace::{LaneId, Time, TimeRange};
 
 /// The strip beside the picture that marks the lanes which the filter includes.
@@ -77,7 +77,7 @@ impl Minimap {
         pane_title(
             ui,
             "Whole run",
-            &if is_filtered { format!("{} of {} lanes{ranks}", shown.len(), all.len()) } else { String::new() },
+            &if is_filtered { format!("{} lanes{ranks}", part_of(shown.len(), all.len())) } else { String::new() },
         );
 
         let (whole, response) =
@@ -154,8 +154,8 @@ impl Minimap {
                 let dragged = Rect::from_two_pos(*origin, *last);
                 paint_selection(&ui.painter_at(map.geometry.rect), dragged.intersect(map.geometry.rect));
                 if response.drag_stopped() {
-                    let rows =
-                        Some(map.shown_rows(map.geometry.rows_in(dragged.y_range()))).filter(|rows| !rows.is_empty());
+                    let rows = Some(map.shown_rows(map.geometry.rows_in(dragged.y_range())))
+                        .filter(|rows| !rows.is_empty() && dragged.height() >= LEAST_BOX);
                     actions
                         .push(Navigation::ZoomTo { time: Some(map.geometry.times_in(dragged.x_range())), rows }.into());
                 }

@@ -30,7 +30,7 @@ use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 pub use launch::launch;
 
 use crate::cli::ScopeArgs;
-use crate::engine::{Engine, NO_TRACE, Source, Urgency};
+use crate::engine::{Engine, Source, Urgency};
 use crate::settings::{Settings, SettingsFile};
 use crate::trace::Scratch;
 use action::{Action, Actions};
@@ -43,12 +43,16 @@ use minimap::Minimap;
 use open_dialog::OpenDialog;
 use stack_pane::StackPane;
 
+/// The other side panes give way to keep this many points for the function list.
+const LEAST_FUNCTION_LIST: f32 = 230.0;
+
 pub struct App {
     link: Link,
     settings: Settings,
     saver: saver::Saver,
-    /// Problems that are not the trace's.
-    notices: Vec<String>,
+    settings_failure: Option<String>,
+    /// Whether a field had the keyboard at the end of the last frame. Escape takes it away before this one begins.
+    was_typing: bool,
     opening: Option<Opening>,
     document: Option<Document>,
     panes: Panes,
@@ -98,7 +102,8 @@ impl App {
         let mut app = App {
             link: Link::new(Engine::new(scratch, wake).giving_way()),
             saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
-            notices: loaded.as_ref().err().map(ToString::to_string).into_iter().collect(),
+            settings_failure: loaded.as_ref().err().map(ToString::to_string),
+            was_typing: false,
             settings: loaded.unwrap_or_default(),
             opening: None,
             document: None,
@@ -122,12 +127,13 @@ impl App {
         let mut actions = Actions::default();
         let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
         actions.extend(dropped.map(|path| Action::Open(Source::Path(path))));
-        if self.modal.is_none() {
+        if self.modal.is_none() && !self.was_typing {
             keys::read(ui, &mut actions);
         }
         self.apply_all(ui.ctx(), &mut actions);
         self.panels_ui(ui, &mut actions);
         self.dialogs_ui(ui, &mut actions);
+        self.was_typing = ui.text_edit_focused();
         self.apply_all(ui.ctx(), &mut actions);
     }
 
@@ -139,8 +145,7 @@ impl App {
         let status = status_bar::Status {
             sight: sight.as_ref(),
             is_exact: sight.as_ref().is_some_and(|sight| panes.canvas.is_exact(sight)),
-            warnings: document.map_or(&[], |document| &document.overview.warnings),
-            notices: &self.notices,
+            warnings: document.into_iter().flat_map(Document::warnings).chain(&self.settings_failure).collect(),
             opening: self.opening.as_ref(),
         };
         Panel::bottom("status").frame(bar).show(ui, |ui| status_bar::ui(ui, &status, actions));
@@ -151,16 +156,23 @@ impl App {
             return;
         };
         let side = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 8));
-        let height = ui.available_height();
-        Panel::right("side").frame(side.inner_margin(0)).default_size(360.0).size_range(220.0..=900.0).show(ui, |ui| {
-            let minimap = Panel::bottom("minimap").frame(side).resizable(true).default_size(height * 0.25);
-            minimap
-                .size_range(90.0..=height * 0.45)
-                .show(ui, |ui| panes.minimap.ui(ui, sight, status.is_exact, actions));
-            let stack = Panel::bottom("stack").frame(side).resizable(true).default_size(height * 0.28);
-            stack.size_range(60.0..=height * 0.5).show(ui, |ui| panes.stack.ui(ui, sight, actions));
-            CentralPanel::default().frame(side).show(ui, |ui| panes.functions.ui(ui, sight, status.is_exact, actions));
-        });
+        let (widest, height) = ((ui.available_width() * 0.4).max(220.0), ui.available_height());
+        Panel::right("side").frame(side.inner_margin(0)).default_size(360.0).size_range(220.0..=widest).show(
+            ui,
+            |ui| {
+                let minimap = Panel::bottom("minimap").frame(side).resizable(true).default_size(height * 0.25);
+                minimap
+                    .size_range(60.0..=(height * 0.28).max(60.0))
+                    .show(ui, |ui| panes.minimap.ui(ui, sight, status.is_exact, actions));
+                let stack = Panel::bottom("stack").frame(side).resizable(true).default_size(height * 0.28);
+                stack
+                    .size_range(60.0..=(ui.available_height() - LEAST_FUNCTION_LIST).max(60.0))
+                    .show(ui, |ui| panes.stack.ui(ui, sight, actions));
+                CentralPanel::default()
+                    .frame(side)
+                    .show(ui, |ui| panes.functions.ui(ui, sight, status.is_exact, actions));
+            },
+        );
         let around_canvas = side.inner_margin(Margin { left: 0, right: 8, top: 2, bottom: 6 });
         CentralPanel::default().frame(around_canvas).show(ui, |ui| panes.canvas.ui(ui, sight, actions));
     }
@@ -193,7 +205,7 @@ fn placeholder_ui(ui: &mut Ui, document: Option<&Document>, opening: Option<&Ope
         }
         match document {
             Some(document) if document.all.as_ref().is_none_or(|all| !all.lanes.is_empty()) => return,
-            Some(document) => ui.heading(format!("{}: {NO_TRACE}", document.title)),
+            Some(document) => ui.heading(format!("{}: {}", document.title, document.overview.why_empty())),
             None => ui.heading("Open a trace, or drop its folder here"),
         };
         ui.add_space(10.0);

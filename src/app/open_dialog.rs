@@ -146,7 +146,7 @@ impl OpenDialog {
             .iter()
             .filter(|entry| entry.path.as_os_str().as_encoded_bytes().starts_with(start))
             .collect();
-        if listing.is_trace {
+        if listing.is_trace && self.message.is_none() {
             ui.colored_label(ui.visuals().hyperlink_color, "This folder holds a trace.");
         }
         let (mut chosen, mut typed) = (None, None);

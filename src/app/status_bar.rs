@@ -10,8 +10,7 @@ use crate::render::{Mode, count_of, short_name};
 pub struct Status<'a> {
     pub sight: Option<&'a Sight<'a>>,
     pub is_exact: bool,
-    pub warnings: &'a [String],
-    pub notices: &'a [String],
+    pub warnings: Vec<&'a String>,
     pub opening: Option<&'a Opening>,
 }
 
@@ -28,7 +27,7 @@ pub fn ui(ui: &mut Ui, status: &Status, actions: &mut Actions) {
                 let part = opening.bytes.0 as f32 / opening.bytes.1.max(1) as f32;
                 ui.add(ProgressBar::new(part).desired_width(200.0).text(format!("Loading {:.0}%", part * 100.0)));
             }
-            warnings_ui(ui, &status.notices.iter().chain(status.warnings).collect::<Vec<_>>());
+            warnings_ui(ui, &status.warnings);
         });
     });
 }

@@ -9,7 +9,7 @@ use super::view::Window;
 use super::widgets::primary_button;
 use crate::engine::Source;
 use crate::query::Level;
-use crate::render::{Mode, Scheme, Theme};
+use crate::render::{Mode, Scheme, Theme, part_of};
 use crate::settings::{Change, Settings};
 
 pub fn ui(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
@@ -97,12 +97,16 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         level_ui(ui, document, actions);
         ui.separator();
         let (shown, all) = (shown.lanes.len(), all.lanes.len());
-        let text =
-            if shown < all { format!("Filter ranks: {shown} of {all} lanes") } else { "Filter ranks…".to_owned() };
+        let is_roomy = ui.available_width() > 560.0;
+        let text = match shown < all {
+            true if is_roomy => format!("Filter ranks: {} lanes", part_of(shown, all)),
+            true => "Filtered…".to_owned(),
+            false => "Filter ranks…".to_owned(),
+        };
         if ui.add(Button::new(text).selected(shown < all)).clicked() {
             actions.push(Action::ShowFilter);
         }
-        if shown < all && ui.button("Show all").clicked() {
+        if shown < all && is_roomy && ui.button("Show all").clicked() {
             actions.push(Navigation::Filter(view.filter.cleared()).into());
         }
     }

@@ -10,6 +10,7 @@ use super::{App, Modal, Opening, Panes, look};
 use crate::cli::ScopeArgs;
 use crate::engine::{Answer, Overview, Reply, Request, Source, Topic};
 use crate::query::filter::LaneFilter;
+use crate::render::Highlight;
 use crate::settings::Change;
 
 /// Steps of the wheel or of a key that are closer together than this are undone as one.
@@ -44,6 +45,7 @@ impl App {
                 self.link.forget(Topic::Rules);
                 self.colour_dialog = shown.then(Default::default);
             }
+            (Action::Dismiss, _) if self.colour_dialog.is_some() => self.colour_dialog = None,
             (_, None) => {}
             (Action::ShowFilter, Some(document)) => {
                 let dialog = FilterDialog::new(&document.view().filter);
@@ -85,15 +87,9 @@ impl App {
         self.saver.save(change);
     }
 
-    fn notify(&mut self, notice: String) {
-        if !self.notices.contains(&notice) {
-            self.notices.push(notice);
-        }
-    }
-
     pub(super) fn receive(&mut self, context: &Context) {
         while let Some(failure) = self.saver.failure() {
-            self.notify(failure);
+            self.settings_failure = Some(failure);
         }
         while let Some(reply) = self.link.next_reply() {
             match (reply.topic, &mut self.modal) {
@@ -109,7 +105,7 @@ impl App {
     fn receive_for_document(&mut self, context: &Context, reply: Reply) {
         let Some(document) = &mut self.document else { return };
         match (reply.topic, reply.answer, &*reply.request) {
-            (_, Answer::Failed(cause), _) => self.notify(cause),
+            (_, Answer::Failed(cause), _) => document.notify(cause),
             (Topic::AllLanes, Answer::Lanes(Ok(all)), _) => document.all = Some(all),
             (Topic::ShownLanes, Answer::Lanes(Ok(shown)), Request::Lanes(filter)) => {
                 // Only `--lanes` can get here with a filter that leaves nothing: the dialog does not apply one.
@@ -118,13 +114,19 @@ impl App {
                 match shown.complaint.as_ref().filter(|_| is_void) {
                     Some(complaint) => {
                         document.history.current.filter = LaneFilter::default();
-                        self.notify(format!("The filter `{}` was not applied. {complaint}", filter.expression));
+                        document.notify(format!("The filter `{}` was not applied. {complaint}", filter.expression));
                     }
                     None => document.shown = Some((filter.clone(), shown)),
                 }
             }
             (Topic::Main, answer, Request::Picture(request)) => {
-                self.panes.canvas.pictures.receive(context, request, answer)
+                // After a change of level, there may be nothing left to light.
+                let is_void =
+                    matches!(&answer, Answer::Picture(picture) if picture.highlights_nothing) && !request.is_partial();
+                let is_current = request.style.level == document.view().level
+                    && request.style.highlight == document.highlight.clone().map(Highlight::Item);
+                document.highlight.take_if(|_| is_void && is_current);
+                self.panes.canvas.pictures.receive(context, request, answer);
             }
             (Topic::Minimap, answer, Request::Picture(request)) => {
                 self.panes.minimap.pictures.receive(context, request, answer)
@@ -195,7 +197,7 @@ impl App {
         {
             document.history.current = document.view_after(Navigation::ZoomTo { time, rows: None }, None);
         }
-        complaints.into_iter().flatten().filter(|_| !is_loading).for_each(|complaint| self.notify(complaint));
+        complaints.into_iter().flatten().filter(|_| !is_loading).for_each(|complaint| document.notify(complaint));
     }
 }
 

@@ -6,9 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::tell;
 use super::{Done, Failure, ScopeArgs};
-use crate::engine::{
-    Answer, Engine, NO_TRACE, Overview, Region, Request, Selection, Snapshots, Source, describe_scope,
-};
+use crate::engine::{Answer, Engine, Overview, Region, Request, Selection, Snapshots, Source, describe_scope};
 use crate::load::default_scratch;
 
 #[derive(clap::Args)]
@@ -52,7 +50,7 @@ impl Opened {
         }
         match &selection.complaint {
             Some(_) if selection.table.active_lanes == 0 => {
-                tell("note", &format!("{}: {NO_TRACE}", input.path.display()))
+                tell("note", &format!("{}: {}", input.path.display(), overview.why_empty()))
             }
             Some(complaint) => tell("note", complaint),
             None => {}

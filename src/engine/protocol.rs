@@ -14,9 +14,6 @@ use crate::render::raster::{Band, Frame, Picture};
 use crate::render::{ColourRule, Image, Rgb, Style, count_of};
 use crate::trace::{LaneId, LaneTable, LaneTime, Nanos, SourceLocation, Time, TimeRange};
 
-/// What to say of a database that opens but has no lanes.
-pub const NO_TRACE: &str = "no trace was recorded in this run (hpcrun records one with -t, TAU with TAU_TRACE=1)";
-
 /// A line of requests of which only the newest matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Topic {
@@ -179,6 +176,16 @@ pub struct Overview {
     pub max_depth: u32,
     pub metadata: BTreeMap<String, String>,
     pub warnings: Vec<String>,
+}
+
+impl Overview {
+    /// What to say of a trace that opens but has no lane to show.
+    pub fn why_empty(&self) -> &'static str {
+        match self.warnings.is_empty() {
+            true => "no trace was recorded in this run (hpcrun records one with -t, TAU with TAU_TRACE=1)",
+            false => "nothing happens in what could be read of this trace; see the warnings",
+        }
+    }
 }
 
 /// The lanes that a filter shows.

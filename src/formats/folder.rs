@@ -15,6 +15,8 @@ const UNPACKED_IN_MEMORY: u64 = 16 << 20;
 /// Smaller files are read: unmapping interrupts every core, which adds up over 100,000 of them.
 const LEAST_MAPPED: u64 = 128 << 10;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
+const OTHER_PACKERS: [(&str, &[u8]); 4] =
+    [("zip", b"PK\x03\x04"), ("xz", b"\xfd7zXZ"), ("zstd", b"\x28\xb5\x2f\xfd"), ("bzip2", b"BZh9")];
 
 pub struct Folder {
     path: PathBuf,
@@ -77,8 +79,15 @@ impl Folder {
     pub fn open(path: &Path, scratch: Scratch, progress: &Progress) -> Result<Folder, ReadError> {
         let metadata = path.metadata().map_err(|error| ReadError::input(path, describe(&error)))?;
         let file = InputFile::new(path.to_owned(), None);
-        if metadata.is_file() && file.head(262).get(257..) == Some(b"ustar") {
+        let head = if metadata.is_file() { file.head(262) } else { Vec::new() };
+        if head.get(257..) == Some(b"ustar") {
             return Folder::from_archive(path, file.stored_bytes()?, scratch, progress);
+        }
+        // It is no file of whatever trace lies beside it.
+        if let Some((packer, _)) = OTHER_PACKERS.iter().find(|(_, magic)| head.starts_with(magic)) {
+            return Err(
+                file.error(format!("it is packed with {packer}; unpack it first, as only tar and gzip are read"))
+            );
         }
         let directory = if metadata.is_dir() { path } else { path.parent().unwrap_or(path) };
         let folder = Folder::list(directory, path, scratch.clone())?;

@@ -99,4 +99,26 @@ impl FileFailures {
     }
 }
 
+/// For formats with files per rank, in which a lost file leaves no other sign. `ranks` are sorted, and
+/// `last_rank` is the highest that other files tell of.
+fn warn_of_rank_gaps(
+    folder: &Folder,
+    ranks: impl Iterator<Item = u32>,
+    last_rank: Option<u32>,
+    builder: &TraceBuilder,
+) {
+    let (mut expected, mut first_missing, mut missing) = (0, None, 0);
+    for rank in ranks.map(u64::from).chain(last_rank.map(|last| u64::from(last) + 1)) {
+        if rank > expected {
+            first_missing.get_or_insert(expected);
+            missing += rank - expected;
+        }
+        expected = rank + 1;
+    }
+    if let Some(first) = first_missing {
+        let cause = format!("ranks have no trace file, the first of them rank {first}");
+        builder.warn_counted(&folder.path().display().to_string(), &cause, missing);
+    }
+}
+
 const CUT_RECORD: &str = "the file is cut in the middle of a record; the records before the cut are shown";

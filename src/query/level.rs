@@ -10,9 +10,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::trace::{
-    Context, ContextId, ContextKind, ContextTable, FunctionId, GroupId, GroupKind, LaneTime, Role, Total, Totals, Trace,
-};
+use super::frames::shown_frames;
+use crate::trace::{Activity, ContextId, ContextTable, FunctionId, GroupId, GroupKind, LaneTime, Total, Totals, Trace};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Level {
@@ -68,7 +67,7 @@ pub struct Item {
     pub kind: GroupKind,
     pub group: Arc<str>,
     pub name: Arc<str>,
-    /// A worker's time in a function that is not idling on other threads.
+    /// A thread's time without work, in a function that elsewhere is not idling.
     pub waiting: bool,
 }
 
@@ -103,13 +102,11 @@ enum Key {
 
 impl Items {
     pub fn new(trace: &Trace, level: Level) -> Items {
-        let frames = shown_frames(trace, level);
-        let innermost = shown_frames(trace, Level::Leaf);
+        let shown = shown_frames(trace, level);
         let mut numbers: FxHashMap<Key, ItemId> =
             [(Key::Function(FunctionId::NOTHING), ItemId::NOTHING)].into_iter().collect();
         let unordered = trace.contexts.inherit(ItemId::NOTHING, |_, id, _| {
-            let frame = trace.contexts.get(frames[id]);
-            let waits = frame.kind == ContextKind::IdleFrame && frames[id] == innermost[id];
+            let (frame, waits) = (trace.contexts.get(shown[id].frame), shown[id].waits);
             let key = match level {
                 Level::Group if waits || trace.functions.kind(frame.function) == GroupKind::Idle => Key::IdleGroup,
                 Level::Group => Key::Group(trace.functions[frame.function].group),
@@ -127,7 +124,11 @@ impl Items {
             ordered[number.index()] = ItemId(position);
         }
         let of_context = unordered.map(|number| ordered[number.index()]);
-        Items { of_context, frames, items: items.into_iter().map(|(item, _)| item).collect() }
+        Items {
+            of_context,
+            frames: shown.map(|shown| shown.frame),
+            items: items.into_iter().map(|(item, _)| item).collect(),
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -163,59 +164,14 @@ fn describe(trace: &Trace, key: Key) -> Item {
     let of_group = |kind, name: Arc<str>| Item { kind, group: name.clone(), name, waiting: false };
     let idle = || of_group(GroupKind::Idle, GroupKind::Idle.name().into());
     match key {
+        Key::Function(FunctionId::NOTHING)
+            if trace.lanes.iter().any(|(_, lane)| lane.activity == Activity::Pending) =>
+        {
+            Item { name: "<not loaded yet, or no activity>".into(), ..idle() }
+        }
         Key::Function(function) => Item::of_function(trace, function),
         Key::Waiting(function) => Item { name: trace.functions[function].name.clone(), waiting: true, ..idle() },
         Key::Group(group) => of_group(trace.functions.group(group).kind, trace.functions.group(group).name.clone()),
         Key::IdleGroup => idle(),
-    }
-}
-
-fn shown_frames(trace: &Trace, level: Level) -> ContextTable<ContextId> {
-    let deepest = match level {
-        Level::Depth(depth) => depth,
-        Level::Leaf => u32::MAX,
-        Level::Auto | Level::Group => {
-            let root = AutoState { shown: ContextId::NOTHING, library: None, sealed: false };
-            return trace
-                .contexts
-                .inherit(root, |outer, id, context| outer.descend(trace, id, context))
-                .map(|state| state.shown);
-        }
-    };
-    let descend = |&(shown, frames): &(ContextId, u32), id, context: Context| {
-        if context.is_frame() && frames <= deepest { (id, frames + 1) } else { (shown, frames) }
-    };
-    trace.contexts.inherit((ContextId::NOTHING, 0), descend).map(|(shown, _)| *shown)
-}
-
-#[derive(Clone, Copy)]
-struct AutoState {
-    shown: ContextId,
-    /// The kind of library that the program has called, unless it is in its own code.
-    library: Option<GroupKind>,
-    /// Whether that library, or one that it called, never calls the program back.
-    sealed: bool,
-}
-
-impl AutoState {
-    fn descend(self, trace: &Trace, id: ContextId, context: Context) -> AutoState {
-        let (role, kind) = (trace.functions[context.function].role, trace.functions.kind(context.function));
-        let in_program = AutoState { shown: id, library: None, sealed: false };
-        let sealed = role == Role::Opaque;
-        match (role, self.library) {
-            _ if !context.is_frame() => self,
-            (Role::Marker, _) => in_program,
-            _ if self.sealed => self,
-            (Role::Program, _) | (Role::Inlined, None) => in_program,
-            (Role::Inlined, Some(_)) => self,
-            (_, None) => AutoState { shown: id, library: Some(kind), sealed },
-            // Threads start in system code, and a parallel region's last call leaves no frame of the program's.
-            (_, Some(outer))
-                if outer != kind && (outer == GroupKind::System || outer == GroupKind::OpenMp && sealed) =>
-            {
-                AutoState { shown: id, library: Some(kind), sealed }
-            }
-            (_, Some(_)) => AutoState { sealed, ..self },
-        }
     }
 }

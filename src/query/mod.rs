@@ -2,6 +2,7 @@
 
 mod estimate;
 pub mod filter;
+mod frames;
 mod glob;
 mod level;
 mod probe;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::colour::{Light, luminance, mix, quantise};
+use super::names::matches_name;
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
 use crate::query::{Glob, Item, ItemId, Items, Level};
 use crate::trace::{ContextId, ContextTable, Trace};
@@ -121,12 +122,17 @@ fn busiest<'a>(items: &'a Items, times: &[(ContextId, u64)]) -> impl Iterator<It
 
 fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> ContextTable<Ink> {
     let (lit_items, lit_functions): (Vec<bool>, Vec<bool>) = match highlight {
-        Highlight::Item(label) => (items.iter().map(|(_, item)| item.label() == *label).collect(), Vec::new()),
+        Highlight::Item(label) => {
+            let lit_items: Vec<bool> = items.iter().map(|(_, item)| item.label() == *label).collect();
+            // It was picked at another level, and this one shows a caller or a group in its place.
+            let is_hidden = !lit_items.contains(&true);
+            (lit_items, trace.functions.iter().map(|(_, function)| is_hidden && *function.name == **label).collect())
+        }
         Highlight::Glob(pattern) => {
             let glob = Glob::new(pattern);
-            let functions = trace.functions.iter().map(|(_, function)| glob.matches(&function.name));
+            let functions = trace.functions.iter().map(|(_, function)| matches_name(&glob, &function.name));
             (
-                items.iter().map(|(id, item)| id != ItemId::NOTHING && glob.matches(&item.name)).collect(),
+                items.iter().map(|(id, item)| id != ItemId::NOTHING && matches_name(&glob, &item.name)).collect(),
                 functions.collect(),
             )
         }

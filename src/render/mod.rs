@@ -16,7 +16,7 @@ mod theme;
 pub use colour::{CANVAS, Rgb};
 pub use image::Image;
 pub use inks::{Highlight, Inks, Mode, Style};
-pub use names::{count_of, percent, short_name};
+pub use names::{count_of, part_of, percent, short_name};
 pub use palette::{ColourRule, Palette, RuleSet, Scheme};
 pub use rows::{Rows, Spacing};
 pub use surface::{Align, Area, Surface, draw_bar_names, fit_text};

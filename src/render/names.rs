@@ -1,5 +1,7 @@
 //! Names and counts, made short enough to read.
 
+use crate::query::Glob;
+
 /// No label is wider than this many characters.
 const LONGEST: usize = 160;
 const OPERATOR_SIGNS: &str = "<>=!+-*/%^&|~,";
@@ -13,6 +15,11 @@ pub fn short_name(name: &str) -> String {
     let ellipsis = if skipped > 0 { "…" } else { "" };
     let printable = short.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
     prefix.chars().chain(ellipsis.chars()).chain(printable).collect()
+}
+
+/// People write a pattern for the name that they see as readily as for the full one.
+pub(super) fn matches_name(glob: &Glob, name: &str) -> bool {
+    glob.matches(name) || name.contains(['(', '<', '[']) && glob.matches(&short_name(name))
 }
 
 /// `None` if the brackets do not pair up.
@@ -59,6 +66,11 @@ fn without_lists(name: &str) -> Option<String> {
 /// `1 lane` or `131,072 lanes`.
 pub fn count_of(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// `16 of 131,072`.
+pub fn part_of(part: usize, whole: usize) -> String {
+    format!("{} of {}", indicatif::HumanCount(part as u64), indicatif::HumanCount(whole as u64))
 }
 
 /// Never rounds a part to nothing or to everything.

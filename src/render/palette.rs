@@ -9,13 +9,21 @@ use palette::{IsWithinBounds, LinSrgb, Oklab, Oklch, Srgb};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Rgb;
+use super::names::matches_name;
+use super::{Rgb, short_name};
 use crate::query::{Glob, Item};
 use crate::trace::GroupKind;
 
 /// Two colours closer than this in Oklab are hard to tell apart in thin bars.
 const DISTINCT: f32 = 0.09;
 const SHADES: usize = 4;
+/// MPI has only four reds that are all distinct, so the usual calls are given those by kind and not by chance.
+const MPI_SWATCHES: [(&[&str], usize); 4] = [
+    (&["barrier", "init", "finalize"], 0),
+    (&["wait", "recv", "test", "probe"], 2),
+    (&["allreduce", "reduce", "alltoall", "allgather"], 2 * SHADES + 1),
+    (&["send", "ssend", "isend", "bcast"], 2 * SHADES + 3),
+];
 
 /// Full protanopia and deuteranopia in linear RGB, from Machado, Oliveira and Fernandes (2009).
 const RED_GREEN_BLINDNESS: [[[f32; 3]; 3]; 2] = [
@@ -114,7 +122,7 @@ impl RuleSet {
     pub fn matching(&self, item: &Item) -> impl Iterator<Item = usize> {
         let matches = |(rule, glob): &(ColourRule, Glob)| match rule.exact {
             true => rule.pattern == item.label(),
-            false => glob.matches(&item.name) || item.waiting && glob.matches(&item.label()),
+            false => matches_name(glob, &item.name) || item.waiting && glob.matches(&item.label()),
         };
         self.0.iter().enumerate().filter(move |(_, rule)| matches(rule)).map(|(position, _)| position)
     }
@@ -132,32 +140,49 @@ impl Palette {
     pub fn new<'a>(scheme: Scheme, rules: &[ColourRule], busiest: impl Iterator<Item = &'a Item>) -> Palette {
         let swatches = GroupKind::ALL.map(|kind| scheme.swatches(kind));
         let mut palette = Palette { rules: RuleSet::new(rules), swatches, placed: FxHashMap::default() };
+        let busiest: Vec<&Item> = busiest.collect();
         let mut taken: Vec<Rgb> = Vec::new();
-        for item in busiest {
-            if palette.placed.contains_key(&item.name) {
-                continue;
+        // Within each few, all that can keep their own colour do so before any moves and takes it from them.
+        for few in busiest.chunks(8) {
+            for may_move in [false, true] {
+                for item in few {
+                    if !palette.placed.contains_key(&item.name) {
+                        let chosen = palette.choose(item, scheme, &taken, may_move);
+                        taken.extend(chosen);
+                        palette.placed.extend(chosen.map(|colour| (item.name.clone(), colour)));
+                    }
+                }
             }
-            // Once a group's colours run out, it matters most to differ from the busiest.
-            let clearance = |colour: Rgb| {
-                let distances =
-                    (0..).zip(&taken).map(|(order, &other)| scheme.distance(colour, other) + 0.002 * order as f32);
-                distances.fold(f32::MAX, f32::min)
-            };
-            let clearest = || palette.preferences(item).max_by(|&a, &b| clearance(a).total_cmp(&clearance(b)));
-            let is_distinct = |&colour: &Rgb| taken.iter().all(|&other| scheme.distance(colour, other) >= DISTINCT);
-            let chosen = palette.preferences(item).next().filter(is_distinct).or_else(clearest);
-            taken.extend(chosen);
-            palette.placed.extend(chosen.map(|colour| (item.name.clone(), colour)));
         }
         palette
     }
 
-    /// The colours of the item's group, beginning with the one that its name picks in every run.
+    fn choose(&self, item: &Item, scheme: Scheme, taken: &[Rgb], may_move: bool) -> Option<Rgb> {
+        let is_distinct = |&colour: &Rgb| taken.iter().all(|&other| scheme.distance(colour, other) >= DISTINCT);
+        if !may_move {
+            return self.preferences(item).next().filter(is_distinct);
+        }
+        // Once a group's colours run out, it matters most to differ from the busiest.
+        let clearance = |colour: Rgb| {
+            let distances =
+                (0..).zip(taken).map(|(order, &other)| scheme.distance(colour, other) + 0.002 * order as f32);
+            distances.fold(f32::MAX, f32::min)
+        };
+        let clearest = || self.preferences(item).max_by(|&a, &b| clearance(a).total_cmp(&clearance(b)));
+        self.preferences(item).find(is_distinct).or_else(clearest)
+    }
+
+    /// The colours of the item's group, beginning with the one that its name picks in every run and every format.
     fn preferences(&self, item: &Item) -> impl Iterator<Item = Rgb> {
         let swatches = &self.swatches[item.kind as usize];
+        let usual = (item.kind == GroupKind::Mpi).then(|| short_name(&item.name).to_lowercase()).and_then(|name| {
+            let call = name.split_once("mpi_")?.1;
+            MPI_SWATCHES.iter().find(|(family, _)| family.iter().any(|start| call.starts_with(start)))
+        });
         let mut hash = flate2::Crc::new();
-        hash.update(item.name.as_bytes());
-        let (before, after) = swatches.split_at((hash.sum() as usize).checked_rem(swatches.len()).unwrap_or(0));
+        hash.update(item.name.split(" [").next().unwrap_or_default().as_bytes());
+        let first = usual.map_or(hash.sum() as usize, |(_, swatch)| *swatch);
+        let (before, after) = swatches.split_at(first.checked_rem(swatches.len()).unwrap_or(0));
         after.iter().chain(before).copied()
     }
 
@@ -212,11 +237,25 @@ mod tests {
     }
 
     #[test]
+    fn the_usual_mpi_calls_keep_their_colours_whichever_is_busier() {
+        let tau = ["MPI_Allreduce()", "MPI_Waitall()", "MPI_Barrier()"].map(|name| item(name, GroupKind::Mpi));
+        let sampled =
+            ["PMPI_Allreduce [libmpi.so]", "PMPI_Waitall", "mpi_barrier_"].map(|name| item(name, GroupKind::Mpi));
+        let (one, other) = (
+            Palette::new(Scheme::Standard, &[], tau.iter()),
+            Palette::new(Scheme::Standard, &[], sampled.iter().rev()),
+        );
+        assert_eq!(tau.map(|item| one.colour(&item)), sampled.map(|item| other.colour(&item)));
+    }
+
+    #[test]
     fn the_first_matching_rule_wins() {
         let rule = |pattern: &str, grey, exact| ColourRule { pattern: pattern.into(), colour: Rgb([grey; 3]), exact };
         let rules = [rule("f(int*)", 1, true), rule("MPI_W*", 2, false), rule("MPI_*", 3, false)];
         let palette = Palette::new(Scheme::Standard, &rules, [].into_iter());
         assert_eq!(palette.colour(&item("MPI_Wait", GroupKind::Mpi)), Some(Rgb([2; 3])));
+        let as_shown = Palette::new(Scheme::Standard, &[rule("MPI_Wait", 2, false)], [].into_iter());
+        assert_eq!(as_shown.colour(&item("MPI_Wait()", GroupKind::Mpi)), Some(Rgb([2; 3])));
         assert_eq!(palette.colour(&item("MPI_Send", GroupKind::Mpi)), Some(Rgb([3; 3])));
         assert_eq!(palette.colour(&item("f(int*)", GroupKind::User)), Some(Rgb([1; 3])));
         assert_ne!(palette.colour(&item("f(int, int)", GroupKind::User)), Some(Rgb([1; 3])));

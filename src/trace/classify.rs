@@ -12,10 +12,14 @@ pub struct Origin<'a> {
     pub source: Option<SourceLocation>,
 }
 
+/// HPCToolkit's outermost frame on every thread but the first.
+pub const THREAD_ROOT: &str = "<thread root>";
 const INLINED: &str = "[I] ";
 
 const MPI_PREFIXES: &[&str] =
-    &["MPI_", "PMPI_", "pmpi_", "MPIX_", "MPID", "MPIR_", "MPIU_", "MPIC_", "ompi_", "opal_", "orte_", "mca_"];
+    &["MPI_", "PMPI_", "pmpi_", "MPIX_", "MPID_", "MPIDI_", "MPIDU_", "MPIR_", "MPIU_", "MPIC_"];
+/// Open MPI's inner layers. A program may use these words too, so they do not hide what they call.
+const OPEN_MPI_PREFIXES: &[&str] = &["ompi_", "opal_", "orte_", "mca_"];
 /// Programs have routines named `mpi_something` of their own, so the Fortran bindings are told by their verb.
 const MPI_FORTRAN_VERBS: &[&str] = &[
     "send", "recv", "isend", "irecv", "ssend", "bsend", "rsend", "issend", "wait", "test", "probe", "iprobe",
@@ -33,6 +37,10 @@ const IO_PREFIXES: &[&str] =
 const IO_CALLS: &[&str] = &[
     "read", "write", "pread", "pwrite", "readv", "writev", "open", "openat", "creat", "close", "lseek", "fsync",
     "fdatasync", "fopen", "fclose", "fread", "fwrite", "fflush", "fseek", "fprintf", "fscanf", "fgets", "fputs",
+];
+const SLEEP_CALLS: &[&str] = &[
+    "poll", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait", "nanosleep", "clock_nanosleep",
+    "pthread_cond_wait", "pthread_cond_timedwait", "sem_wait",
 ];
 
 /// Each is the whole name of a library, or with a `*` its beginning.
@@ -98,14 +106,15 @@ fn by_name(name: &str, library: Option<GroupKind>, origin: &Origin) -> Option<(G
     let is_gpu_call = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
     Some(match name {
         "<omp idle>" => (GroupKind::Idle, Role::Marker),
-        "<program root>" | "<thread root>" | "<partial unwind>" | "<partial call paths>" | "Partial Call Paths" => {
+        "<program root>" | THREAD_ROOT | "<partial unwind>" | "<partial call paths>" | "Partial Call Paths" => {
             (GroupKind::System, Role::Marker)
         }
         // One such name stands for code in many modules, so no one module speaks for it.
         "<unknown>" | "<unknown procedure>" | "~unknown-proc~" => (GroupKind::System, Role::Library),
         _ if name.starts_with("<omp tgt ") || name.starts_with("<gpu ") => (GroupKind::Gpu, Role::Marker),
         _ if name.starts_with("<omp ") => (GroupKind::OpenMp, Role::Marker),
-        _ if starts_with_any(name, MPI_PREFIXES) => (GroupKind::Mpi, Role::Opaque),
+        _ if starts_with_any(name, MPI_PREFIXES) && !name.contains("::") => (GroupKind::Mpi, Role::Opaque),
+        _ if starts_with_any(name, OPEN_MPI_PREFIXES) && !name.contains("::") => (GroupKind::Mpi, Role::Library),
         _ if name.strip_prefix("mpi_").is_some_and(|verb| starts_with_any(verb, MPI_FORTRAN_VERBS)) => {
             (GroupKind::Mpi, Role::Library)
         }
@@ -114,7 +123,7 @@ fn by_name(name: &str, library: Option<GroupKind>, origin: &Origin) -> Option<(G
             (GroupKind::Gpu, Role::Library)
         }
         _ if starts_with_any(name, IO_PREFIXES) => (GroupKind::Io, Role::Library),
-        _ if (library == Some(GroupKind::System) || origin.module.is_none()) && is_io_call(name) => {
+        _ if (library == Some(GroupKind::System) || origin.module.is_none()) && is_one_of(IO_CALLS, name) => {
             (GroupKind::Io, Role::Library)
         }
         _ => return None,
@@ -122,10 +131,15 @@ fn by_name(name: &str, library: Option<GroupKind>, origin: &Origin) -> Option<(G
 }
 
 /// Also under the C library's internal aliases, such as `__GI___libc_open64`.
-fn is_io_call(name: &str) -> bool {
-    let word = name.split([' ', '(']).next().unwrap_or(name);
+fn is_one_of(calls: &[&str], name: &str) -> bool {
+    let word = name.split([' ', '(', '@']).next().unwrap_or(name);
     let word = word.trim_start_matches("__GI_").trim_start_matches('_').trim_start_matches("libc_");
-    IO_CALLS.contains(&word.trim_end_matches("_nocancel").trim_end_matches("64"))
+    calls.contains(&word.trim_end_matches("_nocancel").trim_end_matches("64"))
+}
+
+/// Whether a thread in this function is asleep until something happens.
+pub fn is_sleep(name: &str) -> bool {
+    is_one_of(SLEEP_CALLS, name)
 }
 
 fn by_library(path: &str) -> Option<(GroupKind, Role)> {
@@ -153,6 +167,8 @@ mod tests {
             ("compute", "/home/a/libcompute.so", GroupKind::User),
             ("main._omp_fn.0", "a.out", GroupKind::User),
             ("mpi_worker", "a.out", GroupKind::User),
+            ("MPIDomain::run()", "a.out", GroupKind::User),
+            ("MPI_Solver::step()", "a.out", GroupKind::User),
             ("cubic_spline", "a.out", GroupKind::User),
             ("write", "a.out", GroupKind::User),
             ("solve", "/opt/libmpiapp.so", GroupKind::User),

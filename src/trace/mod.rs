@@ -16,8 +16,8 @@ mod warning;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use builder::{CallCache, LaneBuilder, LaneSlot, Scratch, Tables, TraceBuilder};
-pub use classify::Origin;
+pub use builder::{CallCache, Clock, LaneBuilder, LaneSlot, Scratch, Tables, TraceBuilder};
+pub use classify::{Origin, THREAD_ROOT, is_sleep};
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts};
 pub use function::{Function, FunctionId, Functions, Group, GroupId, GroupKind, Role, SourceLocation};
 pub use lane::{Activity, Lane, LaneId, LaneTable, Place, Unit};

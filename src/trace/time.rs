@@ -68,6 +68,11 @@ impl TimeRange {
         self.end - self.start
     }
 
+    /// The nanosecond that stands for all of a short range.
+    pub fn middle(self) -> Time {
+        self.start + Nanos(self.duration().0.saturating_sub(1) / 2)
+    }
+
     pub fn contains(self, time: Time) -> bool {
         self.start <= time && time < self.end
     }
@@ -135,9 +140,12 @@ impl Nanos {
     }
 }
 
-/// Three significant digits.
+/// Three significant digits, or whole seconds.
 impl fmt::Display for LaneTime {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let Ok(seconds @ 10_000..) = u64::try_from((self.0 + 500_000_000) / 1_000_000_000) {
+            return out.pad(&format!("{} s", indicatif::HumanCount(seconds)));
+        }
         out.pad(&TimeUnit::fitting(self.0).format(self.0, self.0 / 100))
     }
 }

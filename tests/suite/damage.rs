@@ -100,7 +100,10 @@ fn one_bad_rank_file_costs_only_that_lane() {
 
     let sandbox = tau_of(&SMALL_CALLS);
     sandbox.remove("tautrace.1.0.0.trc");
-    sandbox.assert_warns(&["events.1.edf", "no trace file"]);
+    sandbox.assert_warns(&["no trace file", "rank 1"]);
+
+    let sandbox = small_legacy(|folder, lanes| write_hpctraces(folder, &lanes[2..]));
+    sandbox.assert_warns(&["no trace file", "rank 0", "(1 in all)"]);
 }
 
 #[test]
@@ -130,6 +133,61 @@ fn a_tail_of_zeros_does_not_move_the_start() {
     sandbox.edit("tautrace.1.0.0.trc", |bytes| bytes.extend([0; 48]));
     sandbox.assert_warns(&["tautrace.1.0.0.trc", "blank", "(2 in all)"]);
     assert_eq!(sandbox.json(&["info", "trace"])["start_ns"], ORIGIN_MICROS * 1000);
+}
+
+#[test]
+fn a_lost_block_that_tears_records_does_not_stretch_the_axis() {
+    let samples: Vec<(u64, u32)> = (0..40).map(|index| (ORIGIN + index, 1)).collect();
+    let script: Vec<String> = (0..20).map(|index| format!("{index} +f, {index} -f")).collect();
+    for first in (96..132).step_by(4) {
+        let (v4, legacy, tau) = (v4_with(&samples), small_legacy(|_, _| {}), tau_of(&[(0, 0, &script.join(", "))]));
+        write_merged(&legacy.trace(), &[(0, 0, samples.clone())]);
+        for (sandbox, file, first) in
+            [(v4, "trace.db", first), (legacy, "experiment.mt", first), (tau, "tautrace.0.0.0.trc", first / 8 * 8)]
+        {
+            sandbox.edit(file, |bytes| bytes[first..first + 64].fill(0));
+            let info = sandbox.json(&["info", "trace"]);
+            assert!(
+                info["end_ns"].as_u64().unwrap() - info["start_ns"].as_u64().unwrap() <= 19_000,
+                "{file} at {first}"
+            );
+            sandbox.assert_warns(&[file, "left out"]);
+        }
+    }
+}
+
+#[test]
+fn a_tau_thread_that_is_cut_between_calls_or_missing_is_reported() {
+    let sandbox = Sandbox::with_sample();
+    sandbox.edit("tautrace.2.0.1.trc", |bytes| bytes.truncate(48));
+    sandbox.remove("tautrace.3.0.0.trc");
+    sandbox.assert_warns(&["tautrace.2.0.1.trc", "closing record"]);
+    sandbox.assert_warns(&["tautrace.3.0.0.trc", "missing"]);
+}
+
+#[test]
+fn files_of_another_trace_are_not_taken_for_this_ones() {
+    let sandbox = Sandbox::new();
+    crate::support::tau::write_merged(
+        &sandbox.trace(),
+        "run.2025.03.14",
+        ORIGIN_MICROS,
+        &SMALL_CALLS,
+        crate::support::tau::USUAL,
+    );
+    assert_eq!(sandbox.profile("trace"), SMALL_CALLS_PROFILE);
+    std::fs::copy(sandbox.path("trace/run.2025.03.14.trc"), sandbox.path("trace/other.trc")).unwrap();
+    sandbox.assert_fails(&["info", "trace/other.trc"], 1, &["other.edf", "missing"]);
+    std::fs::write(sandbox.path("trace/other.tar.xz"), b"\xfd7zXZ\0").unwrap();
+    sandbox.assert_fails(&["info", "trace/other.tar.xz"], 1, &["other.tar.xz", "unpack it"]);
+}
+
+#[test]
+fn an_unfinished_merge_gives_way_to_its_inputs() {
+    let sandbox = small_legacy(write_hpctraces);
+    write_merged(&sandbox.trace(), &small_lanes());
+    sandbox.edit("experiment.mt", |bytes| bytes.truncate(100));
+    assert_eq!(sandbox.profile("trace"), SMALL_PROFILE);
 }
 
 proptest! {

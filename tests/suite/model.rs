@@ -31,8 +31,8 @@ pub fn sampled(lanes: &[Plain], place: impl Fn(usize) -> Place) -> Trace {
                 tables.intern_context(Context::frame(parent, function))
             })
         };
-        let samples = samples.iter().map(|(time, stack)| (Time(*time), context_of(stack)));
-        builder.add_samples(builder.add_lane(place(index)), "test", samples).unwrap();
+        let samples = samples.iter().map(|(time, stack)| (*time, context_of(stack)));
+        builder.add_samples(builder.add_lane(place(index)), "test", Clock::new(1, None), samples).unwrap();
     }
     builder.finish()
 }

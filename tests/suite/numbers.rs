@@ -112,6 +112,10 @@ fn levels_choose_the_frames_that_they_promise() {
         ("main > solve > PMPI_Wait > opal_progress", Level::Depth(1), "solve"),
         ("main > solve", Level::Depth(7), "solve"),
         ("main > PMPI_Wait > poll [libc.so]", Level::Group, "MPI"),
+        ("main > opal_main > compute", Level::Auto, "compute"),
+        ("<thread root> > progress [libopen-pal.so] > loop [libevent.so] > __poll [libc.so]", Level::Group, "idle"),
+        ("<thread root> > progress [libopen-pal.so] > memcpy [libc.so]", Level::Group, "MPI"),
+        ("<thread root> > worker > PMPI_Wait > __poll [libc.so]", Level::Group, "MPI"),
         ("gomp_thread_start > <omp idle>", Level::Group, "idle"),
     ] {
         let trace = sampled(&[vec![(START, stack.split(" > ").collect())]], place);

@@ -233,6 +233,20 @@ fn an_isolated_nanosecond_shows_without_a_highlight() {
 }
 
 #[test]
+fn an_isolated_call_without_duration_shows_at_every_lane_height() {
+    let trace = called(&[vec![
+        (START + 500, vec!["a"]),
+        (START + 500, vec![]),
+        (START + 900, vec!["b"]),
+        (START + 1000, vec![]),
+    ]]);
+    for height in [1, 9, 10, 100] {
+        let time = TimeRange::new(Time(START), Time(START + 1000));
+        assert!(count_reddish(&draw(&trace, time, [300, height], &primaries()).image) > 0, "{height} pixels");
+    }
+}
+
+#[test]
 fn kernels_in_every_column_show_but_do_not_swell_their_share() {
     let kernels = (0..2000)
         .flat_map(|index| [(START + index * 1_000_000_000, vec!["a"]), (START + index * 1_000_000_000 + 1000, vec![])]);

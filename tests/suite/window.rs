@@ -8,7 +8,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use traceloom::app::App;
 use traceloom::cli::ScopeArgs;
 use traceloom::engine::Source;
-use traceloom::render::Theme;
+use traceloom::render::{ColourRule, Rgb, Theme};
 use traceloom::settings::SettingsFile;
 use traceloom::trace::Scratch;
 
@@ -265,9 +265,12 @@ fn a_wrong_or_void_filter_is_explained_and_not_applied() {
     window.expect(WHOLE_SAMPLE);
 
     let scope = ScopeArgs { lanes: Some("kind=gpu".into()), time: "2s..3s".parse().ok(), ..ScopeArgs::default() };
-    let window = Window::start(&sandbox, Source::Sample, scope, 1.0);
+    let mut window = Window::start(&sandbox, Source::Sample, scope, 1.0);
     window.expect("`kind=gpu` was not applied");
     window.expect_scope(2.0, 3.0, "64 lanes in ranks 0-15");
+    window.click("File");
+    window.click("Open the sample");
+    assert!(!window.has("not applied"), "it was about the trace before");
 }
 
 #[test]
@@ -334,6 +337,43 @@ fn the_function_list_sorts_searches_and_highlights() {
     assert!(!window.has("Highlighting"));
     window.fill("Find a function", "wait");
     assert_eq!(rows(&window), ["MPI_Wait()"]);
+}
+
+#[test]
+fn a_highlight_follows_its_function_to_other_levels_or_ends() {
+    let sandbox = tau_of(&[(0, 0, "0 +main, 1 +f, 2 +g, 3 -g, 4 -f, 5 -main")]);
+    let mut window = Window::open(&sandbox);
+    window.click("f: ");
+    window.press(Modifiers::NONE, Key::OpenBracket);
+    window.expect("main: 5.00 µs");
+    window.expect("Highlighting f");
+    window.press(Modifiers::NONE, Key::L);
+    window.click("main: ");
+    window.click("Level");
+    window.click("group");
+    window.click("user: ");
+    window.press(Modifiers::NONE, Key::L);
+    assert!(!window.has("Highlighting"));
+}
+
+#[test]
+fn a_swatch_edits_its_colour() {
+    let sandbox = tau_of(&SMALL_CALLS);
+    let mut window = Window::open(&sandbox);
+    window.click("Colour of MPI_Wait()");
+    window.fill("Hex code", "#0a1b2c");
+    drop(window);
+    let rules = SettingsFile::in_folder(&sandbox.path("data")).load().unwrap().rules;
+    assert_eq!(rules, [ColourRule { pattern: "MPI_Wait()".into(), colour: Rgb([0x0a, 0x1b, 0x2c]), exact: true }]);
+}
+
+#[test]
+fn a_key_pans_by_at_least_one_lane() {
+    let sandbox = Sandbox::new();
+    let mut window = Window::sample(&sandbox);
+    window.drag_in("Lane labels", [0.5, 0.002], [0.5, 0.011]);
+    window.press(Modifiers::NONE, Key::ArrowDown);
+    window.expect_scope(0.0, 9.41, "Rank 0 Thread 1");
 }
 
 #[test]

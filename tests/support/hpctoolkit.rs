@@ -5,6 +5,9 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+/// What the headers say. Like real ones, they are only about right.
+const DECLARED_START: u64 = 1_700_000_000_000_000_000;
+
 /// A time in nanoseconds and a context.
 pub type Sample = (u64, u32);
 /// A rank, a thread and its samples.
@@ -138,7 +141,7 @@ pub fn write_v4(folder: &Path, stacks: &Stacks, lanes: &[Who], mut samples: impl
     profile.save(&folder.join("profile.db"), "_prof.db");
 
     let mut head = Db::new("trce", 1);
-    head.section(0, &[64, lanes.len() as u64 | 24 << 32, 0, 0]);
+    head.section(0, &[64, lanes.len() as u64 | 24 << 32, DECLARED_START, 0]);
     let mut file = BufWriter::with_capacity(1 << 22, File::create(folder.join("trace.db")).unwrap());
     let mut at = 64 + 24 * lanes.len() as u64;
     file.write_all(&vec![0; at as usize]).unwrap();
@@ -170,7 +173,8 @@ pub fn write_experiment(folder: &Path, stacks: &Stacks) {
         xml.push_str("</PF>\n");
     }
     let mut xml = "<?xml version=\"1.0\"?>\n<!DOCTYPE HPCToolkitExperiment [\n<!-- a <comment> -->\n]>\n".to_owned();
-    xml.push_str("<HPCToolkitExperiment version=\"2.2\">\n<TraceDB i=\"0\" u=\"1000000000\"/>\n");
+    xml.push_str("<HPCToolkitExperiment version=\"2.2\">\n");
+    writeln!(xml, r#"<TraceDB i="0" u="1000000000" db-min-time="{DECLARED_START}"/>"#).unwrap();
     for (index, node) in stacks.0.iter().enumerate() {
         let name = quick_xml::escape::escape(&node.name);
         writeln!(xml, r#"<Procedure i="{index}" n="{name}"/><LoadModule i="{index}" n="{}"/>"#, Stacks::module(&name))

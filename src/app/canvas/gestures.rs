@@ -9,7 +9,6 @@ use super::Geometry;
 use crate::app::action::{Action, Actions, Navigation};
 use crate::app::document::{Crosshair, Sight};
 use crate::render::count_of;
-use crate::trace::Nanos;
 
 /// A rectangle that is thinner than this in one direction zooms only in the other.
 const LEAST_DRAG: f32 = 6.0;
@@ -52,7 +51,7 @@ pub fn handle(
     if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked() && zone == Zone::Picture) {
         let (times, rows) = (geometry.times_in(Rangef::point(pointer.x)), geometry.rows_in(Rangef::point(pointer.y)));
         let lane = sight.lanes().get(rows.start.midpoint(rows.end - 1));
-        let (time, resolution) = (times.start + Nanos((times.duration().0 - 1) / 2), times.duration());
+        let (time, resolution) = (times.middle(), times.duration());
         actions.extend(lane.map(|&lane| Action::SetCrosshair(Crosshair { lane, time, resolution })));
     }
     if response.drag_started() {

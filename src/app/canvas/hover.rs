@@ -44,7 +44,7 @@ fn contents(ui: &mut Ui, region: &Region, probe: &Probe, sight: &Sight) {
             format!("{} to {} ({})", table.label(*first), table.label(*last), count_of(lanes.len(), "lane"))
         }
     };
-    ui.label(format!("{who} at {}", sight.since_start(region.time.start).to_resolution(pixel)));
+    ui.label(format!("{who} at {}", sight.since_start(region.time.middle()).to_resolution(pixel)));
     if let [only] = &probe.shares[..] {
         ui.horizontal_top(|ui| {
             ui.set_max_width(480.0);

@@ -9,7 +9,7 @@ use super::action::{Action, Actions, Navigation};
 use super::widgets::primary_button;
 use crate::engine::{Answer, Reply, Request, Selection, Topic};
 use crate::query::filter::{FilterMode, LaneFilter, SyntaxError, compose, describe_ranks};
-use crate::render::count_of;
+use crate::render::{count_of, part_of};
 use tree::Tree;
 
 const EXAMPLES: [(&str, &str); 9] = [
@@ -132,28 +132,28 @@ impl FilterDialog {
     }
 
     fn fields_ui(&mut self, ui: &mut Ui, candidates: &Selection) {
+        let are_enough = self.draft.expression.trim().is_empty() || !self.ranks.is_empty() || !self.threads.is_empty();
+        let field = |ui: &mut Ui, label: Response, text: &mut String, example: &str| {
+            let hint = if are_enough { format!("all, or {example}") } else { "see the expression".to_owned() };
+            ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(180.0)).labelled_by(label.id)
+        };
         let label = ui.label("Ranks");
         let fields = ui.horizontal(|ui| {
-            let ranks = ui
-                .add(TextEdit::singleline(&mut self.ranks).hint_text("all, or 0-15,32").desired_width(220.0))
-                .labelled_by(label.id);
-            if std::mem::take(&mut self.wants_focus) {
+            let ranks = field(ui, label, &mut self.ranks, "0-15,32");
+            if are_enough && std::mem::take(&mut self.wants_focus) {
                 ranks.request_focus();
             }
-            if !candidates.table.is_threaded() {
-                return ranks;
-            }
-            let label = ui.label("Threads");
-            ranks
-                | ui.add(TextEdit::singleline(&mut self.threads).hint_text("all, or 0,2-3").desired_width(140.0))
-                    .labelled_by(label.id)
+            let label = candidates.table.is_threaded().then(|| ui.label("Threads"));
+            [Some(ranks), label.map(|label| field(ui, label, &mut self.threads, "0,2-3"))]
         });
         ui.end_row();
-        if fields.inner.changed() {
-            self.draft.expression =
-                [field_term("rank", &self.ranks), field_term("thread", &self.threads)].join(" ").trim().to_owned();
+        for field in fields.inner.iter().flatten() {
+            if field.changed() {
+                let terms = [field_term("rank", &self.ranks), field_term("thread", &self.threads)];
+                self.draft.expression = terms.join(" ").trim().to_owned();
+            }
+            self.apply_on_enter(ui, field);
         }
-        self.apply_on_enter(ui, &fields.inner);
     }
 
     fn expression_ui(&mut self, ui: &mut Ui) {
@@ -165,6 +165,9 @@ impl FilterDialog {
         let field = TextEdit::singleline(&mut self.draft.expression).font(TextStyle::Monospace).layouter(&mut layouter);
         let field = ui.add_sized([596.0, 22.0], field).labelled_by(label.id);
         ui.end_row();
+        if std::mem::take(&mut self.wants_focus) {
+            field.request_focus();
+        }
         if field.changed() {
             self.fill_fields();
         }
@@ -202,17 +205,13 @@ impl FilterDialog {
             Some((_, Ok(Selection { table, lanes, .. }))) => {
                 let ranks = describe_ranks(table, lanes).map(|ranks| format!(", in {ranks}")).unwrap_or_default();
                 (
-                    format!(
-                        "Shows {} of {}{ranks}",
-                        indicatif::HumanCount(lanes.len() as u64),
-                        count_of(candidates.lanes.len(), "lane")
-                    ),
+                    format!("Shows {} lanes{ranks}", part_of(lanes.len(), candidates.lanes.len())),
                     visuals.hyperlink_color,
                 )
             }
         };
         ui.separator();
-        ui.add(egui::Label::new(RichText::new(text).size(14.0).color(ink)).truncate());
+        ui.add(egui::Label::new(RichText::new(text).size(14.0).color(ink)).wrap());
     }
 
     fn tree_ui(&mut self, ui: &mut Ui) {

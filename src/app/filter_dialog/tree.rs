@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::app::widgets::ROW_HEIGHT;
 use crate::engine::Selection;
-use crate::render::count_of;
+use crate::render::{count_of, part_of};
 use crate::trace::{LaneId, Place};
 
 const INDENT: f32 = 18.0;
@@ -132,7 +132,7 @@ impl Tree {
                     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                         ui.add_space(12.0);
                         ui.weak(match row.branch {
-                            Some(_) => format!("{ticked} of {}", row.lanes.len()),
+                            Some(_) => part_of(ticked, row.lanes.len()),
                             None => count_of(
                                 self.candidates.table[self.order[row.lanes.start]].segments as usize,
                                 "segment",

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::db::{Db, Fields};
 use crate::formats::ReadError;
-use crate::trace::{Context, ContextId, ContextKind, FunctionId, Origin, SourceLocation, Tables, TraceBuilder};
+use crate::trace::{
+    Context, ContextId, ContextKind, FunctionId, Origin, SourceLocation, THREAD_ROOT, Tables, TraceBuilder,
+};
 
 const GENERAL_SECTION: u64 = 0;
 const ID_NAMES_SECTION: u64 = 1;
@@ -54,7 +56,7 @@ impl Tree<'_> {
             let name = match entry.u16(0x14)? {
                 0 => "<partial unwind>".into(),
                 1 => "<program root>".into(),
-                2 => "<thread root>".into(),
+                2 => THREAD_ROOT.into(),
                 _ => entry.text(0x18)?,
             };
             let function = self.tables.functions().intern(&name, Origin::default());

@@ -7,7 +7,7 @@ mod meta;
 use bytes::Bytes;
 
 use super::{FileFailures, Folder, Format, ReadError};
-use crate::trace::{Place, Recording, Segment, TraceBuilder, Unit};
+use crate::trace::{Clock, Place, Recording, Segment, TraceBuilder, Unit};
 use db::{Db, Fields};
 
 pub const FORMAT: Format = Format {
@@ -56,7 +56,8 @@ fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
         anonymous,
     );
     builder.warn_counted(&trace.file.name, "lanes are incomplete or missing", cut);
-    Ok(builder.add_mapped_lanes(&trace.file.name, lanes)?)
+    let clock = Clock::new(1, trace.section(0).and_then(|section| section.u64(0x10)));
+    Ok(builder.add_mapped_lanes(&trace.file.name, lanes, clock)?)
 }
 
 /// As many of a lane's records as the file has, and whether that is all of them.

@@ -8,13 +8,13 @@ use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
 use crate::formats::{Folder, ReadError};
-use crate::trace::{Context, ContextId, FunctionId, Origin, SourceLocation, Tables, TraceBuilder};
+use crate::trace::{Clock, Context, ContextId, FunctionId, Origin, SourceLocation, Tables, TraceBuilder};
 
 pub const FILE: &str = "experiment.xml";
 
 pub struct Experiment {
-    pub nanos_per_tick: u64,
-    pub declares_trace: bool,
+    /// `None` if no trace was recorded.
+    pub clock: Option<Clock>,
     /// By the attribute `it`.
     contexts: FxHashMap<u32, ContextId>,
 }
@@ -28,8 +28,7 @@ impl Experiment {
         let mut parser = Parser {
             builder,
             tables: &mut builder.tables(),
-            // Files that do not say are in microseconds.
-            experiment: Experiment { nanos_per_tick: 1000, declares_trace: false, contexts: FxHashMap::default() },
+            experiment: Experiment { clock: None, contexts: FxHashMap::default() },
             names: Default::default(),
             functions: FxHashMap::default(),
             has_root: false,
@@ -117,13 +116,12 @@ impl Parser<'_> {
             }
             "Header" => attribute(element, "n").iter().for_each(|title| self.builder.describe("Title", title)),
             "TraceDB" => {
-                self.experiment.declares_trace = true;
-                if let Some(unit) = attribute(element, "u") {
-                    let ticks = unit.trim().parse().ok().filter(|&ticks| 1_000_000_000u64.is_multiple_of(ticks));
-                    let ticks: u64 =
-                        ticks.ok_or_else(|| format!("a clock of {unit} ticks per second is not supported"))?;
-                    self.experiment.nanos_per_tick = 1_000_000_000 / ticks;
-                }
+                // Files that do not say are in microseconds.
+                let unit = attribute(element, "u").unwrap_or("1000000".into());
+                let ticks = unit.trim().parse().ok().filter(|&ticks| 1_000_000_000u64.is_multiple_of(ticks));
+                let ticks: u64 = ticks.ok_or_else(|| format!("a clock of {unit} ticks per second is not supported"))?;
+                let start = attribute(element, "db-min-time").and_then(|start| start.trim().parse().ok());
+                self.experiment.clock = Some(Clock::new(1_000_000_000 / ticks, start));
             }
             "LoadModule" => self.names.modules.extend(named()),
             "File" => self.names.files.extend(named()),

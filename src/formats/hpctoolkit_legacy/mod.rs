@@ -12,8 +12,8 @@ use zerocopy::big_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
 use super::folder::InputFile;
-use super::{CUT_RECORD, FileFailures, Folder, Format, ReadError};
-use crate::trace::{ContextId, LaneSlot, Place, Recording, Time, TraceBuilder, Unit};
+use super::{CUT_RECORD, FileFailures, Folder, Format, ReadError, warn_of_rank_gaps};
+use crate::trace::{ContextId, LaneSlot, Place, Recording, TraceBuilder, Unit};
 use experiment::Experiment;
 
 pub const FORMAT: Format = Format {
@@ -67,15 +67,22 @@ fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
         let unnamed = || file.error("the name does not give rank and thread (program-RANK-THREAD-host-pid.hpctrace)");
         parts.extend(failures.tolerate(builder, part_from_name(file).ok_or_else(unnamed))?);
     }
-    // hpcviewer deletes the single files after merging them. Where both are left, the merged file decides.
-    if let Some(file) = folder.file("experiment.mt") {
+    // hpcviewer deletes the single files once it has merged them. If they are all there, it may not have finished.
+    let lacks_singles = |merged: &&InputFile| {
+        let lanes = <[U32; 2]>::read_from_bytes(&merged.head(8)).map_or(1, |[_, count]| count.get());
+        parts.len() < lanes as usize
+    };
+    if let Some(file) = folder.file("experiment.mt").filter(lacks_singles) {
         let merged = folder.read(file, builder).and_then(|bytes| split_merged(file, bytes, builder));
         parts = failures.tolerate(builder, merged)?.unwrap_or(parts);
     }
-    if parts.is_empty() && experiment.declares_trace {
+    if parts.is_empty() && experiment.clock.is_some() {
         builder.warn(experiment::FILE, "a trace was recorded, but experiment.mt and the .hpctrace files are missing");
     }
     parts.sort_by_key(|part| (part.rank, part.thread));
+    let profiled_ranks = folder.with_extension("metric-db").filter_map(part_from_name).map(|part| part.rank);
+    let last_rank = profiled_ranks.max().filter(|_| !parts.is_empty());
+    warn_of_rank_gaps(folder, parts.iter().map(|part| part.rank), last_rank, builder);
     let sizes: Vec<u64> = parts.par_iter().map(Part::size).collect();
     builder.progress().expect_bytes(sizes.iter().sum());
 
@@ -108,7 +115,7 @@ fn announce(parts: &[Part], builder: &TraceBuilder) -> Vec<LaneSlot> {
 
 /// `program-RANK-THREAD-host-pid-generation`, from the right as the program may hold `-`. Old names lack the generation.
 fn part_from_name(file: &InputFile) -> Option<Part<'_>> {
-    let fields: Vec<&str> = file.key.strip_suffix(".hpctrace")?.rsplit('-').collect();
+    let fields: Vec<&str> = file.key.rsplit_once('.')?.0.rsplit('-').collect();
     [2, 1].into_iter().find_map(|host| match *fields.get(host..host + 3)? {
         [host, thread, rank] if rank.len() >= 6 && thread.len() >= 3 => {
             Some(Part { rank: rank.parse().ok()?, thread: thread.parse().ok()?, host: Some(host), file, merged: None })
@@ -168,12 +175,13 @@ fn read_lane(
     }
     let mut unknown = 0;
     let samples = records.chunks_exact(stride).map(|record| {
-        let Ok((record, _)) = Record::ref_from_prefix(record) else { return (Time(0), ContextId::NOTHING) };
+        let Ok((record, _)) = Record::ref_from_prefix(record) else { return (0, ContextId::NOTHING) };
         let context = experiment.context(record.context.get());
         unknown += u64::from(context == ContextId::UNKNOWN && record.time != 0);
-        (Time(record.time.get().saturating_mul(experiment.nanos_per_tick)), context)
+        (record.time.get(), context)
     });
-    builder.add_samples(slot, &file.name, samples)?;
+    let unknown_unit = || file.error("experiment.xml declares no trace, so the unit of its times is not known");
+    builder.add_samples(slot, &file.name, experiment.clock.ok_or_else(unknown_unit)?, samples)?;
     builder.warn_unknown_contexts(&file.name, unknown);
     Ok(())
 }

@@ -20,6 +20,8 @@ pub enum Event {
     Root(FunctionId),
     /// Says that the lane ran on this one of the definitions' hosts.
     Host(u32),
+    /// The thread ended normally.
+    Close,
     /// A user event, message or bookkeeping record.
     Other,
     Undefined,
@@ -79,6 +81,9 @@ impl Definitions {
             } else {
                 Event::Function(function)
             };
+        }
+        if line.name == "FLUSH_CLOSE" {
+            return Event::Close;
         }
         // Metadata is disguised as user events.
         let Some((key, value)) = line.name.split_once(" | ") else { return Event::Other };

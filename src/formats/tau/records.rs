@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use zerocopy::{BigEndian, ByteOrder, FromBytes, I32, I64, Immutable, KnownLayout, LittleEndian, U16, U64};
 
 use super::edf::{Definitions, Event};
-use crate::trace::{CallCache, LaneBuilder, Time, TimeRange, TraceBuilder};
+use crate::trace::{CallCache, Clock, LaneBuilder, Time, TimeRange, TraceBuilder};
 
 /// The parameter of `EV_INIT`, the first record of every file.
 const INIT_PARAMETER: i64 = 3;
@@ -24,11 +24,9 @@ pub struct Record {
 }
 
 impl Record {
-    /// `None` if the record is blank or its time is beyond any clock.
     #[inline(always)]
-    fn time(self) -> Option<Time> {
-        let is_blank = self.micros == 0 && self.event == 0;
-        (!is_blank && self.micros <= i64::MAX as u64 / 1000).then(|| Time(self.micros * 1000))
+    fn time(self, clock: &Clock) -> Option<Time> {
+        clock.time(self.micros).filter(|_| self.micros != 0 || self.event != 0)
     }
 }
 
@@ -66,10 +64,14 @@ impl Layout {
         }
     }
 
+    pub fn clock(self, bytes: &[u8]) -> Clock {
+        Clock::new(1000, self.record(bytes, 0).map(|first| first.micros))
+    }
+
     /// From the first record to the last.
-    pub fn span(self, bytes: &[u8]) -> Option<TimeRange> {
+    pub fn span(self, bytes: &[u8], clock: &Clock) -> Option<TimeRange> {
         let last = (bytes.len() / self.size()).checked_sub(1)?;
-        let span = TimeRange::new(self.record(bytes, 0)?.time()?, self.record(bytes, last)?.time()?);
+        let span = TimeRange::new(self.record(bytes, 0)?.time(clock)?, self.record(bytes, last)?.time(clock)?);
         (span.start <= span.end).then_some(span)
     }
 
@@ -120,9 +122,20 @@ where
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Closed,
+    /// Inside calls, of which the lane's builder warns.
+    Open,
+    /// Outside any call, but without the closing record.
+    Abrupt,
+}
+
 /// One thread's lane while it is being read.
 pub struct Thread<'a> {
     pub lane: LaneBuilder<'a>,
+    clock: Clock,
+    is_closed: bool,
     is_worker: bool,
     host: Option<u32>,
     undefined: u64,
@@ -130,13 +143,13 @@ pub struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    pub fn new(lane: LaneBuilder<'a>, number: u32) -> Self {
-        Thread { lane, is_worker: number != 0, host: None, undefined: 0, invalid: 0 }
+    pub fn new(lane: LaneBuilder<'a>, number: u32, clock: Clock) -> Self {
+        Thread { lane, clock, is_closed: false, is_worker: number != 0, host: None, undefined: 0, invalid: 0 }
     }
 
     #[inline(always)]
     pub fn add(&mut self, record: Record, definitions: &Definitions, cache: &mut CallCache) {
-        let Some(time) = record.time() else {
+        let Some(time) = record.time(&self.clock) else {
             self.invalid += 1;
             return;
         };
@@ -146,6 +159,10 @@ impl<'a> Thread<'a> {
             (Event::Function(function) | Event::Root(function), -1) => self.lane.leave(time, function),
             (Event::Function(_) | Event::Root(_), _) => self.invalid += 1,
             (Event::Other, _) => self.lane.observe(time),
+            (Event::Close, _) => {
+                self.is_closed = true;
+                self.lane.observe(time);
+            }
             (Event::Host(host), _) => {
                 self.host = Some(host);
                 self.lane.observe(time);
@@ -154,16 +171,15 @@ impl<'a> Thread<'a> {
         }
     }
 
-    pub fn finish(self, file: &str, definitions: &Definitions, builder: &TraceBuilder) -> io::Result<()> {
+    pub fn finish(self, file: &str, definitions: &Definitions, builder: &TraceBuilder) -> io::Result<Ending> {
         if let Some(host) = self.host {
             builder.set_host(self.lane.slot(), definitions.hosts[host as usize].clone());
         }
-        builder.warn_counted(
-            file,
-            "records have events that the .edf file does not define; they were left out",
-            self.undefined,
-        );
+        let undefined = "records have events that their .edf file does not define; they were left out";
+        builder.warn_counted(file, undefined, self.undefined);
         builder.warn_counted(file, "records are blank or damaged; they were left out", self.invalid);
-        self.lane.finish(file)
+        let unclosed = if self.lane.has_open_calls() { Ending::Open } else { Ending::Abrupt };
+        self.lane.finish(file)?;
+        Ok(if self.is_closed { Ending::Closed } else { unclosed })
     }
 }

@@ -17,7 +17,8 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Calls `visit` from left to right with columns that look alike and their shares, in stacking order.
+    /// Calls `visit` from left to right with columns that look alike and their shares, in stacking order; and with
+    /// the last ink that is there without duration.
     #[inline(never)]
     pub fn for_each_cell(
         &mut self,
@@ -25,7 +26,7 @@ impl Tally {
         grid: &Columns,
         columns: Range<usize>,
         inks: &Inks,
-        visit: impl FnMut(Range<usize>, &[(Ink, f32)]),
+        visit: impl FnMut(Range<usize>, &[(Ink, f32)], Ink),
     ) {
         if self.nanos.len() != inks.lights.len() {
             // Fresh zeros and no resizing: of millions of functions, only the pages of those that occur are touched.
@@ -49,11 +50,11 @@ struct Cells<'a, Lookup, Visit> {
 impl<'a, Lookup, Visit> Visitor for Cells<'_, Lookup, Visit>
 where
     Lookup: Fn(ContextId) -> &'a Ink,
-    Visit: FnMut(Range<usize>, &[(Ink, f32)]),
+    Visit: FnMut(Range<usize>, &[(Ink, f32)], Ink),
 {
     #[inline(always)]
     fn solid(&mut self, columns: Range<usize>, context: ContextId) {
-        (self.visit)(columns, &[(*(self.ink_of)(context), 1.0)]);
+        (self.visit)(columns, &[(*(self.ink_of)(context), 1.0)], Ink::default());
     }
 
     #[inline(always)]
@@ -63,8 +64,7 @@ where
         if sum.to_bits() == 0 && nanos > 0.0 {
             self.present.push(ink);
         }
-        // Time runs backwards in a mapped lane that has not been repaired yet.
-        *sum += if nanos > 0.0 { f64::from(nanos) } else { 0.0 };
+        *sum += f64::from(nanos);
     }
 
     fn carry(&mut self, _: usize) {}
@@ -73,8 +73,14 @@ where
     fn close(&mut self, column: usize) {
         self.present.sort_unstable();
         self.shares.clear();
-        let share = |ink: Ink| (ink, std::mem::take(&mut self.nanos[ink.index()]) as f32 * self.scale);
-        self.shares.extend(self.present.drain(..).map(share));
-        (self.visit)(column..column + 1, self.shares);
+        let mut instant = Ink::default();
+        for ink in self.present.drain(..) {
+            match std::mem::take(&mut self.nanos[ink.index()]) {
+                // Any true part of a column is at least one 16,384th of a nanosecond.
+                ..1e-5 => instant = ink,
+                nanos => self.shares.push((ink, nanos as f32 * self.scale)),
+            }
+        }
+        (self.visit)(column..column + 1, self.shares, instant);
     }
 }

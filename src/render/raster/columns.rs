@@ -6,6 +6,8 @@ use crate::trace::{ContextId, Nanos, Steps, Time, TimeRange};
 
 /// An `f32` sum of more terms than this would begin to lose them.
 const TERMS_PER_SUM: usize = 1 << 13;
+/// The nanoseconds that a segment without duration is given: no area to speak of, but enough to earn a mark.
+pub const INSTANT: f32 = 1e-15;
 
 /// A column's left edge, which need not fall on a whole nanosecond.
 #[derive(Clone, Copy)]
@@ -89,6 +91,10 @@ impl Columns {
                 continue;
             }
             visitor.add(context, left.lead);
+            if upcoming.time() == left.time {
+                // What ends here is not an instant in this column.
+                (context, next) = (lane.context(upcoming), next + 1);
+            }
             let mut since = left.time;
             loop {
                 let terms = &segments[next..segments.len().min(next + TERMS_PER_SUM)];
@@ -97,7 +103,8 @@ impl Columns {
                     && segment.time() < right.time
                 {
                     segment.prefetch_ahead();
-                    visitor.add(context, nanos_between(since, segment.time()));
+                    let nanos = nanos_between(since, segment.time());
+                    visitor.add(context, if nanos > INSTANT { nanos } else { INSTANT });
                     (since, context, rest) = (segment.time(), lane.context(segment), later);
                 }
                 next += terms.len() - rest.len();

@@ -28,6 +28,10 @@ impl Mark {
     pub fn x(&self) -> usize {
         self.x as usize
     }
+
+    pub fn bottom_row(&self) -> usize {
+        (self.bottom.ceil() as usize).saturating_sub(1)
+    }
 }
 
 pub struct Strip<'a> {

@@ -57,6 +57,11 @@ impl Sheet {
         }
     }
 
+    pub fn is_lit(&self, column: usize, row: usize) -> bool {
+        self.y.contains(&row)
+            && self.touched.get(self.span(row, &(column..column + 1)).start).is_some_and(|ink| ink.is_lit())
+    }
+
     fn fill(&mut self, columns: &Range<usize>, extent: Range<f64>, light: Light) {
         if cover(light) > 0.0 {
             for (row, covered) in covered_rows(extent, &self.y) {
@@ -93,8 +98,14 @@ pub struct Stacker<'a> {
     extent: Range<f64>,
     /// The ink that filled the last column.
     solid: Option<Ink>,
-    /// A column that is an edge if the next one is filled with this ink.
-    undecided: Option<(usize, [(Ink, f32); 2], Ink)>,
+    undecided: Option<PossibleEdge>,
+}
+
+struct PossibleEdge {
+    column: usize,
+    shares: [(Ink, f32); 2],
+    /// It is an edge if this fills the next column.
+    right: Ink,
 }
 
 impl<'a> Stacker<'a> {
@@ -107,7 +118,11 @@ impl<'a> Stacker<'a> {
         self.decide(solid);
         match (shares, std::mem::replace(&mut self.solid, solid)) {
             (&[a, b], Some(left)) if left == a.0 || left == b.0 => {
-                self.undecided = Some((columns.start, [a, b], if left == a.0 { b.0 } else { a.0 }));
+                self.undecided = Some(PossibleEdge {
+                    column: columns.start,
+                    shares: [a, b],
+                    right: if left == a.0 { b.0 } else { a.0 },
+                });
             }
             _ => self.stack(columns, shares),
         }
@@ -118,8 +133,8 @@ impl<'a> Stacker<'a> {
     }
 
     fn decide(&mut self, next: Option<Ink>) {
-        let Some((column, shares, wanted)) = self.undecided.take() else { return };
-        if next == Some(wanted) {
+        let Some(PossibleEdge { column, shares, right }) = self.undecided.take() else { return };
+        if next == Some(right) {
             let [a, b] = shares.map(|(ink, share)| self.inks.lights[ink.index()] * share);
             self.sheet.fill(&(column..column + 1), self.extent.clone(), a + b);
         } else {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::blend::{self, Blend, Cell};
 use super::cells::Tally;
+use super::columns::INSTANT;
 use super::marks::{self, Mark};
 use super::sheet::{Sheet, Stacker};
 use super::{Band, NAMED_BAR, Scene, Stretch};
@@ -56,6 +57,7 @@ impl Painter {
             }
             rows.start = strip.end;
         }
+        findings.marks.retain(|mark| !self.sheet.is_lit(mark.x(), mark.bottom_row()));
         Ok((self.sheet.encode(tile, scene.inks), findings))
     }
 
@@ -99,9 +101,8 @@ impl Painter {
             lane_height: scene.rows.lane_height(),
             lanes: lanes.len(),
         };
-        let is_ours = |mark: &Mark| tile.x.contains(&mark.x()) && !self.touched[mark.x() - columns.start].is_lit();
         if tile.y.contains(&strip.bottom_row()) {
-            findings.marks.extend(strip.marks().filter(is_ours));
+            findings.marks.extend(strip.marks().filter(|mark| tile.x.contains(&mark.x())));
         }
         Ok(())
     }
@@ -114,9 +115,9 @@ impl Painter {
         let light_of = |&(ink, share): &(Ink, f32)| inks.lights[ink.index()] * share;
         let mut stacker = Stacker::new(sheet, inks, extent);
         let first_stretch = stretches.len();
-        tally.for_each_cell(lane, &scene.columns, all_columns.clone(), inks, |columns, shares| {
+        tally.for_each_cell(lane, &scene.columns, all_columns.clone(), inks, |columns, shares, instant| {
             let seen = shares.iter().map(light_of).fold(Light::ZERO, |sum, light| sum + light);
-            blend.cell(columns.start).seen += seen;
+            blend.cell(columns.start).seen += seen + light_of(&(instant, INSTANT));
             let longest = shares.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(ink, _)| (ink, 1.0));
             let (shares, light) = match inks.mode {
                 Mode::Shares => (shares, seen),

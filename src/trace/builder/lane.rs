@@ -65,6 +65,10 @@ impl LaneBuilder<'_> {
         self.slot
     }
 
+    pub fn has_open_calls(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
     /// Notes a record that makes no segment. The lane lasts at least until then.
     #[inline(always)]
     pub fn observe(&mut self, time: Time) {

@@ -1,5 +1,6 @@
 //! Turns what readers decode into a [`Trace`]. Shared by all threads that read, and by the one that takes snapshots.
 
+mod clock;
 mod lane;
 mod sampled;
 mod store;
@@ -11,6 +12,7 @@ use bytes::Bytes;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
+pub use clock::Clock;
 pub use lane::{CallCache, LaneBuilder};
 pub use store::Scratch;
 

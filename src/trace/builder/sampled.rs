@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use rayon::prelude::*;
 
-use super::{LaneSlot, TraceBuilder, activity_of};
+use super::{Clock, LaneSlot, TraceBuilder, activity_of};
 use crate::trace::totals::scan;
 use crate::trace::{Activity, ContextId, FunctionId, Place, Segments, Steps, Time, TimeRange};
 
@@ -16,7 +16,7 @@ const LANES_FOR_FIRST_SPAN: usize = 64;
 impl TraceBuilder {
     /// Publishes lanes of samples at once, then reads them through: that finds unknown contexts and disorder, and
     /// gives the totals of the whole run. The context tree must be complete.
-    pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<(Place, Bytes)>) -> io::Result<()> {
+    pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<(Place, Bytes)>, clock: Clock) -> io::Result<()> {
         self.progress.expect_bytes(lanes.iter().map(|(_, bytes)| bytes.len() as u64).sum());
         let (slots, segments): (Vec<LaneSlot>, Vec<Segments>) = lanes
             .into_iter()
@@ -24,8 +24,7 @@ impl TraceBuilder {
             .unzip();
         let steps: Vec<Steps> = segments.iter().map(Segments::steps).collect();
         let sampled = steps.iter().step_by(steps.len().div_ceil(LANES_FOR_FIRST_SPAN).max(1));
-        for span in sampled.filter_map(|lane| lane.span()).filter(|span| Time(0) < span.start && span.start <= span.end)
-        {
+        for span in sampled.filter_map(|lane| lane.span()).filter(|span| clock.covers(*span)) {
             self.expect_span(span);
         }
         let mut drafts = self.lanes.lock();
@@ -47,7 +46,7 @@ impl TraceBuilder {
         let mut drafts = self.lanes.lock();
         for (position, (slot, (activity, span))) in slots.iter().zip(facts).enumerate() {
             (drafts[slot.0].activity, drafts[slot.0].span) = (activity, span);
-            damaged.extend(span.filter(|span| is_blank(span.start) || is_blank(span.end)).map(|_| position));
+            damaged.extend(span.filter(|span| !clock.covers(*span)).map(|_| position));
         }
         drop(drafts);
 
@@ -60,8 +59,8 @@ impl TraceBuilder {
         damaged.dedup();
         damaged.into_par_iter().try_for_each(|position| {
             let lane = steps[position];
-            let samples = lane.segments.iter().map(|segment| (segment.time(), lane.context(segment)));
-            self.add_samples(slots[position], file, samples)
+            let samples = lane.segments.iter().map(|segment| (segment.time().0, lane.context(segment)));
+            self.add_samples(slots[position], file, clock, samples)
         })
     }
 
@@ -70,44 +69,36 @@ impl TraceBuilder {
         self.warn_counted(file, cause, samples);
     }
 
-    /// Builds a whole lane from samples with wall-clock times, in any order.
+    /// Builds a whole lane from samples in any order, with their times in ticks of `clock`.
     pub fn add_samples(
         &self,
         slot: LaneSlot,
         file: &str,
-        samples: impl ExactSizeIterator<Item = (Time, ContextId)>,
+        clock: Clock,
+        samples: impl ExactSizeIterator<Item = (u64, ContextId)>,
     ) -> io::Result<()> {
         const FLUSH_EVERY: usize = 1 << 15;
         const PUBLISH_EVERY: usize = 1 << 22;
-        let mut lane = self.build_lane(slot, samples.len());
-        let mut blank = 0;
-        for (count, (time, context)) in (1usize..).zip(samples) {
-            if is_blank(time) {
-                blank += 1;
-            } else {
-                lane.sample(time, context);
+        let (mut lane, mut previous, mut lost) = (self.build_lane(slot, samples.len()), Time(0), 0);
+        for (count, (ticks, context)) in (1usize..).zip(samples) {
+            match clock.time_after(ticks, previous) {
+                Some(time) => {
+                    lane.sample(time, context);
+                    previous = time;
+                }
+                None => lost += 1,
             }
             if count.is_multiple_of(FLUSH_EVERY) {
+                lane.flush()?;
                 if count.is_multiple_of(PUBLISH_EVERY) {
-                    lane.publish()?
-                } else {
-                    lane.flush()?
+                    lane.publish()?;
                 }
                 if self.progress.check().is_err() {
                     break;
                 }
             }
         }
-        self.warn_counted(
-            file,
-            "records have no valid time, as after a crash or a full disk; they were left out",
-            blank,
-        );
+        self.warn_counted(file, "records have no valid time, as after a crash; they were left out", lost);
         lane.finish(file)
     }
-}
-
-/// No wall clock gives these times, but a block of a file that was never written does.
-fn is_blank(time: Time) -> bool {
-    time == Time(0) || time.0 > i64::MAX as u64
 }

@@ -1,0 +1,105 @@
+//! A trace as TAU records it: a file per thread, read in parallel.
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::edf::Definitions;
+use super::records::{Ending, Thread};
+use super::{inspect, place, rank_of_definitions};
+use crate::formats::folder::InputFile;
+use crate::formats::{FileFailures, Folder, ReadError, warn_of_rank_gaps};
+use crate::trace::{CallCache, LaneSlot, TraceBuilder};
+
+/// A thread's segments leave private memory after this many records, while they are still in the processor's cache.
+const FLUSH_RECORDS: usize = 1 << 15;
+/// A long lane appears in steps of this many records.
+const PUBLISH_RECORDS: usize = 1 << 21;
+
+pub struct ThreadFile<'a> {
+    file: &'a InputFile,
+    rank: u32,
+    thread: u32,
+}
+
+impl<'a> ThreadFile<'a> {
+    /// `tautrace.NODE.CONTEXT.THREAD.trc`. Records have only 16 bits for the node, so the name is what counts.
+    pub fn from_name(file: &'a InputFile) -> Option<Self> {
+        let mut numbers = file.key.strip_suffix(".trc")?.rsplit('.').map(|number| number.parse::<u32>().ok());
+        let (thread, _context, rank) = (numbers.next()??, numbers.next()??, numbers.next()??);
+        Some(ThreadFile { file, rank, thread })
+    }
+}
+
+struct Job<'a> {
+    source: ThreadFile<'a>,
+    stored_size: u64,
+    slot: LaneSlot,
+}
+
+pub fn read(folder: &Folder, mut threads: Vec<ThreadFile>, builder: &TraceBuilder) -> Result<(), ReadError> {
+    threads.sort_by_key(|thread| (thread.rank, thread.thread));
+    warn_of_missing_files(folder, &threads, builder);
+    let sizes: Vec<u64> = threads.par_iter().map(|thread| thread.file.size()).collect();
+    builder.progress().expect_bytes(sizes.iter().sum());
+    let jobs: Vec<Job> = (threads.into_iter().zip(sizes))
+        .map(|(source, stored_size)| Job {
+            slot: builder.add_lane(place(source.rank, source.thread)),
+            source,
+            stored_size,
+        })
+        .collect();
+    let (failures, endings) = (FileFailures::default(), Mutex::new(Vec::new()));
+    // In the order of the rows, so that the picture fills from the top.
+    jobs.chunk_by(|a, b| a.source.rank == b.source.rank).par_bridge().try_for_each(|rank| {
+        builder.progress().check()?;
+        let definitions = Definitions::read(folder, &format!("events.{}.edf", rank[0].source.rank), builder);
+        let Some(definitions) = failures.tolerate(builder, definitions)? else { return Ok(()) };
+        rank.par_iter().try_for_each_init(CallCache::default, |cache, job| {
+            let ending = failures.tolerate(builder, read_thread(folder, job, &definitions, cache, builder))?;
+            endings.lock().extend(ending.map(|ending| (ending, job.source.file)));
+            Ok::<(), ReadError>(())
+        })
+    })?;
+    // Not every writer has a closing record, but one that has it writes it for all threads.
+    let endings = endings.into_inner();
+    let expects_closing = endings.iter().any(|(ending, _)| *ending == Ending::Closed) || !builder.has_segments();
+    for (_, file) in endings.iter().filter(|(ending, _)| expects_closing && *ending == Ending::Abrupt) {
+        builder.warn(&file.name, "the closing record is missing, as when a run is killed or a file is cut");
+    }
+    failures.fail_if_nothing_was_read(builder)
+}
+
+fn warn_of_missing_files(folder: &Folder, threads: &[ThreadFile], builder: &TraceBuilder) {
+    let defined_ranks = folder.with_extension("edf").filter_map(rank_of_definitions);
+    warn_of_rank_gaps(folder, threads.iter().map(|thread| thread.rank), defined_ranks.max(), builder);
+    for first in threads.chunk_by(|a, b| a.rank == b.rank).map(|rank| &rank[0]).filter(|first| first.thread != 0) {
+        builder.warn(&format!("tautrace.{}.0.0.trc", first.rank), "the file of this rank's main thread is missing");
+    }
+}
+
+fn read_thread(
+    folder: &Folder,
+    job: &Job,
+    definitions: &Definitions,
+    cache: &mut CallCache,
+    builder: &TraceBuilder,
+) -> Result<Ending, ReadError> {
+    let bytes = folder.read(job.source.file, builder)?;
+    let (layout, clock) = inspect(&bytes, job.source.file, builder)?;
+    let mut thread =
+        Thread::new(builder.build_lane(job.slot, bytes.len() / layout.size() + 1), job.source.thread, clock);
+    let blocks = bytes.chunks(FLUSH_RECORDS * layout.size());
+    let progress_per_block = job.stored_size.div_ceil(blocks.len() as u64);
+    for (count, block) in (1usize..).zip(blocks).take_while(|_| builder.progress().check().is_ok()) {
+        layout.for_each(block, |record| thread.add(record, definitions, cache));
+        if count.is_multiple_of(PUBLISH_RECORDS / FLUSH_RECORDS) {
+            thread.lane.publish()?;
+        } else {
+            thread.lane.flush()?;
+        }
+        builder.progress().advance(progress_per_block);
+    }
+    let ending = thread.finish(&job.source.file.name, definitions, builder)?;
+    builder.progress().check()?;
+    Ok(ending)
+}
