@@ -110,6 +110,15 @@ impl<'a> Steps<'a> {
         if self.context_mask == u32::MAX { Recording::Samples } else { Recording::Calls }
     }
 
+    /// Has an inlined `scan` compiled once for each kind of recording, so that samples pay nothing for the flag bits.
+    #[inline(always)]
+    pub fn specialised<T>(self, scan: impl FnOnce(Steps<'a>) -> T) -> T {
+        match self.recording() {
+            Recording::Samples => scan(Steps { context_mask: u32::MAX, ..self }),
+            Recording::Calls => scan(Steps { context_mask: ENTERS - 1, ..self }),
+        }
+    }
+
     /// Whether `segment` is a sample or enters a call, as opposed to resuming one.
     #[inline(always)]
     pub fn begins(self, segment: &Segment) -> bool {

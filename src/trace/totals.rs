@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use wide::u64x2;
 
 use super::{
-    Activity, Cancelled, ContextTable, Contexts, LaneId, LaneTime, Progress, Recording, Scope, Segment, Steps,
-    TimeRange, Trace,
+    Activity, Cancelled, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Segment, Steps, TimeRange, Trace,
 };
 
 /// Small enough that one long lane keeps all cores busy and that cancelling takes a millisecond.
@@ -140,19 +139,16 @@ impl Sums {
 
     #[inline(never)]
     fn add_all_but_last(&mut self, steps: Steps) -> bool {
-        match steps.recording() {
-            Recording::Samples => self.add_counting(steps, |_| true),
-            Recording::Calls => self.add_counting(steps, |segment| steps.begins(segment)),
-        }
-    }
-
-    #[inline(always)]
-    fn add_counting(&mut self, steps: Steps, counts: impl Fn(&Segment) -> bool) -> bool {
-        for [segment, next] in steps.segments.array_windows() {
-            segment.prefetch_ahead();
-            let Some(nanos) = next.time().0.checked_sub(segment.time().0) else { return false };
-            *self.pairs.get_mut(steps.context(segment)) += u64x2::from([nanos, u64::from(counts(segment))]);
-        }
-        true
+        steps.specialised(
+            #[inline(always)]
+            |steps| {
+                for [segment, next] in steps.segments.array_windows() {
+                    segment.prefetch_ahead();
+                    let Some(nanos) = next.time().0.checked_sub(segment.time().0) else { return false };
+                    *self.pairs.get_mut(steps.context(segment)) += u64x2::from([nanos, steps.begins(segment).into()]);
+                }
+                true
+            },
+        )
     }
 }

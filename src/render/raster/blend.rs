@@ -58,7 +58,10 @@ impl Blend {
         let columns = self.columns.clone();
         let mut sum =
             ColumnSum { blend: self, light_of: lights.lookup(), sum: Light::ZERO, scale: grid.per_nanosecond() };
-        grid.walk(lane, columns, &mut sum);
+        lane.specialised(
+            #[inline(always)]
+            |lane| grid.walk(lane, columns, &mut sum),
+        );
     }
 
     /// Has no branch that depends on the data. `scale` is a fraction of 64 bits.

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::trace::{ContextId, Nanos, Steps, Time, TimeRange};
+use crate::trace::{ContextId, Nanos, Recording, Segment, Steps, Time, TimeRange};
 
 /// An `f32` sum of more terms than this would begin to lose them.
 const TERMS_PER_SUM: usize = 1 << 13;
-/// The nanoseconds that a segment without duration is given: no area to speak of, but enough to earn a mark.
+/// The nanoseconds that a call without duration is given: no area to speak of, but enough to earn a mark.
 pub const INSTANT: f32 = 1e-15;
 
 /// A column's left edge, which need not fall on a whole nanosecond.
@@ -99,13 +99,24 @@ impl Columns {
             loop {
                 let terms = &segments[next..segments.len().min(next + TERMS_PER_SUM)];
                 let mut rest = terms;
+                let mut add = |segment: &Segment| {
+                    let nanos = nanos_between(since, segment.time());
+                    visitor.add(context, if lane.recording() == Recording::Calls { nanos + INSTANT } else { nanos });
+                    (since, context) = (segment.time(), lane.context(segment));
+                };
+                // In fours, which takes a third of the instructions out of the hottest loop.
+                while let Some((four @ [.., last], later)) = rest.split_first_chunk::<4>()
+                    && last.time() < right.time
+                {
+                    last.prefetch_ahead();
+                    four.iter().for_each(&mut add);
+                    rest = later;
+                }
                 while let [segment, later @ ..] = rest
                     && segment.time() < right.time
                 {
-                    segment.prefetch_ahead();
-                    let nanos = nanos_between(since, segment.time());
-                    visitor.add(context, if nanos > INSTANT { nanos } else { INSTANT });
-                    (since, context, rest) = (segment.time(), lane.context(segment), later);
+                    add(segment);
+                    rest = later;
                 }
                 next += terms.len() - rest.len();
                 if !rest.is_empty() || next == segments.len() {
