@@ -105,11 +105,11 @@ fn benchmark(folder: &Path, name: &str, targets: Option<[f64; 2]>) {
     println!("| `{name}` | First preview after opening | {preview:.0} ms | | {} |", verdict(preview, 200.0, " ms"));
     let mut window = Command::new(std::env::current_exe().unwrap());
     let frames = window.arg(FRAMES).arg(&input).stderr(std::process::Stdio::inherit()).output().unwrap();
-    let [usual, slow]: [f64; 2] = serde_json::from_slice(&frames.stdout).unwrap();
-    println!(
-        "| `{name}` | UI thread per frame: median, 99th percentile | {usual:.1} ms, {slow:.1} ms | | {} |",
-        verdict(slow, 4.0, " ms")
-    );
+    let [worked, passed]: [[f64; 3]; 2] = serde_json::from_slice(&frames.stdout).unwrap();
+    let listed = |times: [f64; 3]| times.map(|time| format!("{time:.1}")).join(", ");
+    let target = verdict(worked[1], 4.0, " ms at 99%");
+    println!("| `{name}` | UI thread's work per frame: median, 99%, most | {} ms | | {target} |", listed(worked));
+    println!("| `{name}` | The same with waiting for a core | {} ms | | |", listed(passed));
     for (whose, command) in [("`render`", &mut render), ("the window", &mut window)] {
         if let Some(peak) = peak_private_memory(command) {
             println!("| `{name}` | Private memory of {whose} | {peak:.0} MB | | {} |", verdict(peak, 300.0, " MB"));

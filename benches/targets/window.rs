@@ -10,19 +10,26 @@ use traceloom::load::default_scratch;
 
 use crate::measure::timed;
 
-/// The median and the 99th percentile, in milliseconds, of laying out and tessellating a frame while the user opens,
-/// hovers, zooms, pans and filters. Painting is the graphics driver's work and is left out.
+fn thread_time() -> Duration {
+    rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap()
+}
+
+/// Lays out and tessellates frames while a user opens, hovers, zooms, pans and filters; painting is the graphics
+/// driver's work. Prints the median, 99th percentile and maximum in milliseconds, of the thread's own work and of the
+/// time that passes, which includes waiting for a core.
 pub fn print_frame_times(input: &Path) {
     let context = Context::default();
     let mut app = App::new(&context, Source::Path(input.to_owned()), Default::default(), default_scratch(), None);
-    let mut times = Vec::new();
+    let (mut worked, mut passed) = (Vec::new(), Vec::new());
     let mut frame = |events: Vec<Event>| {
         let screen_rect = Some(Rect::from_min_max(pos2(0.0, 0.0), pos2(1920.0, 1080.0)));
-        times.push(timed(|| {
+        let before = thread_time();
+        passed.push(timed(|| {
             let mut output = context.run_ui(RawInput { screen_rect, events, ..RawInput::default() }, |ui| app.ui(ui));
             output.textures_delta.clear();
             context.tessellate(output.shapes, output.pixels_per_point);
         }));
+        worked.push(thread_time() - before);
         std::thread::sleep(Duration::from_millis(12));
     };
     let modifiers = Modifiers::NONE;
@@ -40,6 +47,9 @@ pub fn print_frame_times(input: &Path) {
     "0-15,32:200:3".chars().for_each(|typed| frame(vec![Event::Text(typed.into())]));
     frame(key(Key::Enter));
     (0..40).for_each(|_| frame(Vec::new()));
-    times.sort();
-    println!("{:?}", [times.len() / 2, times.len() * 99 / 100].map(|index| times[index].as_secs_f64() * 1e3));
+    let summary = |mut times: Vec<Duration>| {
+        times.sort();
+        [50, 99, 100].map(|percent| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3)
+    };
+    println!("{:?}", [worked, passed].map(summary));
 }

@@ -73,12 +73,11 @@ impl Minimap {
     pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, canvas_is_exact: bool, actions: &mut Actions) {
         let (all, shown) = (&*sight.all.lanes, &*sight.shown.lanes);
         let is_filtered = shown.len() < all.len();
-        let ranks = describe_ranks(&sight.shown.table, shown).map(|ranks| format!(" in {ranks}")).unwrap_or_default();
-        pane_title(
-            ui,
-            "Whole run",
-            &if is_filtered { format!("{} lanes{ranks}", part_of(shown.len(), all.len())) } else { String::new() },
-        );
+        let included = is_filtered.then(|| {
+            let ranks = describe_ranks(&sight.shown.table, shown).map(|ranks| format!(" in {ranks}"));
+            format!("{} lanes{}", part_of(shown.len(), all.len()), ranks.unwrap_or_default())
+        });
+        pane_title(ui, "Whole run", &included.unwrap_or_default());
 
         let (whole, response) =
             ui.allocate_exact_size(ui.available_size().max(Vec2::splat(20.0)), Sense::CLICK | Sense::DRAG);
