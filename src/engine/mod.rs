@@ -63,7 +63,7 @@ impl Engine {
             std::thread::spawn(move || {
                 // On Linux this is per thread, and the pools that this thread starts inherit it.
                 #[cfg(target_os = "linux")]
-                let _ = rustix::process::nice(if gives_way { 10 } else { 0 });
+                let _ = rustix::process::nice(if gives_way { 5 } else { 0 });
                 worker::serve(&shared, topic, &queue);
             });
             Worker { jobs, latest: Progress::default() }

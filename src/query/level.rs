@@ -131,10 +131,6 @@ impl Items {
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.items.len()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (ItemId, &Item)> {
         (0..).map(ItemId).zip(&self.items)
     }

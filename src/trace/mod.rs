@@ -45,11 +45,6 @@ impl Trace {
     pub fn steps(&self, lane: LaneId) -> Steps<'_> {
         self.segments[lane.index()].steps()
     }
-
-    /// The function of the innermost frame of `context`.
-    pub fn function_of(&self, context: ContextId) -> &Function {
-        &self.functions[self.contexts.get(context).function]
-    }
 }
 
 /// A time range and a set of lanes. Every picture and every number is for a scope.

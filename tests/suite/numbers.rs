@@ -79,7 +79,7 @@ proptest! {
             let instant = intervals(plain).filter(|&(start, _, stack)| is_sampled && start == from && !stack.is_empty()).last();
             let steps = trace.steps(lane);
             let context = steps.index_at(Time(from)).map_or(ContextId::NOTHING, |index| steps.context(&steps.segments[index]));
-            let names: Vec<&str> = trace.contexts.stack(context).into_iter().map(|frame| &*trace.function_of(frame).name).collect();
+            let names: Vec<&str> = trace.contexts.stack(context).into_iter().map(|frame| &*trace.functions[trace.contexts.get(frame).function].name).collect();
             prop_assert_eq!(names, lasting.or(instant).map_or(&[][..], |(.., stack)| stack));
         }
     }

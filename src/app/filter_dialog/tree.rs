@@ -41,20 +41,24 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Keeps the branches of `earlier` open.
+    /// Keeps the open branches and the ticks of `earlier`, as while a trace loads.
     pub fn new(candidates: Selection, earlier: Option<Tree>) -> Tree {
         let mut order = candidates.lanes.to_vec();
         order.sort_by_key(|&lane| candidates.table[lane].place.node);
+        let fresh = || ([Branch::All].into_iter().collect(), Vec::new());
+        let (expanded, mut ticks) = earlier.map_or_else(fresh, |earlier| (earlier.expanded, earlier.ticks));
+        ticks.resize(candidates.table.count(), false);
         let mut tree = Tree {
             has_gpu: order.iter().any(|&lane| candidates.table[lane].place.unit.is_gpu()),
-            expanded: earlier.map_or_else(|| [Branch::All].into_iter().collect(), |earlier| earlier.expanded),
-            ticks: vec![false; candidates.table.count()],
+            expanded,
+            ticks,
             ticked_before: vec![0; order.len() + 1],
             rows: Vec::new(),
             order,
             candidates,
         };
         tree.lay_out();
+        tree.count_ticks();
         tree
     }
 
