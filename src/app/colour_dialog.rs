@@ -1,11 +1,11 @@
 //! The editor for colour rules. It is not modal, so that the canvas shows each change as it is made.
 
-use egui::{Button, Grid, Popup, PopupCloseBehavior, ScrollArea, TextEdit, Ui, WidgetInfo};
+use egui::{Button, Grid, ScrollArea, TextEdit, Ui, WidgetInfo};
 
 use super::action::{Action, Actions};
 use super::look::colour;
 use super::toolbar::scheme_checkbox;
-use super::widgets::colour_picker;
+use super::widgets::{colour_picker, toggled_popup};
 use crate::engine::{Request, RuleMatches, Topic};
 use crate::render::{ColourRule, Rgb, count_of};
 use crate::settings::{Change, Settings};
@@ -52,9 +52,7 @@ impl ColourDialog {
             let named = |what: &str, role| WidgetInfo::labeled(role, true, format!("{what} of rule {}", index + 1));
             let swatch = ui.add(Button::new("").fill(colour(rule.colour)).min_size(egui::vec2(32.0, 20.0)));
             swatch.widget_info(|| named("Colour", egui::Role::Button));
-            let popup =
-                Popup::from_toggle_button_response(&swatch).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            popup.show(|ui| rule.colour = colour_picker(ui, rule.colour).unwrap_or(rule.colour));
+            toggled_popup(&swatch).show(|ui| rule.colour = colour_picker(ui, rule.colour).unwrap_or(rule.colour));
             let pattern = ui.add_sized([220.0, 22.0], TextEdit::singleline(&mut rule.pattern).hint_text("MPI_Wait*"));
             pattern.widget_info(|| named("Pattern", egui::Role::TextInput));
             rule.exact &= !pattern.changed();

@@ -1,5 +1,7 @@
 //! The open trace as the window knows it.
 
+use std::ops::Range;
+
 use super::action::{Action, Navigation};
 use super::view::{Axis, History, View, Window};
 use crate::engine::{Overview, Region, Request, Selection, Topic, describe_scope};
@@ -61,6 +63,11 @@ impl Sight<'_> {
         self.region.filter == self.document.view().filter
     }
 
+    /// From rows that count from the first in view, to rows among all that the filter shows.
+    pub fn among_shown(&self, rows: Range<usize>) -> Range<usize> {
+        self.region.rows.start + rows.start..self.region.rows.start + rows.end
+    }
+
     pub fn since_start(&self, time: Time) -> Nanos {
         time - self.document.overview.span.start
     }
@@ -112,7 +119,12 @@ impl Document {
         ]
     }
 
-    pub fn time_axis(&self) -> Axis {
+    pub fn time_in(&self, window: Window) -> TimeRange {
+        let nanos = self.time_axis().range(window);
+        TimeRange::new(Time(nanos.start), Time(nanos.end))
+    }
+
+    fn time_axis(&self) -> Axis {
         let span = self.overview.span;
         Axis { whole: span.start.0..(span.start + span.duration().max(Nanos(1))).0, least: LEAST_NANOS }
     }
@@ -123,14 +135,14 @@ impl Document {
 
     pub fn sight<'a>(&'a self, settings: &'a Settings) -> Option<Sight<'a>> {
         let (filter, shown) = self.shown.as_ref().filter(|(_, shown)| !shown.lanes.is_empty())?;
-        let (time, rows) = (self.time_axis().range(self.view().time), self.lane_axis().range(self.view().rows));
+        let rows = self.lane_axis().range(self.view().rows);
         Some(Sight {
             document: self,
             settings,
             all: self.all.as_ref().filter(|all| !all.lanes.is_empty())?,
             shown,
             region: Region {
-                time: TimeRange::new(Time(time.start), Time(time.end)),
+                time: self.time_in(self.view().time),
                 filter: filter.clone(),
                 rows: rows.start as usize..rows.end as usize,
             },

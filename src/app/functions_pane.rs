@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use egui::{Popup, PopupCloseBehavior, Rect, Response, ScrollArea, Sense, Shape, TextEdit, Ui, WidgetInfo, pos2, vec2};
+use egui::{Rect, Response, ScrollArea, Sense, Shape, TextEdit, Ui, WidgetInfo, pos2, vec2};
 
 use super::action::{Action, Actions};
 use super::document::Sight;
 use super::look::colour;
 use super::widgets::{
-    ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, colour_picker, list_row, offer_name, paint_swatch, pane_title,
+    ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, colour_picker, list_row, offer_name, paint_swatch, pane_title, toggled_popup,
 };
 use crate::engine::{Legend, LegendColumn, LegendOrder, LegendRequest, Request, Share, Topic};
 use crate::render::{Align, CANVAS, ColourRule, Rgb, Surface, percent};
@@ -151,7 +151,7 @@ fn colour_popup(swatch: &Response, label: &str, current: Option<Rgb>, rules: &[C
         let after = rule.into_iter().chain(rules.iter().filter(|rule| !is_own(rule)).cloned()).collect();
         actions.push(Action::Change(Change::Rules { before: rules.to_vec(), after }));
     };
-    Popup::from_toggle_button_response(swatch).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
+    toggled_popup(swatch).show(|ui| {
         let own = rules.iter().find(is_own);
         if let Some(colour) = colour_picker(ui, own.map(|rule| rule.colour).or(current).unwrap_or(CANVAS)) {
             replace_own(Some(ColourRule { pattern: label.to_owned(), colour, exact: true }));

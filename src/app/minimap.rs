@@ -9,11 +9,12 @@ use super::canvas::{Geometry, paint_selection};
 use super::document::Sight;
 use super::look::colour;
 use super::pictures::{Pictures, frame_for};
+use super::view::Window;
 use super::widgets::pane_title;
 use crate::engine::{Delivery, PictureRequest, Region, Request, Topic};
 use crate::query::filter::describe_ranks;
 use crate::render::{Rows, Spacing, part_of};
-use crate::trace::{LaneId, Time, TimeRange};
+use crate::trace::{LaneId, TimeRange};
 
 /// The strip beside the picture that marks the lanes which the filter includes.
 const GUTTER: f32 = 7.0;
@@ -83,8 +84,7 @@ impl Minimap {
             ui.allocate_exact_size(ui.available_size().max(Vec2::splat(20.0)), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(egui::Role::Canvas, true, "Mini-map"));
         let (rect, frame) = frame_for(ui.ctx(), whole.with_min_x(whole.left() + GUTTER), Spacing::Tight);
-        let span = sight.document.time_axis().whole;
-        let time = TimeRange::new(Time(span.start), Time(span.end));
+        let time = sight.document.time_in(Window::All);
         let region = Region { time, filter: sight.region.filter.cleared(), rows: 0..all.len() };
         self.pictures.draw(ui.painter(), rect, &region);
 

@@ -4,10 +4,10 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use egui::{Align, Align2, FontId, Key, Label, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
+use egui::{Align, Align2, FontId, Label, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 use super::action::{Action, Actions};
-use super::widgets::{ROW_HEIGHT, list_row, primary_button};
+use super::widgets::{ROW_HEIGHT, is_entered, list_row, primary_button};
 use crate::engine::{Answer, Entry, Listing, Request, Source, Topic};
 
 /// Where there is no system dialog, asking for one ends at once, just as if the user had cancelled it.
@@ -72,7 +72,7 @@ impl OpenDialog {
                 ui.weak("An HPCToolkit database or a TAU trace: its folder, any file of it, or a tar archive of it.")
             }
         };
-        let is_entered = ui.horizontal(|ui| self.path_ui(ui)).inner;
+        let is_confirmed = ui.horizontal(|ui| self.path_ui(ui)).inner;
         let height = (ui.content_rect().height() - 330.0).clamp(100.0, 320.0);
         egui::Frame::group(ui.style()).show(ui, |ui| {
             ui.set_height(height);
@@ -94,7 +94,7 @@ impl OpenDialog {
                 self.start_system_dialog(ui.ctx());
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if primary_button(ui, !self.typed.trim().is_empty(), "Open").clicked() || is_entered {
+                if primary_button(ui, !self.typed.trim().is_empty(), "Open").clicked() || is_confirmed {
                     chosen = Some(self.path());
                 }
                 if ui.button("Cancel").clicked() {
@@ -123,7 +123,7 @@ impl OpenDialog {
             let folder = listed.map_or_else(|| self.path(), |listing| listing.folder.clone());
             self.go_to(as_folder(folder.parent().unwrap_or(&folder)));
         }
-        response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+        is_entered(&response)
     }
 
     /// Returns a trace that was clicked, or a file that was double-clicked.

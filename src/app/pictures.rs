@@ -87,26 +87,18 @@ impl Pictures {
         if let Some((preview, _)) = &self.draft {
             draw_part(painter, rect, &preview.placed(region), &WHOLE, &preview.texture);
         }
-        let is_useful = |(exact, _): &&(Layer, _)| {
-            let is_sharp = exact.placed(region).iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION);
-            let (old, new) = (&exact.request, self.newest().unwrap_or(&exact.request));
-            self.draft.is_none()
-                || is_sharp && old.style == new.style && old.region.filter == new.region.filter && !old.is_partial()
-        };
-        if let Some((exact, bars)) = self.exact.as_ref().filter(is_useful) {
-            let placed = exact.placed(region);
-            draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
-            if exact.request.frame.spacing == Spacing::Gaps
-                && placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION)
-            {
-                let pixels = [exact.request.frame.width, exact.request.frame.height];
-                draw_bar_names(
-                    &mut Screen::new(painter.clone()),
-                    bars,
-                    pixels,
-                    area(rect_of(rect, &placed)),
-                    area(rect),
-                );
+        if let Some((exact, bars)) = &self.exact {
+            let (placed, old) = (exact.placed(region), &exact.request);
+            let is_sharp = placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION);
+            let beats = |new: &PictureRequest| {
+                is_sharp && old.style == new.style && old.region.filter == new.region.filter && !old.is_partial()
+            };
+            if self.draft.as_ref().is_none_or(|(preview, _)| beats(&preview.request)) {
+                draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
+                if is_sharp && old.frame.spacing == Spacing::Gaps {
+                    let (pixels, whole) = ([old.frame.width, old.frame.height], area(rect_of(rect, &placed)));
+                    draw_bar_names(&mut Screen::new(painter.clone()), bars, pixels, whole, area(rect));
+                }
             }
         }
         if let Some((preview, bands)) = &self.draft {

@@ -1,10 +1,11 @@
 //! What is in view, whether it is exact, what was wrong with the trace, and how far loading is.
 
-use egui::{Align, Button, Label, Layout, Popup, PopupCloseBehavior, ProgressBar, RichText, ScrollArea, Ui};
+use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
 
 use super::Opening;
 use super::action::{Action, Actions};
 use super::document::Sight;
+use super::widgets::toggled_popup;
 use crate::render::{Mode, count_of, short_name};
 
 pub struct Status<'a> {
@@ -60,12 +61,9 @@ fn warnings_ui(ui: &mut Ui, warnings: &[&String]) {
     let ink = ui.visuals().warn_fg_color;
     let button = ui.button(RichText::new(count_of(warnings.len(), "warning")).color(ink));
     ui.add(Label::new(RichText::new(*first).color(ink)).truncate());
-    Popup::from_toggle_button_response(&button)
-        .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-        .width(560.0)
-        .show(|ui| {
-            ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
-                warnings.iter().for_each(|warning| drop(ui.add(Label::new(*warning).wrap().selectable(true))));
-            });
+    toggled_popup(&button).width(560.0).show(|ui| {
+        ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
+            warnings.iter().for_each(|warning| drop(ui.add(Label::new(*warning).wrap().selectable(true))));
         });
+    });
 }

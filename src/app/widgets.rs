@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use egui::color_picker::{Alpha, color_picker_color32};
 use egui::{
-    Align2, FontId, Painter, Rect, Response, RichText, Sense, Stroke, StrokeKind, Ui, emath::GuiRounding, pos2, vec2,
+    Align2, FontId, Key, Painter, Popup, PopupCloseBehavior, Rect, Response, RichText, Sense, Stroke, StrokeKind, Ui,
+    emath::GuiRounding, pos2, vec2,
 };
 use rustc_hash::FxHashMap;
 
@@ -87,6 +88,16 @@ pub fn colour_picker(ui: &mut Ui, current: Rgb) -> Option<Rgb> {
         typed
     });
     pointed.or(typed.inner)
+}
+
+/// Opened and closed by `button`, and staying open while its contents are used.
+pub fn toggled_popup(button: &Response) -> Popup<'static> {
+    Popup::from_toggle_button_response(button).close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+}
+
+/// Whether the user has just ended typing in `field` with Enter.
+pub fn is_entered(field: &Response) -> bool {
+    field.lost_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter))
 }
 
 /// A full-width row of a list, with its background painted.

@@ -18,7 +18,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let opened = Opened::new(&args.input, &ScopeArgs::default())?;
     let (overview, table) = (&opened.overview, &opened.selection.table);
     let (span, empty_lanes) = (overview.span, table.count() - table.active_lanes);
-    let layers = if table.count() == 0 { Vec::new() } else { vec![&table.layer] };
+    let layers = if table.count() == 0 { Vec::new() } else { vec![&overview.layer] };
     let json = json!({
         "format": overview.format,
         "lanes": table.active_lanes,

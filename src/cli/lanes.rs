@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table};
 use super::{Done, Failure, ScopeArgs};
-use crate::trace::{LaneId, LaneTable};
+use crate::trace::LaneId;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,8 @@ struct NativeIds {
 }
 
 impl LaneRow<'_> {
-    pub fn new(table: &LaneTable, id: LaneId) -> LaneRow<'_> {
+    pub fn new(opened: &Opened, id: LaneId) -> LaneRow<'_> {
+        let table = &opened.selection.table;
         let place = table[id].place;
         let (gpu_context, gpu_stream) = place.unit.stream().unzip();
         LaneRow {
@@ -52,7 +53,7 @@ impl LaneRow<'_> {
             rank: place.rank,
             thread: place.unit.thread(),
             kind: if place.unit.is_gpu() { "gpu" } else { "cpu" },
-            layer: &table.layer,
+            layer: &opened.overview.layer,
             segments: table[id].segments,
             ids: NativeIds { gpu_context, gpu_stream },
         }
@@ -61,8 +62,7 @@ impl LaneRow<'_> {
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let opened = Opened::new(&args.input, &args.scope)?;
-    let lanes: Vec<LaneRow> =
-        opened.selection.lanes.iter().map(|&id| LaneRow::new(&opened.selection.table, id)).collect();
+    let lanes: Vec<LaneRow> = opened.selection.lanes.iter().map(|&id| LaneRow::new(&opened, id)).collect();
     let cells = |lane: &LaneRow| {
         let numbers = [Some(lane.lane), lane.node, lane.rank, lane.thread, lane.ids.gpu_context, lane.ids.gpu_stream];
         let rest = [Cell::text(lane.kind), Cell::text(lane.layer), Cell::count(Some(lane.segments))];

@@ -41,11 +41,10 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         Answer::Stacks(stacks) => stacks,
         other => return Err(other.into()),
     };
-    let table = &opened.selection.table;
     let rows: Vec<Row> = stacks
         .iter()
         .map(|stack| Row {
-            lane: LaneRow::new(table, stack.lane),
+            lane: LaneRow::new(&opened, stack.lane),
             stack: stack.frames.iter().map(|frame| &*frame.name).collect(),
         })
         .collect();

@@ -94,8 +94,6 @@ pub struct Lane {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaneTable {
     lanes: Vec<Lane>,
-    /// The name of the layer that the lanes form.
-    pub layer: String,
     /// These three leave out the empty lanes.
     pub active_lanes: usize,
     pub active_ranks: usize,
@@ -105,12 +103,11 @@ pub struct LaneTable {
 }
 
 impl LaneTable {
-    pub fn new(lanes: Vec<Lane>, layer: &str) -> Self {
+    pub fn new(lanes: Vec<Lane>) -> Self {
         let active: Vec<Place> =
             lanes.iter().filter(|lane| lane.activity != Activity::Empty).map(|lane| lane.place).collect();
         let ranks = || active.chunk_by(|a, b| a.rank == b.rank);
         LaneTable {
-            layer: layer.to_owned(),
             active_lanes: active.len(),
             active_ranks: ranks().count(),
             threaded: ranks().any(|places| places.get(1).is_some_and(|second| !second.unit.is_gpu())),
@@ -167,7 +164,7 @@ mod tests {
 
     fn labels(lanes: &[(Option<u32>, Unit, Activity)]) -> (bool, Vec<String>) {
         let lane = |&(rank, unit, activity)| Lane { place: Place { rank, unit, node: None }, activity, segments: 1 };
-        let table = LaneTable::new(lanes.iter().map(lane).collect(), "calls");
+        let table = LaneTable::new(lanes.iter().map(lane).collect());
         (table.is_hybrid(), table.iter().map(|(id, _)| table.label(id)).collect())
     }
 

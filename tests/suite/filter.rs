@@ -13,7 +13,7 @@ fn table() -> LaneTable {
             segments: u64::from(rank) * 10,
         })
     };
-    LaneTable::new((0..8).flat_map(lanes_of).collect(), "test")
+    LaneTable::new((0..8).flat_map(lanes_of).collect())
 }
 
 /// `3.1` is thread 1 of rank 3, and `3.g` its stream.
@@ -75,7 +75,7 @@ fn errors_point_at_their_place() {
 #[test]
 fn sets_of_ranks_are_told_as_dense_or_scattered() {
     let lanes = (0..40).map(|rank| Lane { place: crate::model::place(rank), activity: Activity::Active, segments: 1 });
-    let table = LaneTable::new(lanes.collect(), "test");
+    let table = LaneTable::new(lanes.collect());
     let describe =
         |expression| describe_ranks(&table, &LaneFilter::showing(expression).select(&table).unwrap()).unwrap();
     assert_eq!(describe("rank=4-9"), "ranks 4-9");
@@ -90,7 +90,7 @@ proptest! {
     fn ticked_boxes_become_an_expression_that_selects_them(ticks: [bool; 25], has_twin: bool) {
         let mut lanes: Vec<Lane> = table().iter().map(|(_, lane)| *lane).collect();
         lanes.extend(lanes.last().copied().filter(|_| has_twin));
-        let table = LaneTable::new(lanes, "test");
+        let table = LaneTable::new(lanes);
         let all: Vec<LaneId> = table.iter().map(|(id, _)| id).collect();
         let expression = compose(&table, &all, |lane| ticks[lane.index()]);
         let wanted: Vec<LaneId> = all.into_iter().filter(|lane| ticks[lane.index()]).collect();

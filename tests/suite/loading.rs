@@ -36,7 +36,7 @@ fn lanes_that_grow_side_by_side_in_the_index_file_stay_whole() {
             lane.enter(Time(START + 5 * call), function, &mut cache);
             lane.leave(Time(START + 5 * call + nanos), function);
             if call % 10_000 == 0 {
-                lane.flush().unwrap();
+                lane.end_block().unwrap();
             }
         }
     }

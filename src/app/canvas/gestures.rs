@@ -93,8 +93,7 @@ fn select(
     let time = (on_time && dragged.width() >= LEAST_DRAG).then(|| geometry.times_in(dragged.x_range()));
     let rows = (on_lanes && dragged.height() >= LEAST_DRAG).then(|| geometry.rows_in(dragged.y_range()));
     if is_done {
-        let first = sight.region.rows.start;
-        actions.push(Navigation::ZoomTo { time, rows: rows.map(|rows| first + rows.start..first + rows.end) }.into());
+        actions.push(Navigation::ZoomTo { time, rows: rows.map(|rows| sight.among_shown(rows)) }.into());
     } else if time.is_some() || rows.is_some() {
         let (time, rows) = (time.unwrap_or(geometry.time), rows.unwrap_or(0..geometry.rows.count));
         let (painter, text) =

@@ -19,10 +19,9 @@ pub fn ui(
     geometry: &Geometry,
     actions: &mut Actions,
 ) {
-    let (rows, first) = (geometry.rows_in(Rangef::point(pointer.y)), sight.region.rows.start);
     let region = Region {
         time: geometry.times_in(Rangef::point(pointer.x)),
-        rows: first + rows.start..first + rows.end,
+        rows: sight.among_shown(geometry.rows_in(Rangef::point(pointer.y))),
         ..sight.region.clone()
     };
     actions.push(Action::Ask(Topic::Hover, Request::Probe { region, style: sight.style.clone() }));

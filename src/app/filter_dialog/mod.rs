@@ -3,10 +3,10 @@
 mod tree;
 
 use egui::text::{LayoutJob, TextFormat};
-use egui::{Align, Button, DragValue, Grid, Key, Layout, Response, RichText, Stroke, TextEdit, TextStyle, Ui};
+use egui::{Align, Button, DragValue, Grid, Layout, Response, RichText, Stroke, TextEdit, TextStyle, Ui};
 
 use super::action::{Action, Actions, Navigation};
-use super::widgets::primary_button;
+use super::widgets::{is_entered, primary_button};
 use crate::engine::{Answer, Reply, Request, Selection, Topic};
 use crate::query::filter::{FilterMode, LaneFilter, SyntaxError, compose, describe_ranks};
 use crate::render::{count_of, part_of};
@@ -152,7 +152,7 @@ impl FilterDialog {
                 let terms = [field_term("rank", &self.ranks), field_term("thread", &self.threads)];
                 self.draft.expression = terms.join(" ").trim().to_owned();
             }
-            self.apply_on_enter(ui, field);
+            self.apply_on_enter(field);
         }
     }
 
@@ -171,7 +171,7 @@ impl FilterDialog {
         if field.changed() {
             self.fill_fields();
         }
-        self.apply_on_enter(ui, &field);
+        self.apply_on_enter(&field);
         ui.label("Mode");
         ui.horizontal(|ui| {
             ui.radio_value(&mut self.draft.mode, FilterMode::Show, "Show the lanes that match");
@@ -181,8 +181,8 @@ impl FilterDialog {
     }
 
     /// The field keeps the focus, for the case that what was typed cannot be applied.
-    fn apply_on_enter(&mut self, ui: &Ui, field: &Response) {
-        if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+    fn apply_on_enter(&mut self, field: &Response) {
+        if is_entered(field) {
             self.is_applying = true;
             field.request_focus();
         }

@@ -27,8 +27,13 @@ pub fn is_picked(folder: &Folder) -> bool {
 fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
     // A name such as `run.2025.03.14.trc` only looks like a thread's.
     let as_thread = |file| ThreadFile::from_name(file).filter(|_| own_definitions(folder, file).is_none());
-    let threads: Vec<ThreadFile> = folder.with_extension("trc").filter_map(as_thread).collect();
-    let merged: Vec<&InputFile> = folder.with_extension("trc").filter(|file| as_thread(file).is_none()).collect();
+    let (mut threads, mut merged) = (Vec::new(), Vec::new());
+    for file in folder.with_extension("trc") {
+        match as_thread(file) {
+            Some(thread) => threads.push(thread),
+            None => merged.push(file),
+        }
+    }
     // Merging leaves its inputs in place, and only one form may be loaded.
     let picked = folder.picked().filter(|file| as_thread(file).is_none()).and_then(|picked| {
         let same_stem = merged.iter().copied().find(|file| stem(file) == stem(picked));

@@ -8,12 +8,7 @@ use super::records::{Ending, Thread};
 use super::{inspect, place, rank_of_definitions};
 use crate::formats::folder::InputFile;
 use crate::formats::{FileFailures, Folder, ReadError, warn_of_rank_gaps};
-use crate::trace::{CallCache, LaneSlot, TraceBuilder};
-
-/// A thread's segments leave private memory after this many records, while they are still in the processor's cache.
-const FLUSH_RECORDS: usize = 1 << 15;
-/// A long lane appears in steps of this many records.
-const PUBLISH_RECORDS: usize = 1 << 21;
+use crate::trace::{CallCache, LaneBuilder, LaneSlot, TraceBuilder};
 
 pub struct ThreadFile<'a> {
     file: &'a InputFile,
@@ -88,15 +83,11 @@ fn read_thread(
     let (layout, clock) = inspect(&bytes, job.source.file, builder)?;
     let mut thread =
         Thread::new(builder.build_lane(job.slot, bytes.len() / layout.size() + 1), job.source.thread, clock);
-    let blocks = bytes.chunks(FLUSH_RECORDS * layout.size());
+    let blocks = bytes.chunks(LaneBuilder::BLOCK_RECORDS * layout.size());
     let progress_per_block = job.stored_size.div_ceil(blocks.len() as u64);
-    for (count, block) in (1usize..).zip(blocks).take_while(|_| builder.progress().check().is_ok()) {
+    for block in blocks.take_while(|_| builder.progress().check().is_ok()) {
         layout.for_each(block, |record| thread.add(record, definitions, cache));
-        if count.is_multiple_of(PUBLISH_RECORDS / FLUSH_RECORDS) {
-            thread.lane.publish()?;
-        } else {
-            thread.lane.flush()?;
-        }
+        thread.lane.end_block()?;
         builder.progress().advance(progress_per_block);
     }
     let ending = thread.finish(&job.source.file.name, definitions, builder)?;

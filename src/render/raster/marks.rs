@@ -15,6 +15,11 @@ const ALLOWANCE: f32 = 0.003;
 /// A mark is a quarter of its lane's height, but within these bounds in pixels.
 const HEIGHTS: (f64, f64) = (0.6, 16.0);
 
+/// The last pixel row of something that ends at `bottom`.
+fn row_above(bottom: f64) -> usize {
+    (bottom.ceil() as usize).saturating_sub(1)
+}
+
 pub struct Mark {
     light: Light,
     x: u32,
@@ -30,7 +35,7 @@ impl Mark {
     }
 
     pub fn bottom_row(&self) -> usize {
-        (self.bottom.ceil() as usize).saturating_sub(1)
+        row_above(self.bottom.into())
     }
 }
 
@@ -44,7 +49,7 @@ pub struct Strip<'a> {
 
 impl Strip<'_> {
     pub fn bottom_row(&self) -> usize {
-        (self.extent.end.ceil() as usize).saturating_sub(1)
+        row_above(self.extent.end)
     }
 
     /// Columns with some activity, where neither they nor their neighbours have enough to be seen.

@@ -118,10 +118,13 @@ impl Painter {
         tally.for_each_cell(lane, &scene.columns, all_columns.clone(), inks, |columns, shares, instant| {
             let seen = shares.iter().map(light_of).fold(Light::ZERO, |sum, light| sum + light);
             blend.cell(columns.start).seen += seen + light_of(&(instant, INSTANT));
-            let longest = shares.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(ink, _)| (ink, 1.0));
+            let longest;
             let (shares, light) = match inks.mode {
                 Mode::Shares => (shares, seen),
-                Mode::Longest => (longest.as_slice(), longest.as_ref().map_or(Light::ZERO, light_of)),
+                Mode::Longest => {
+                    longest = shares.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(ink, _)| (ink, 1.0));
+                    (longest.as_slice(), longest.as_ref().map_or(Light::ZERO, light_of))
+                }
             };
             match columns.len() {
                 1 => blend.cell(columns.start).light += light,

@@ -6,6 +6,8 @@ use super::store::LaneStore;
 use super::{LaneSlot, TraceBuilder, activity_of};
 use crate::trace::{Context, ContextId, ContextKind, FunctionId, Recording, Segment, Segments, Time, TimeRange};
 
+const BLOCKS_PER_STEP: u64 = 64;
+
 /// Remembers recent calls, so that a reading thread rarely has to lock the shared context tree.
 pub struct CallCache(Box<[(u64, ContextId); Self::SLOTS]>);
 
@@ -42,6 +44,7 @@ pub struct LaneBuilder<'a> {
     earliest: Time,
     latest: Time,
     faults: Faults,
+    blocks: u64,
 }
 
 impl TraceBuilder {
@@ -56,11 +59,15 @@ impl TraceBuilder {
             earliest: Time(u64::MAX),
             latest: Time(0),
             faults: Faults::default(),
+            blocks: 0,
         }
     }
 }
 
 impl LaneBuilder<'_> {
+    /// Few enough that their segments are still in the processor's cache when they are written out.
+    pub const BLOCK_RECORDS: usize = 1 << 15;
+
     pub fn slot(&self) -> LaneSlot {
         self.slot
     }
@@ -149,14 +156,16 @@ impl LaneBuilder<'_> {
         true
     }
 
-    /// Moves what has been built out of private memory. Call it every few thousand records.
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.store.flush(&self.trace.store)
+    /// Call it after each [`BLOCK_RECORDS`](Self::BLOCK_RECORDS). Moves what has been built out of private memory,
+    /// and now and then publishes it, so that a long lane appears in steps.
+    pub fn end_block(&mut self) -> io::Result<()> {
+        self.blocks += 1;
+        if self.blocks.is_multiple_of(BLOCKS_PER_STEP) { self.publish() } else { self.store.flush(&self.trace.store) }
     }
 
     /// Lets snapshots show the lane as far as it has come.
     pub fn publish(&mut self) -> io::Result<()> {
-        self.flush()?;
+        self.store.flush(&self.trace.store)?;
         let segments = Segments::new(self.store.bytes(), self.trace.recording);
         let draft = &mut self.trace.lanes.lock()[self.slot.0];
         draft.segments = segments;

@@ -163,7 +163,7 @@ impl TraceBuilder {
             activity: draft.activity,
             segments: draft.segments.steps().segments.len() as u64,
         };
-        let lanes = LaneTable::new(drafts.iter().map(lane).collect(), self.recording.layer());
+        let lanes = LaneTable::new(drafts.iter().map(lane).collect());
         let (functions, contexts) = {
             let tables = self.tables.lock();
             (tables.functions.clone(), tables.contexts.clone())

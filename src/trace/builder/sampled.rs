@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use rayon::prelude::*;
 
-use super::{Clock, LaneSlot, TraceBuilder, activity_of};
+use super::{Clock, LaneBuilder, LaneSlot, TraceBuilder, activity_of};
 use crate::trace::totals::scan;
 use crate::trace::{Activity, ContextId, FunctionId, Place, Segments, Steps, Time, TimeRange};
 
@@ -77,8 +77,6 @@ impl TraceBuilder {
         clock: Clock,
         samples: impl ExactSizeIterator<Item = (u64, ContextId)>,
     ) -> io::Result<()> {
-        const FLUSH_EVERY: usize = 1 << 15;
-        const PUBLISH_EVERY: usize = 1 << 22;
         let (mut lane, mut previous, mut lost) = (self.build_lane(slot, samples.len()), Time(0), 0);
         for (count, (ticks, context)) in (1usize..).zip(samples) {
             match clock.time_after(ticks, previous) {
@@ -88,11 +86,8 @@ impl TraceBuilder {
                 }
                 None => lost += 1,
             }
-            if count.is_multiple_of(FLUSH_EVERY) {
-                lane.flush()?;
-                if count.is_multiple_of(PUBLISH_EVERY) {
-                    lane.publish()?;
-                }
+            if count.is_multiple_of(LaneBuilder::BLOCK_RECORDS) {
+                lane.end_block()?;
                 if self.progress.check().is_err() {
                     break;
                 }

@@ -1,0 +1,153 @@
+//! The window, driven as a user would drive it, and read through its accessibility tree.
+
+mod colours;
+mod filtering;
+mod navigating;
+mod opening;
+
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use traceloom::app::App;
+use traceloom::cli::ScopeArgs;
+use traceloom::engine::Source;
+use traceloom::settings::SettingsFile;
+use traceloom::trace::Scratch;
+
+use crate::program::*;
+
+const WHOLE_SAMPLE: &str = "0 s to 9.41 s, 64 lanes in ranks 0-15";
+
+struct Window(Harness<'static, Option<App>>);
+
+impl Window {
+    fn start(sandbox: &Sandbox, source: Source, scope: ScopeArgs, scale: f32) -> Window {
+        let (scratch, settings) = (Scratch(sandbox.path("cache")), SettingsFile::in_folder(&sandbox.path("data")));
+        let frame = move |ui: &mut egui::Ui, app: &mut Option<App>| {
+            let new = || App::new(ui.ctx(), source.clone(), scope.clone(), scratch.clone(), Some(settings.clone()));
+            app.get_or_insert_with(new).ui(ui);
+        };
+        let builder =
+            Harness::builder().with_size([1400.0, 900.0]).with_pixels_per_point(scale).with_step_dt(1.0 / 60.0);
+        let mut window = Window(builder.with_max_steps(10_000).build_ui_state(frame, None));
+        window.settle();
+        window
+    }
+
+    fn sample(sandbox: &Sandbox) -> Window {
+        Window::start(sandbox, Source::Sample, ScopeArgs::default(), 1.0)
+    }
+
+    fn open(sandbox: &Sandbox) -> Window {
+        Window::start(sandbox, Source::Path(sandbox.trace()), ScopeArgs::default(), 1.0)
+    }
+
+    /// Runs frames until the engine has had nothing to do for several in a row.
+    fn settle(&mut self) {
+        let (deadline, mut quiet) = (Instant::now() + Duration::from_secs(120), 0);
+        while quiet < 5 {
+            assert!(Instant::now() < deadline, "the window does not come to rest");
+            self.0.step();
+            quiet = if self.0.state().as_ref().unwrap().is_busy() { 0 } else { quiet + 1 };
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn texts(&self) -> Vec<String> {
+        let text = |node: egui_kittest::Node| node.accesskit_node().label().or(node.accesskit_node().value());
+        self.0.query_all_by(|_| true).filter_map(text).collect()
+    }
+
+    fn has(&self, part: &str) -> bool {
+        self.texts().iter().any(|text| text.contains(part))
+    }
+
+    #[track_caller]
+    fn expect(&self, part: &str) {
+        assert!(self.has(part), "no `{part}` among {:#?}", self.texts());
+    }
+
+    fn click(&mut self, label: &str) {
+        let exact = self.0.query_all_by_label(label).next();
+        exact
+            .or_else(|| self.0.query_all_by_label_contains(label).next())
+            .unwrap_or_else(|| panic!("no {label}"))
+            .click();
+        self.settle();
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.0.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    fn fill(&mut self, field: &str, text: &str) {
+        self.0.get_by_role_and_label(Role::TextInput, field).focus();
+        self.settle();
+        self.press(Modifiers::COMMAND, Key::A);
+        self.0.event(Event::Text(text.to_owned()));
+        self.settle();
+    }
+
+    fn value(&self, field: &str) -> String {
+        self.0.get_by_role_and_label(Role::TextInput, field).value().unwrap()
+    }
+
+    /// In points, whatever the display's scale.
+    fn rect(&self, label: &str) -> Rect {
+        let bounds = self.0.get_by_label(label).accesskit_node().raw_bounds().unwrap();
+        Rect::from_x_y_ranges(bounds.x0 as f32..=bounds.x1 as f32, bounds.y0 as f32..=bounds.y1 as f32)
+    }
+
+    fn at(&self, label: &str, part: [f32; 2]) -> Pos2 {
+        self.rect(label).lerp_inside(part)
+    }
+
+    fn hover(&mut self, pos: Pos2) {
+        self.0.hover_at(pos);
+        self.settle();
+    }
+
+    fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
+        let event = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
+        for event in [
+            Event::PointerMoved(from),
+            event(from, true),
+            Event::PointerMoved(from.lerp(to, 0.5)),
+            Event::PointerMoved(to),
+            event(to, false),
+        ] {
+            self.0.event(event);
+            self.0.step();
+        }
+        self.settle();
+    }
+
+    fn drag_in(&mut self, label: &str, from: [f32; 2], to: [f32; 2]) {
+        self.drag(PointerButton::Primary, self.at(label, from), self.at(label, to));
+    }
+
+    fn filter(&mut self, expression: &str) {
+        self.click("Filter ranks");
+        self.fill("Expression", expression);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    /// The status bar's seconds and lanes.
+    fn scope(&self) -> (f64, f64, String) {
+        let status = self.texts().into_iter().find(|text| text.contains("s to ") && text.contains(", ")).unwrap();
+        let ((from, to), lanes) =
+            status.split_once(", ").map(|(time, lanes)| (time.split_once(" to ").unwrap(), lanes)).unwrap();
+        let seconds = |text: &str| text.parse::<traceloom::trace::Nanos>().unwrap().0 as f64 / 1e9;
+        (seconds(from), seconds(to), lanes.to_owned())
+    }
+
+    #[track_caller]
+    fn expect_scope(&self, from: f64, to: f64, lanes: &str) {
+        let scope = self.scope();
+        assert!((scope.0 - from).abs() < 0.06 && (scope.1 - to).abs() < 0.06 && scope.2 == lanes, "{scope:?}");
+        self.expect("exact");
+    }
+}
