@@ -7,6 +7,8 @@ use std::path::Path;
 use traceloom::load::SAMPLE;
 
 use crate::support::hpctoolkit::{Sample, Stacks, thread, write_v4};
+use crate::support::run::Run;
+use crate::support::{otf, otf2, paje};
 
 const START: u64 = 1_700_000_000_000_000_000;
 const KERNELS: u32 = 40;
@@ -19,21 +21,27 @@ pub fn ensure(folder: &Path, name: &str) {
     }
     eprintln!("writing {}", target.display());
     match name {
-        "deep" => sampled(&partial, 256, 100_000),
-        "wide" => sampled(&partial, 16_384, 1_000),
+        "deep" => sampled(&partial, 2_048, 100_000),
+        "wide" => sampled(&partial, 131_072, 1_000),
+        "paje" => paje::write(&partial, Run { ranks: 16, threads: 4, steps: 1_560, seed: 1 }),
+        "otf" => {
+            let form = otf::Form { streams: 64, is_long: false, is_compressed: false };
+            otf::write(&partial, Run { ranks: 16, threads: 4, steps: 2_250, seed: 1 }, form);
+        }
+        "otf2" => otf2::write(&partial, Run { ranks: 64, threads: 4, steps: 2_800, seed: 1 }, otf2::USUAL),
         _ => replayed_sample(&partial),
     }
     fs::rename(partial, target).unwrap();
 }
 
 /// Ranks of 8 threads that go through the same kernels, with waits between them and jitter in every sample.
-fn sampled(folder: &Path, ranks: u32, samples: usize) {
+pub fn sampled(folder: &Path, lanes: u32, samples: usize) {
     let kernel = |index: u32| format!("main > step > phase_{} > kernel_{index}", index / 5);
     let waits =
         ["main > step > PMPI_Waitall [libmpi.so] > opal_progress [libopen-pal.so]", "main > step > <omp barrier wait>"];
     let lines = (0..KERNELS * LINES_PER_KERNEL).map(|line| kernel(line / LINES_PER_KERNEL));
     let stacks: Vec<String> = waits.map(str::to_owned).into_iter().chain(lines).collect();
-    let lanes: Vec<_> = (0..ranks * 8).map(|lane| thread(lane / 8, lane % 8)).collect();
+    let lanes: Vec<_> = (0..lanes).map(|lane| thread(lane / 8, lane % 8)).collect();
     write_v4(folder, &Stacks::new(&stacks), &lanes, |lane| {
         let (mut random, mut time) = (fastrand::Rng::with_seed(lane as u64), START);
         let sample = |index: usize| -> Sample {

@@ -1,7 +1,7 @@
 //! Timing beside a yardstick, and the memory of a process.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -46,14 +46,11 @@ fn private_kilobytes(process: u32) -> Option<u64> {
     status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.split_whitespace().next()?.parse().ok()
 }
 
-/// The least that any exact scan must do: map the files and add up their words on every core.
-pub fn sum_mapped(files: &[PathBuf]) {
-    let sum_of = |path: &PathBuf| {
-        // SAFETY: nothing changes the benchmark's inputs while it runs.
-        let map = unsafe { memmap2::Mmap::map(&File::open(path).unwrap()) }.unwrap();
-        let words: &[u64] = bytemuck::cast_slice(&map[..map.len() / 8 * 8]);
-        let add = |words: &[u64]| words.iter().fold(0u64, |sum, word| sum.wrapping_add(*word));
-        words.par_chunks(1 << 22).map(add).reduce(|| 0, u64::wrapping_add)
-    };
-    println!("{}", files.par_iter().map(sum_of).reduce(|| 0, u64::wrapping_add));
+/// The least that any exact scan must do: map the file and add up its words on every core.
+pub fn sum_mapped(path: &Path) {
+    // SAFETY: nothing changes the benchmark's inputs while it runs.
+    let map = unsafe { memmap2::Mmap::map(&File::open(path).unwrap()) }.unwrap();
+    let words: &[u64] = bytemuck::cast_slice(&map[..map.len() / 8 * 8]);
+    let add = |words: &[u64]| words.iter().fold(0u64, |sum, word| sum.wrapping_add(*word));
+    println!("{}", words.par_chunks(1 << 22).map(add).reduce(|| 0, u64::wrapping_add));
 }

@@ -8,13 +8,15 @@ use crate::query::Level;
 use crate::query::filter::LaneFilter;
 use crate::render::Mode;
 use crate::settings::Change;
-use crate::trace::TimeRange;
+use crate::trace::{TimeRange, TimeUnit};
 
 pub type Actions = Vec<Action>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Open(Source),
+    /// Reads the open trace anew.
+    SetTimeUnit(TimeUnit),
     CancelLoading,
     Quit,
     Navigate(Navigation),

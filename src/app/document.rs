@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::action::{Action, Navigation};
 use super::view::{Axis, History, View, Window};
-use crate::engine::{Overview, Region, Request, Selection, Topic, describe_scope};
+use crate::engine::{Order, Overview, Region, Request, Selection, Topic, describe_scope};
 use crate::query::Level;
 use crate::query::filter::LaneFilter;
 use crate::render::{Colours, Highlight, Mode, Style};
@@ -17,6 +17,7 @@ const LEAST_NANOS: u64 = 10;
 const PAN_STEP: f64 = 0.15;
 
 pub struct Document {
+    pub order: Order,
     pub title: String,
     pub overview: Overview,
     pub is_loading: bool,
@@ -78,12 +79,13 @@ impl Sight<'_> {
 }
 
 impl Document {
-    pub fn new(title: String, overview: Overview, filter: LaneFilter) -> Document {
+    pub fn new(order: Order, overview: Overview, filter: LaneFilter) -> Document {
         let mut history = History::default();
         history.current.filter = filter;
         let (all, shown, mode, highlight, crosshair, gesture_time, notices) = Default::default();
         Document {
-            title,
+            title: order.source.title(),
+            order,
             overview,
             is_loading: true,
             history,

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use super::App;
 use crate::cli::ScopeArgs;
-use crate::engine::Source;
-use crate::load::default_scratch;
+use crate::engine::{Cache, Source};
 use crate::settings::SettingsFile;
+use crate::trace::TimeUnit;
 
-const WITHOUT_A_WINDOW: &str = "The commands info, lanes, stack, profile and render need none; see `traceloom --help`";
+const WITHOUT_A_WINDOW: &str =
+    "The commands info, lanes, stack, profile, counters and render need none; see `traceloom --help`";
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
@@ -17,7 +18,7 @@ impl eframe::App for App {
 }
 
 /// Returns when the window is closed.
-pub fn launch(path: Option<PathBuf>, scope: ScopeArgs) -> Result<(), String> {
+pub fn launch(path: Option<PathBuf>, time_unit: Option<TimeUnit>, scope: ScopeArgs) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Traceloom")
         .with_app_id("traceloom")
@@ -25,9 +26,9 @@ pub fn launch(path: Option<PathBuf>, scope: ScopeArgs) -> Result<(), String> {
         .with_min_inner_size([760.0, 480.0]);
     // Dithering would change the picture's pixels.
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    let source = path.map_or(Source::Sample, Source::Path);
+    let (source, cache) = (path.map_or(Source::Sample, Source::Path), Cache::standard()?);
     let create: eframe::AppCreator = Box::new(|creation| {
-        Ok(Box::new(App::new(&creation.egui_ctx, source, scope, default_scratch(), SettingsFile::standard())))
+        Ok(Box::new(App::new(&creation.egui_ctx, source, time_unit, scope, cache, SettingsFile::standard())))
     });
     let run = || eframe::run_native("Traceloom", options, create).map_err(describe);
     check_display().and_then(|()| run()).map_err(|cause| format!("cannot open a window: {cause}. {WITHOUT_A_WINDOW}"))

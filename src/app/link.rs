@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Engine, Reply, Request, Revision, Snapshots, Source, Ticket, Topic};
+use crate::engine::{Engine, Order, Reply, Request, Revision, Ticket, Topic};
 
 pub struct Link {
     engine: Engine,
@@ -40,8 +40,8 @@ impl Link {
         self.asked.insert(topic, Asked { request: Some(request), revision, ticket, first_ticket, is_answered: false });
     }
 
-    pub fn open(&mut self, source: Source) {
-        self.submit(Topic::Open, Request::Open { source, snapshots: Snapshots::AsLanesLoad }, None);
+    pub fn open(&mut self, order: Order) {
+        self.submit(Topic::Open, Request::Open(order), None);
     }
 
     pub fn cancel_loading(&self) {

@@ -30,9 +30,9 @@ use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 pub use launch::launch;
 
 use crate::cli::ScopeArgs;
-use crate::engine::{Engine, Source, Urgency};
+use crate::engine::{Cache, Engine, Source, Urgency};
 use crate::settings::{Settings, SettingsFile};
-use crate::trace::Scratch;
+use crate::trace::TimeUnit;
 use action::{Action, Actions};
 use canvas::Canvas;
 use document::Document;
@@ -89,8 +89,9 @@ impl App {
     pub fn new(
         context: &egui::Context,
         source: Source,
+        time_unit: Option<TimeUnit>,
         scope: ScopeArgs,
-        scratch: Scratch,
+        cache: Cache,
         settings_file: Option<SettingsFile>,
     ) -> App {
         let loaded = settings_file.as_ref().map_or(Ok(Settings::default()), SettingsFile::load);
@@ -100,7 +101,7 @@ impl App {
             Urgency::Soon => for_engine.request_repaint_after(Duration::from_millis(120)),
         };
         let mut app = App {
-            link: Link::new(Engine::new(scratch, wake).giving_way()),
+            link: Link::new(Engine::new(cache, wake).giving_way()),
             saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
             settings_failure: loaded.as_ref().err().map(ToString::to_string),
             was_typing: false,
@@ -112,7 +113,7 @@ impl App {
             colour_dialog: None,
         };
         look::install(context, app.settings.theme);
-        app.open(source, scope);
+        app.open(source, time_unit, scope);
         app
     }
 

@@ -68,9 +68,9 @@ impl OpenDialog {
             Some(message) => {
                 ui.add(Label::new(RichText::new(message).color(ui.visuals().error_fg_color)).wrap().selectable(true))
             }
-            None => {
-                ui.weak("An HPCToolkit database or a TAU trace: its folder, any file of it, or a tar archive of it.")
-            }
+            None => ui.weak(
+                "An HPCToolkit, TAU, OTF2, OTF, Paje or ViTE trace: any file of it, its folder, or a tar archive.",
+            ),
         };
         let is_confirmed = ui.horizontal(|ui| self.path_ui(ui)).inner;
         let height = (ui.content_rect().height() - 330.0).clamp(100.0, 320.0);

@@ -7,7 +7,7 @@ use super::document::Sight;
 use super::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, pane_title};
 use crate::engine::{LaneStack, Region, Request, Topic};
 use crate::query::Level;
-use crate::query::filter::LaneFilter;
+use crate::query::filter::{LaneFilter, LayerChoice};
 use crate::render::{Align, Surface};
 use crate::trace::{Time, TimeRange};
 
@@ -39,7 +39,7 @@ impl StackPane {
             ui.weak("Click the timeline to see the call stack there.");
             return;
         };
-        let every_lane = LaneFilter { include_empty: true, ..LaneFilter::default() };
+        let every_lane = LaneFilter { include_empty: true, layer: LayerChoice::All, ..LaneFilter::default() };
         let row = crosshair.lane.index();
         let region =
             Region { time: TimeRange::new(crosshair.time, crosshair.time), filter: every_lane, rows: row..row + 1 };
@@ -51,7 +51,7 @@ impl StackPane {
         pane_title(
             ui,
             "Call stack",
-            &format!("{} at {}", table.label(stack.lane), sight.since_start(*time).to_resolution(crosshair.resolution)),
+            &format!("{} at {}", table.title(stack.lane), sight.since_start(*time).to_resolution(crosshair.resolution)),
         );
         if stack.frames.is_empty() {
             ui.weak("Nothing was recorded here.");

@@ -9,15 +9,17 @@ use super::view::Window;
 use super::widgets::primary_button;
 use crate::engine::Source;
 use crate::query::Level;
+use crate::query::filter::{LaneFilter, LayerChoice};
 use crate::render::{Mode, Scheme, Theme, part_of};
 use crate::settings::{Change, Settings};
+use crate::trace::{LaneTable, TimeUnit};
 
 pub fn ui(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
     let style = ui.style().clone();
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding = style.spacing.button_padding;
         ui.spacing_mut().item_spacing.x = 0.0;
-        ui.menu_button("File", |ui| file_menu(ui, settings, actions));
+        ui.menu_button("File", |ui| file_menu(ui, document, settings, actions));
         ui.menu_button("View", |ui| view_menu(ui, document, settings, actions));
         ui.menu_button("Help", |ui| bound_item(ui, Action::ShowHelp, actions));
         ui.set_style(style);
@@ -39,7 +41,7 @@ fn bound_item(ui: &mut Ui, action: Action, actions: &mut Actions) {
     }
 }
 
-fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
+fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
     bound_item(ui, Action::ShowOpen, actions);
     ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {
@@ -50,6 +52,13 @@ fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
     });
     if ui.button("Open the sample").clicked() {
         actions.push(Action::Open(Source::Sample));
+    }
+    if let Some(current) = document.and_then(|document| document.overview.time_unit) {
+        ui.menu_button("Unit of the trace's times", |ui| {
+            let units = [TimeUnit::Second, TimeUnit::Millisecond, TimeUnit::Microsecond, TimeUnit::Nanosecond];
+            let picked = units.into_iter().filter(|&unit| ui.radio(unit == current, unit.symbol()).clicked());
+            actions.extend(picked.map(Action::SetTimeUnit));
+        });
     }
     ui.separator();
     if ui.add(Button::new("Quit").shortcut_text("Ctrl+Q")).clicked() {
@@ -94,6 +103,7 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
     if let (Some(all), Some((_, shown))) = (document.all.as_ref().filter(|all| !all.lanes.is_empty()), &document.shown)
     {
         ui.separator();
+        layer_ui(ui, &view.filter, &all.table, actions);
         level_ui(ui, document, actions);
         ui.separator();
         let (shown, all) = (shown.lanes.len(), all.lanes.len());
@@ -127,6 +137,26 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         ui.add_space(8.0);
         ui.add(egui::Label::new(RichText::new(&document.title).size(14.0)).truncate());
     });
+}
+
+/// Only for a trace that has several.
+fn layer_ui(ui: &mut Ui, filter: &LaneFilter, table: &LaneTable, actions: &mut Actions) {
+    let (Ok(current), Some(_)) = (filter.layer.resolve(table), table.layers().nth(1)) else { return };
+    let label = ui.weak("Layer");
+    let combo = ComboBox::from_id_salt("layer").width(112.0).truncate();
+    let combo = combo.selected_text(current.map_or("all", |layer| table.layer_name(layer))).show_ui(ui, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        let layers = table.layers().map(|(layer, name)| (Some(layer), name, LayerChoice::Named(name.to_owned())));
+        for (id, name, layer) in layers.chain([(None, "all", LayerChoice::All)]) {
+            if ui.selectable_label(id == current, name).clicked() && id != current {
+                actions.push(Navigation::Filter(LaneFilter { layer, ..filter.clone() }).into());
+            }
+        }
+    });
+    combo
+        .response
+        .on_hover_text("The trace records its threads in several ways over the same time")
+        .labelled_by(label.id);
 }
 
 fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {

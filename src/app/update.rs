@@ -8,10 +8,11 @@ use super::filter_dialog::FilterDialog;
 use super::open_dialog::OpenDialog;
 use super::{App, Modal, Opening, Panes, look};
 use crate::cli::ScopeArgs;
-use crate::engine::{Answer, Overview, Reply, Request, Source, Topic};
+use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic};
 use crate::query::filter::LaneFilter;
 use crate::render::Highlight;
 use crate::settings::Change;
+use crate::trace::TimeUnit;
 
 /// Steps of the wheel or of a key that are closer together than this are undone as one.
 const GESTURE_PAUSE_SECONDS: f64 = 0.6;
@@ -32,7 +33,7 @@ impl App {
                 self.link.ask(topic, request, document.as_ref().map(|document| document.overview.revision));
             }
             (Action::Withdraw(topic), _) => self.link.withdraw(topic),
-            (Action::Open(source), _) => self.open(source, ScopeArgs::default()),
+            (Action::Open(source), _) => self.open(source, None, ScopeArgs::default()),
             (Action::CancelLoading, _) => self.link.cancel_loading(),
             (Action::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
             (Action::Change(change), _) => self.change(context, change),
@@ -47,6 +48,10 @@ impl App {
             }
             (Action::Dismiss, _) if self.colour_dialog.is_some() => self.colour_dialog = None,
             (_, None) => {}
+            (Action::SetTimeUnit(unit), Some(document)) => {
+                let source = document.order.source.clone();
+                self.open(source, Some(unit), ScopeArgs::default());
+            }
             (Action::ShowFilter, Some(document)) => {
                 let dialog = FilterDialog::new(&document.view().filter);
                 self.show_modal(Modal::Filter(Box::new(dialog)));
@@ -75,9 +80,9 @@ impl App {
         self.modal = Some(modal);
     }
 
-    pub(super) fn open(&mut self, source: Source, scope: ScopeArgs) {
+    pub(super) fn open(&mut self, source: Source, time_unit: Option<TimeUnit>, scope: ScopeArgs) {
         self.modal = None;
-        self.link.open(source.clone());
+        self.link.open(Order { source: source.clone(), time_unit, snapshots: Snapshots::AsLanesLoad });
         self.opening = Some(Opening { source, scope, bytes: (0, 0), is_shown: false });
     }
 
@@ -108,13 +113,18 @@ impl App {
             (_, Answer::Failed(cause), _) => document.notify(cause),
             (Topic::AllLanes, Answer::Lanes(Ok(all)), _) => document.all = Some(all),
             (Topic::ShownLanes, Answer::Lanes(Ok(shown)), Request::Lanes(filter)) => {
-                // Only `--lanes` can get here with a filter that leaves nothing: the dialog does not apply one.
+                // From the command line, or after a change of layer: the dialog applies none that leaves nothing.
                 let is_void =
                     !document.is_loading && *filter == document.view().filter && *filter != LaneFilter::default();
                 match shown.complaint.as_ref().filter(|_| is_void) {
                     Some(complaint) => {
-                        document.history.current.filter = LaneFilter::default();
-                        document.notify(format!("The filter `{}` was not applied. {complaint}", filter.expression));
+                        let is_layer_usable = filter.cleared() != *filter && filter.layer.resolve(&shown.table).is_ok();
+                        document.history.current.filter =
+                            if is_layer_usable { filter.cleared() } else { LaneFilter::default() };
+                        document.notify(match filter.layer.resolve(&shown.table) {
+                            Ok(_) => format!("The filter `{}` was not applied. {complaint}", filter.expression),
+                            Err(complaint) => format!("The default layer is shown, since {complaint}."),
+                        });
                     }
                     None => document.shown = Some((filter.clone(), shown)),
                 }
@@ -143,12 +153,12 @@ impl App {
 
     fn receive_loading(&mut self, context: &Context, reply: Reply) {
         let is_current = self.link.is_latest(&reply);
-        let Request::Open { source, .. } = &*reply.request else { return };
+        let Request::Open(order) = &*reply.request else { return };
         match reply.answer {
             // Also from a load that has been overtaken: the engine answers about that trace until the next one shows.
-            Answer::Loading(overview) => self.show_snapshot(context, source, overview, is_current, true),
+            Answer::Loading(overview) => self.show_snapshot(context, order, overview, is_current, true),
             Answer::Opened(overview) => {
-                self.show_snapshot(context, source, overview, is_current, false);
+                self.show_snapshot(context, order, overview, is_current, false);
                 self.opening.take_if(|_| is_current);
             }
             _ if !is_current => {}
@@ -157,7 +167,7 @@ impl App {
                 self.opening = None;
                 self.document.iter_mut().for_each(|document| document.is_loading = false);
                 if let Answer::Failed(cause) = answer {
-                    self.show_modal(Modal::Open(OpenDialog::after_failure(source, cause)));
+                    self.show_modal(Modal::Open(OpenDialog::after_failure(&order.source, cause)));
                 }
             }
         }
@@ -166,22 +176,22 @@ impl App {
     fn show_snapshot(
         &mut self,
         context: &Context,
-        source: &Source,
+        order: &Order,
         overview: Overview,
         is_current: bool,
         is_loading: bool,
     ) {
-        let opening = self.opening.as_mut().filter(|_| is_current);
+        let (opening, source) = (self.opening.as_mut().filter(|_| is_current), &order.source);
         let scope = opening.as_ref().map(|opening| opening.scope.clone()).unwrap_or_default();
         let is_new = match opening {
             Some(opening) => !std::mem::replace(&mut opening.is_shown, true),
-            None => self.document.as_ref().is_none_or(|document| document.title != source.title()),
+            None => self.document.as_ref().is_none_or(|document| document.order != *order),
         };
         if is_new {
             self.link.forget_trace();
             self.panes = Panes::default();
             self.modal.take_if(|modal| matches!(modal, Modal::Filter(_)));
-            self.document = Some(Document::new(source.title(), overview.clone(), scope.filter()));
+            self.document = Some(Document::new(order.clone(), overview.clone(), scope.filter()));
             context.send_viewport_cmd(ViewportCommand::Title(format!("{} – Traceloom", source.title())));
             if let Source::Path(path) = source {
                 self.change(context, Change::Opened(std::path::absolute(path).unwrap_or_else(|_| path.clone())));
@@ -189,7 +199,7 @@ impl App {
         }
         let Some(document) = &mut self.document else { return };
         let time = scope.time.map(|window| window.within(overview.span)).transpose();
-        let complaints = [time.clone().err(), scope.check_layer(&overview.layer).err()];
+        let complaint = time.clone().err();
         (document.overview, document.is_loading) = (overview, is_loading);
         // `--time` counts from the trace's start, which is only known for sure at the end.
         if let Ok(time @ Some(_)) = time
@@ -197,7 +207,7 @@ impl App {
         {
             document.history.current = document.view_after(Navigation::ZoomTo { time, rows: None }, None);
         }
-        complaints.into_iter().flatten().filter(|_| !is_loading).for_each(|complaint| document.notify(complaint));
+        complaint.into_iter().filter(|_| !is_loading).for_each(|complaint| document.notify(complaint));
     }
 }
 

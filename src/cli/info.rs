@@ -5,6 +5,7 @@ use serde_json::json;
 use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table};
 use super::{Done, Failure, ScopeArgs};
+use crate::trace::TimeUnit;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +19,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let opened = Opened::new(&args.input, &ScopeArgs::default())?;
     let (overview, table) = (&opened.overview, &opened.selection.table);
     let (span, empty_lanes) = (overview.span, table.count() - table.active_lanes);
-    let layers = if table.count() == 0 { Vec::new() } else { vec![&overview.layer] };
+    let (layers, events): (Vec<&str>, _) = (table.layers().map(|(_, name)| name).collect(), overview.events);
     let json = json!({
         "format": overview.format,
         "lanes": table.active_lanes,
@@ -27,9 +28,12 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         "hybrid": table.is_hybrid(),
         "start_ns": span.start,
         "end_ns": span.end,
+        "time_unit": overview.time_unit.map(TimeUnit::symbol),
         "segments": overview.segments,
-        // Not 0: messages are not read, so their number is not known.
-        "messages": null,
+        "messages": events.map(|events| events.messages),
+        "collectives": events.map(|events| events.collectives),
+        "counter_samples": events.map(|events| events.counter_samples),
+        "instants": events.map(|events| events.instants),
         "layers": layers,
         "metrics": [],
         "metadata": overview.metadata,
@@ -44,11 +48,17 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         ("start_ns", Cell::count(Some(span.start.0))),
         ("end_ns", Cell::count(Some(span.end.0))),
         ("duration_ns", Cell::number(span.duration().0, format!("{} ({})", span.duration().0, span.duration()))),
+        ("time_unit", overview.time_unit.map_or(Cell::Missing, |unit| Cell::text(unit.symbol()))),
         ("segments", Cell::count(Some(overview.segments))),
-        ("layers", layers.first().map_or(Cell::Missing, Cell::text)),
+        ("messages", Cell::count(events.map(|events| events.messages))),
+        ("collectives", Cell::count(events.map(|events| events.collectives))),
+        ("counter_samples", Cell::count(events.map(|events| events.counter_samples))),
+        ("instants", Cell::count(events.map(|events| events.instants))),
+        ("layers", Cell::text(layers.join(", "))),
     ];
     let metadata = overview.metadata.iter().map(|(key, value)| (key.as_str(), Cell::text(value)));
-    let rows: Vec<(&str, Cell)> = facts.into_iter().chain(metadata).collect();
+    let rows: Vec<(&str, Cell)> =
+        facts.into_iter().filter(|(_, value)| !matches!(value, Cell::Missing)).chain(metadata).collect();
     let cells = |(key, value): &(&str, Cell)| vec![Cell::text(key), value.clone()];
     args.output.print(&json, &Table { caption: None, columns: &["property", "value"], rows: &rows, cells: &cells })?;
     Ok(opened.done())

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table};
 use super::{Done, Failure, ScopeArgs};
-use crate::trace::LaneId;
+use crate::trace::{LaneId, Nanos, NativeId};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 pub(super) struct LaneRow<'a> {
-    pub label: String,
+    label: String,
     name: String,
     /// What `lane=` selects.
     lane: u32,
@@ -29,6 +29,8 @@ pub(super) struct LaneRow<'a> {
     kind: &'static str,
     layer: &'a str,
     segments: u64,
+    /// From the trace's start. What happened after it is lost.
+    cut_ns: Option<Nanos>,
     ids: NativeIds,
 }
 
@@ -38,6 +40,10 @@ struct NativeIds {
     gpu_context: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gpu_stream: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    process: Option<u32>,
 }
 
 impl LaneRow<'_> {
@@ -45,17 +51,23 @@ impl LaneRow<'_> {
         let table = &opened.selection.table;
         let place = table[id].place;
         let (gpu_context, gpu_stream) = place.unit.stream().unzip();
+        let (location, process) = match table.site(id).identity.as_ref().and_then(|identity| identity.id) {
+            Some(NativeId::Location(location)) => (Some(location), None),
+            Some(NativeId::Process(process)) => (None, Some(process)),
+            None => (None, None),
+        };
         LaneRow {
             label: table.label(id),
-            name: place.unit.to_string(),
+            name: table.site(id).own_name().map_or_else(|| place.unit.to_string(), str::to_owned),
             lane: id.0,
             node: place.node,
             rank: place.rank,
             thread: place.unit.thread(),
             kind: if place.unit.is_gpu() { "gpu" } else { "cpu" },
-            layer: &opened.overview.layer,
+            layer: table.layer_name(table[id].layer),
             segments: table[id].segments,
-            ids: NativeIds { gpu_context, gpu_stream },
+            cut_ns: table[id].cut.map(|cut| cut - opened.overview.span.start),
+            ids: NativeIds { gpu_context, gpu_stream, location, process },
         }
     }
 }
@@ -65,11 +77,19 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let lanes: Vec<LaneRow> = opened.selection.lanes.iter().map(|&id| LaneRow::new(&opened, id)).collect();
     let cells = |lane: &LaneRow| {
         let numbers = [Some(lane.lane), lane.node, lane.rank, lane.thread, lane.ids.gpu_context, lane.ids.gpu_stream];
-        let rest = [Cell::text(lane.kind), Cell::text(lane.layer), Cell::count(Some(lane.segments))];
+        let rest = [
+            Cell::text(lane.kind),
+            Cell::text(lane.layer),
+            Cell::count(Some(lane.segments)),
+            lane.cut_ns.map_or(Cell::Missing, |cut| Cell::number(cut.0, cut)),
+            opened.selection.table.site(LaneId(lane.lane)).own_name().map_or(Cell::Missing, Cell::text),
+        ];
         std::iter::once(Cell::text(&lane.label)).chain(numbers.map(Cell::count)).chain(rest).collect()
     };
-    let columns =
-        &["label", "lane", "node", "rank", "thread", "gpu_context", "gpu_stream", "kind", "layer", "segments"];
+    let columns = &[
+        "label", "lane", "node", "rank", "thread", "gpu_context", "gpu_stream", "kind", "layer", "segments", "cut_ns",
+        "name",
+    ];
     args.output.print(&lanes, &Table { caption: None, columns, rows: &lanes, cells: &cells })?;
     Ok(opened.done())
 }

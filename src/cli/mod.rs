@@ -1,5 +1,7 @@
 //! The commands that need no display. Results go to standard output, progress and warnings to standard error.
 
+mod cache;
+mod counters;
 mod info;
 mod lanes;
 mod opened;
@@ -13,6 +15,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub use opened::UnitArgs;
 pub use output::tell;
 pub use scope::{ScopeArgs, TimeWindow};
 
@@ -27,6 +30,8 @@ pub struct Cli {
     /// The trace to open in the window: its folder or any file of it. Without one, a sample opens
     pub path: Option<PathBuf>,
     #[command(flatten)]
+    pub unit: UnitArgs,
+    #[command(flatten)]
     pub scope: ScopeArgs,
 }
 
@@ -40,8 +45,13 @@ pub enum Command {
     Stack(stack::Args),
     /// Print each function's time
     Profile(profile::Args),
+    /// Print the count, extremes, mean and deviation of each counter
+    Counters(counters::Args),
     /// Draw an exact picture into a PNG file
     Render(render::Args),
+    /// List or remove the indexes that make traces open again at once
+    #[command(subcommand)]
+    Cache(cache::Command),
 }
 
 /// A command that did its work, on a trace that may have had warnings.
@@ -66,6 +76,8 @@ pub fn run(command: &Command) -> ExitCode {
         Command::Lanes(args) => lanes::run(args),
         Command::Stack(args) => stack::run(args),
         Command::Profile(args) => profile::run(args),
+        Command::Counters(args) => counters::run(args),
+        Command::Cache(command) => cache::run(command),
         Command::Render(args) => render::run(args),
     };
     match outcome {

@@ -6,8 +6,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::tell;
 use super::{Done, Failure, ScopeArgs};
-use crate::engine::{Answer, Engine, Overview, Region, Request, Selection, Snapshots, Source, describe_scope};
-use crate::load::default_scratch;
+use crate::engine::{
+    Answer, Cache, Engine, Order, Overview, Region, Request, Selection, Snapshots, Source, describe_scope,
+};
+use crate::trace::TimeUnit;
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -16,9 +18,15 @@ pub struct InputArgs {
     /// Exit with status 3 if the trace has warnings
     #[arg(long)]
     strict: bool,
-    /// The unit of time, for formats that do not record it. HPCToolkit's and TAU's do
-    #[arg(long, value_name = "UNIT", value_parser = ["s", "ms", "us", "ns"], ignore_case = true)]
-    time_unit: Option<String>,
+    #[command(flatten)]
+    unit: UnitArgs,
+}
+
+#[derive(clap::Args, Clone, Copy, Debug, Default)]
+pub struct UnitArgs {
+    /// The unit of time in a Paje or ViTE trace [default: ms for StarPU's, else s]
+    #[arg(long, value_name = "UNIT", value_enum, ignore_case = true)]
+    pub time_unit: Option<TimeUnit>,
 }
 
 pub struct Opened {
@@ -30,9 +38,23 @@ pub struct Opened {
 }
 
 impl Opened {
+    /// For a command that is about lanes, and so has to say why if there are none.
     pub fn new(input: &InputArgs, scope: &ScopeArgs) -> Result<Opened, Failure> {
-        let mut engine = Engine::new(default_scratch(), |_| {});
-        let open = Request::Open { source: Source::Path(input.path.clone()), snapshots: Snapshots::WhenComplete };
+        let opened = Opened::quietly(input, scope)?;
+        match &opened.selection.complaint {
+            Some(_) if opened.selection.table.active_lanes == 0 => {
+                tell("note", &format!("{}: {}", input.path.display(), opened.overview.why_empty()))
+            }
+            Some(complaint) => tell("note", complaint),
+            None => {}
+        }
+        Ok(opened)
+    }
+
+    pub fn quietly(input: &InputArgs, scope: &ScopeArgs) -> Result<Opened, Failure> {
+        let mut engine = Engine::new(Cache::standard().map_err(Failure::Usage)?, |_| {});
+        let (source, time_unit) = (Source::Path(input.path.clone()), input.unit.time_unit);
+        let open = Request::Open(Order { source, time_unit, snapshots: Snapshots::WhenComplete });
         let overview = match ask(&mut engine, open) {
             Answer::Opened(overview) => overview,
             other => return Err(other.into()),
@@ -42,18 +64,11 @@ impl Opened {
             Answer::Lanes(selection) => selection.map_err(|error| Failure::Usage(error.to_string()))?,
             other => return Err(other.into()),
         };
-        scope.check_layer(&overview.layer).map_err(Failure::Usage)?;
+        scope.filter().layer.resolve(&selection.table).map_err(Failure::Usage)?;
         let time =
             scope.time.map_or(Ok(overview.span), |window| window.within(overview.span)).map_err(Failure::Usage)?;
-        if let Some(unit) = &input.time_unit {
-            tell("note", &format!("--time-unit {unit} has no effect: this format records its unit"));
-        }
-        match &selection.complaint {
-            Some(_) if selection.table.active_lanes == 0 => {
-                tell("note", &format!("{}: {}", input.path.display(), overview.why_empty()))
-            }
-            Some(complaint) => tell("note", complaint),
-            None => {}
+        if time_unit.is_some() && overview.time_unit.is_none() {
+            tell("note", "--time-unit has no effect: this format records its unit");
         }
         let region = Region { time, filter: scope.filter(), rows: Region::ALL_ROWS };
         Ok(Opened { engine, strict: input.strict, overview, region, selection })

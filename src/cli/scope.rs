@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::query::filter::{LaneFilter, check_syntax};
+use crate::query::filter::{LaneFilter, LayerChoice, check_syntax};
 use crate::trace::{Nanos, TimeRange};
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -24,16 +24,15 @@ pub struct ScopeArgs {
 
 impl ScopeArgs {
     pub fn filter(&self) -> LaneFilter {
-        LaneFilter { include_empty: self.empty_lanes, ..LaneFilter::showing(self.lanes.as_deref().unwrap_or("")) }
-    }
-
-    /// Fails if the trace, whose one layer is `layer`, lacks the one that was asked for.
-    pub fn check_layer(&self, layer: &str) -> Result<(), String> {
-        match &self.layer {
-            Some(wanted) if !["all", layer].iter().any(|name| name.eq_ignore_ascii_case(wanted.trim())) => {
-                Err(format!("this trace has no layer `{wanted}`; its layer is `{layer}`"))
-            }
-            _ => Ok(()),
+        let layer = match self.layer.as_deref() {
+            None => LayerChoice::Default,
+            Some(name) if name.trim().eq_ignore_ascii_case("all") => LayerChoice::All,
+            Some(name) => LayerChoice::Named(name.to_owned()),
+        };
+        LaneFilter {
+            include_empty: self.empty_lanes,
+            layer,
+            ..LaneFilter::showing(self.lanes.as_deref().unwrap_or(""))
         }
     }
 }

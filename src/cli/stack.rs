@@ -26,6 +26,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Row<'a> {
     lane: LaneRow<'a>,
+    #[serde(skip)]
+    title: String,
     stack: Vec<&'a str>,
 }
 
@@ -45,10 +47,11 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         .iter()
         .map(|stack| Row {
             lane: LaneRow::new(&opened, stack.lane),
+            title: opened.selection.table.title(stack.lane),
             stack: stack.frames.iter().map(|frame| &*frame.name).collect(),
         })
         .collect();
-    let cells = |row: &Row| vec![Cell::text(&row.lane.label), Cell::text(row.stack.join(" > "))];
+    let cells = |row: &Row| vec![Cell::text(&row.title), Cell::text(row.stack.join(" > "))];
     let caption = Some(format!("At {}", args.at.to_resolution(Nanos(1))));
     args.output.print(&rows, &Table { caption, columns: &["lane", "stack"], rows: &rows, cells: &cells })?;
     Ok(opened.done())

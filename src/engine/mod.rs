@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 pub use protocol::*;
 
-use crate::trace::{Progress, Scratch};
+use crate::trace::Progress;
 use worker::{Job, Shared};
 
 pub struct Engine {
@@ -41,9 +41,9 @@ struct Worker {
 
 impl Engine {
     /// `wake` is called, on any thread, after each reply has been queued.
-    pub fn new(scratch: Scratch, wake: impl Fn(Urgency) + Send + Sync + 'static) -> Engine {
+    pub fn new(cache: Cache, wake: impl Fn(Urgency) + Send + Sync + 'static) -> Engine {
         let (sender, replies) = crossbeam_channel::unbounded();
-        let shared = Arc::new(Shared::new(scratch, sender, Box::new(wake)));
+        let shared = Arc::new(Shared::new(cache, sender, Box::new(wake)));
         Engine { shared, replies, workers: FxHashMap::default(), last_ticket: Ticket(0), gives_way: false }
     }
 

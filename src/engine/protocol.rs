@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::load::{Snapshots, Source};
+pub use crate::load::{Cache, Order, Snapshots, Source};
 use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
-use crate::query::{FunctionProfile, Item, Run};
+use crate::query::{CounterSummary, FunctionProfile, Item, Run};
 use crate::render::raster::{Band, Frame, Picture};
 use crate::render::{ColourRule, Image, Rgb, Style, count_of};
-use crate::trace::{LaneId, LaneTable, LaneTime, Nanos, SourceLocation, Time, TimeRange};
+use crate::trace::{LaneId, LaneTable, LaneTime, Nanos, SourceLocation, Time, TimeRange, TimeUnit};
 
 /// A line of requests of which only the newest matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -68,10 +68,7 @@ impl Region {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// Replaces the open trace, as soon as the new one has anything to show.
-    Open {
-        source: Source,
-        snapshots: Snapshots,
-    },
+    Open(Order),
     Lanes(LaneFilter),
     Picture(PictureRequest),
     Legend(LegendRequest),
@@ -86,6 +83,8 @@ pub enum Request {
         style: Style,
     },
     Profile(Region),
+    /// Of the sites that the region's filter admits, also those without a lane.
+    Counters(Region),
     CountMatches(Vec<ColourRule>),
     Browse(PathBuf),
 }
@@ -153,6 +152,7 @@ pub enum Answer {
     Probe(Probe),
     Stacks(Vec<LaneStack>),
     Profile(Vec<FunctionProfile>),
+    Counters(Vec<CounterSummary>),
     Matches(Vec<RuleMatches>),
     Listing(Listing),
     Failed(String),
@@ -169,21 +169,37 @@ impl Answer {
 pub struct Overview {
     pub revision: Revision,
     pub format: String,
-    pub layer: String,
+    /// The one that it was read in, if the format does not record it.
+    pub time_unit: Option<TimeUnit>,
     pub span: TimeRange,
     pub segments: u64,
+    /// `None` for a trace of samples, which cannot have any.
+    pub events: Option<EventCounts>,
     /// Of the deepest call stack, counting from 0.
     pub max_depth: u32,
     pub metadata: BTreeMap<String, String>,
     pub warnings: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EventCounts {
+    pub messages: u64,
+    /// One for each site that takes part in one.
+    pub collectives: u64,
+    pub counter_samples: u64,
+    pub instants: u64,
+}
+
 impl Overview {
     /// What to say of a trace that opens but has no lane to show.
     pub fn why_empty(&self) -> &'static str {
-        match self.warnings.is_empty() {
-            true => "no trace was recorded in this run (hpcrun records one with -t, TAU with TAU_TRACE=1)",
-            false => "nothing happens in what could be read of this trace; see the warnings",
+        match self.events {
+            Some(events) if events != EventCounts::default() => {
+                "this trace has no states or calls to draw; `traceloom info` and `traceloom counters` report what it has"
+            }
+            _ if !self.warnings.is_empty() => "nothing happens in what could be read of this trace; see the warnings",
+            Some(_) => "nothing happens in this trace",
+            None => "no trace was recorded in this run (hpcrun records one with -t)",
         }
     }
 }
@@ -205,7 +221,12 @@ pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[
         (_, Some(ranks)) => format!("{} in {ranks}", count_of(lanes.len(), "lane")),
         (_, None) => count_of(lanes.len(), "lane"),
     };
-    format!("{} to {}, {who}", instant(time.start), instant(time.end))
+    let layer = match lanes.first().map(|&first| table[first].layer) {
+        _ if table.layers().nth(1).is_none() => String::new(),
+        Some(layer) if !table.mixes_layers() => format!(", layer {}", table.layer_name(layer)),
+        _ => ", all layers".to_owned(),
+    };
+    format!("{} to {}, {who}{layer}", instant(time.start), instant(time.end))
 }
 
 /// An item with its part of a scope.

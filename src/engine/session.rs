@@ -9,7 +9,10 @@ use crate::query::filter::{LaneFilter, SyntaxError};
 use crate::query::{self, Item, ItemId, Items, Level};
 use crate::render::raster::{self, MAX_SIDE};
 use crate::render::{ColourRule, Inks, RuleSet, Style};
-use crate::trace::{Cancelled, ContextId, ContextKind, FunctionId, LaneId, LaneTime, Progress, Scope, Totals, Trace};
+use crate::trace::{
+    Cancelled, ContextId, ContextKind, FunctionId, LaneId, LaneTime, Progress, Recording, Scope, SiteEvents, Totals,
+    Trace,
+};
 
 /// A picture of fewer segments than this is done before a preview would be noticed.
 const SEGMENTS_WORTH_A_PREVIEW: u64 = 20_000_000;
@@ -50,10 +53,18 @@ impl Session {
     pub fn overview(&self) -> Overview {
         let trace = &self.trace;
         let frames = trace.contexts.inherit(0u32, |outer, _, context| outer + u32::from(context.is_frame()));
+        let count =
+            |of_site: fn(&SiteEvents) -> usize| trace.events.sites.values().map(|site| of_site(site) as u64).sum();
         Overview {
             revision: self.revision,
             format: trace.format.to_owned(),
-            layer: trace.recording.layer().to_owned(),
+            time_unit: trace.time_unit,
+            events: (trace.recording == Recording::Calls).then(|| EventCounts {
+                messages: count(|site| site.messages.len()),
+                collectives: count(|site| site.collectives.len()),
+                counter_samples: count(|site| site.samples.len()),
+                instants: count(|site| site.instants.len()),
+            }),
             span: trace.span,
             segments: trace.lanes.iter().map(|(_, lane)| lane.segments).sum(),
             max_depth: frames.iter().map(|(_, frames)| frames.saturating_sub(1)).max().unwrap_or(0),
@@ -64,7 +75,11 @@ impl Session {
 
     pub fn select(&self, filter: &LaneFilter) -> Result<Selection, SyntaxError> {
         self.selections.try_get(filter, || {
-            let table = self.trace.lanes.clone();
+            let all = &self.trace.lanes;
+            let table = match filter.layer.resolve(all) {
+                Ok(layer) if layer != Some(all.default_layer) => Arc::new(all.showing(layer)),
+                _ => all.clone(),
+            };
             let lanes = filter.select(&table)?;
             let complaint = lanes.is_empty().then(|| filter.explain_nothing_left(&table));
             Ok(Selection { table, lanes: lanes.into(), complaint })
@@ -190,6 +205,11 @@ impl Session {
         self.in_scope(region, |scope| {
             Ok(Answer::Profile(query::flat_profile(&self.trace, &*self.totals(region, scope, progress)?)))
         })
+    }
+
+    pub fn counters(&self, region: &Region, progress: &Progress) -> Outcome {
+        let sites = region.filter.select_sites(&self.trace.lanes).map_err(|error| Stop::Failed(error.to_string()))?;
+        Ok(Answer::Counters(query::summarise_counters(&self.trace, &sites, region.time, progress)?))
     }
 
     pub fn count_matches(&self, rules: &[ColourRule]) -> Answer {

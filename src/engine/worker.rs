@@ -7,9 +7,9 @@ use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
 use super::session::{Outcome, Session, Stop};
-use super::{Answer, Overview, Reply, Request, Revision, Snapshots, Source, Ticket, Topic, Urgency, browse};
+use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, Urgency, browse};
 use crate::load::{self, LoadEvent};
-use crate::trace::{Progress, Scratch, Trace};
+use crate::trace::{Progress, Trace};
 
 const BUG: &str = "Traceloom has a bug that stopped this work; the details are on standard error";
 
@@ -20,7 +20,7 @@ pub struct Job {
 }
 
 pub struct Shared {
-    scratch: Scratch,
+    cache: Cache,
     replies: Sender<Reply>,
     wake: Box<dyn Fn(Urgency) + Send + Sync>,
     session: Mutex<Option<Arc<Session>>>,
@@ -53,8 +53,8 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
 }
 
 impl Shared {
-    pub fn new(scratch: Scratch, replies: Sender<Reply>, wake: Box<dyn Fn(Urgency) + Send + Sync>) -> Shared {
-        Shared { scratch, replies, wake, session: Mutex::new(None), background: OnceLock::new() }
+    pub fn new(cache: Cache, replies: Sender<Reply>, wake: Box<dyn Fn(Urgency) + Send + Sync>) -> Shared {
+        Shared { cache, replies, wake, session: Mutex::new(None), background: OnceLock::new() }
     }
 
     /// Returns the last answer, and sends any before it.
@@ -68,8 +68,8 @@ impl Shared {
         };
         let progress = &job.progress;
         match &*job.request {
-            Request::Open { source, snapshots } => self.open(source, *snapshots, progress, send),
-            Request::Browse(path) => browse::list(path, &self.scratch)
+            Request::Open(order) => self.open(order, progress, send),
+            Request::Browse(path) => browse::list(path, &self.cache.folder)
                 .map_or_else(|error| Answer::Failed(error.to_string()), Answer::Listing),
             Request::Lanes(filter) => with_session(&|session| Ok(Answer::Lanes(session.select(filter)))),
             Request::Picture(request) => with_session(&|session| session.picture(request, progress, send)),
@@ -77,13 +77,14 @@ impl Shared {
             Request::Probe { region, style } => with_session(&|session| session.probe(region, style)),
             Request::Stacks { region, style } => with_session(&|session| session.stacks(region, style)),
             Request::Profile(region) => with_session(&|session| session.profile(region, progress)),
+            Request::Counters(region) => with_session(&|session| session.counters(region, progress)),
             Request::CountMatches(rules) => with_session(&|session| Ok(session.count_matches(rules))),
         }
     }
 
-    fn open(&self, source: &Source, snapshots: Snapshots, progress: &Progress, send: &impl Fn(Answer)) -> Answer {
+    fn open(&self, order: &Order, progress: &Progress, send: &impl Fn(Answer)) -> Answer {
         let mut last = Answer::Failed(BUG.to_owned());
-        for event in load::start(source.clone(), snapshots, self.scratch.clone(), progress.clone()) {
+        for event in load::start(order.clone(), self.cache.clone(), progress.clone()) {
             match event {
                 LoadEvent::Progress(done, total) => send(Answer::Progress(done, total)),
                 LoadEvent::Partial(trace) => send(Answer::Loading(self.install(trace))),

@@ -1,33 +1,89 @@
 //! A module per trace format. Readers only decode: the rules of the model are in [`TraceBuilder`].
 
-mod folder;
+mod files;
+mod hierarchy;
+mod hpcrun;
 mod hpctoolkit;
 mod hpctoolkit_legacy;
+mod hpctrace;
+mod ids;
+mod locate;
+mod otf;
+mod otf2;
+mod paje;
 mod tau;
+mod xml;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use folder::Folder;
+pub use files::{Folder, InputFile, Questions};
+pub use locate::{folder_of, is_standard_name, is_trace, recognise};
 
-use crate::trace::{Cancelled, Recording, TraceBuilder};
+use crate::trace::{Cancelled, LaneSlot, Recording, TimeUnit, TraceBuilder};
 
 pub struct Format {
     pub name: &'static str,
     pub recording: Recording,
+    /// Its segments need no decoding, and so no index.
+    pub is_used_in_place: bool,
+    pub lacks_time_unit: bool,
     /// How to know one, for the message that says that there is none.
     looks_like: &'static str,
-    recognise: fn(&Folder) -> bool,
-    pub read: fn(&Folder, &TraceBuilder) -> Result<(), ReadError>,
+    /// A trace has its folder to itself, so that any file in there stands for it.
+    owns_folder: bool,
+    /// The main file of each trace in a folder.
+    find: fn(&Folder) -> Vec<&InputFile>,
+    /// The main file of the trace that a file belongs to.
+    owner_of: for<'a> fn(&'a Folder, &'a InputFile) -> Option<&'a InputFile>,
+    pub read: fn(&Input, &TraceBuilder) -> Result<(), ReadError>,
 }
 
-const FORMATS: [&Format; 3] = [&hpctoolkit::FORMAT, &hpctoolkit_legacy::FORMAT, &tau::FORMAT];
+impl Format {
+    /// What most formats have in common.
+    const USUAL: Format = Format {
+        name: "",
+        recording: Recording::Calls,
+        is_used_in_place: false,
+        lacks_time_unit: false,
+        looks_like: "",
+        owns_folder: true,
+        find: |_| Vec::new(),
+        owner_of: |_, _| None,
+        read: |_, _| Ok(()),
+    };
+
+    pub fn named(name: &str) -> Option<&'static Format> {
+        FORMATS.into_iter().find(|format| format.name == name)
+    }
+}
+
+const FORMATS: [&Format; 8] = [
+    &hpctoolkit::FORMAT,
+    &hpctoolkit_legacy::FORMAT,
+    &hpcrun::FORMAT,
+    &tau::FORMAT,
+    &otf2::FORMAT,
+    &otf::FORMAT,
+    &paje::PAJE,
+    &paje::VITE,
+];
+
+/// The trace to read.
+pub struct Input<'a> {
+    pub folder: &'a Folder,
+    pub main: &'a InputFile,
+    /// The user's word on a format that does not record it.
+    pub time_unit: Option<TimeUnit>,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("{}: {cause}", path.display())]
     Input { path: PathBuf, cause: String },
-    #[error("cannot write working data to the cache folder: {0}. TRACELOOM_CACHE_DIR moves that folder")]
+    #[error(
+        "cannot write working data to the cache folder or the temporary one: {0}. TRACELOOM_CACHE_DIR moves the former"
+    )]
     Cache(#[from] io::Error),
     #[error("loading was cancelled")]
     Cancelled(#[from] Cancelled),
@@ -37,45 +93,6 @@ impl ReadError {
     fn input(path: impl Into<PathBuf>, cause: impl ToString) -> Self {
         ReadError::Input { path: path.into(), cause: cause.to_string() }
     }
-}
-
-/// The format of the trace in `folder`, or an error that says what is there instead.
-pub fn recognise(folder: &Folder) -> Result<&'static Format, ReadError> {
-    if let Some(format) = find_format(folder) {
-        return Ok(format);
-    }
-    let cause = if folder.is_empty() {
-        "the folder is empty".to_owned()
-    } else if folder.with_extension("hpcrun").next().is_some() {
-        "these are raw HPCToolkit measurements; run hpcprof on them and open the database that it writes".to_owned()
-    } else if folder.with_extension("hpctrace").next().is_some() || folder.file("experiment.mt").is_some() {
-        "experiment.xml is missing; it defines the functions of this HPCToolkit trace".to_owned()
-    } else if folder.file("trace.db").or(folder.file("profile.db")).is_some() {
-        "meta.db is missing; it defines the functions of this HPCToolkit database".to_owned()
-    } else if folder.with_extension("edf").next().is_some() {
-        "there are TAU event definitions (.edf) but no trace files (.trc)".to_owned()
-    } else {
-        format!("no trace was found. Traceloom reads {}", FORMATS.map(|format| format.looks_like).join(", "))
-    };
-    Err(ReadError::input(folder.requested(), cause))
-}
-
-/// Whether traces of some format all have a file of about this name.
-pub fn is_standard_name(name: &str) -> bool {
-    let is_fixed = ["meta.db", "trace.db", "profile.db", "cct.db", "tau.trc", "tau.edf"].contains(&name);
-    is_fixed
-        || name.ends_with(".hpctrace")
-        || ["experiment.", "tautrace.", "events."].iter().any(|start| name.starts_with(start))
-}
-
-pub fn is_trace(folder: &Folder) -> bool {
-    find_format(folder).is_some()
-}
-
-fn find_format(folder: &Folder) -> Option<&'static Format> {
-    // A TAU file that the user picked by name wins over a database in the same folder.
-    let picked = tau::is_picked(folder).then_some(&tau::FORMAT);
-    picked.or_else(|| FORMATS.into_iter().find(|format| (format.recognise)(folder)))
 }
 
 /// Turns a failure to read one of many files into a warning, and keeps the first in case that none can be read.
@@ -89,6 +106,20 @@ impl FileFailures {
         let first = &mut *self.0.lock();
         *first = first.take().into_iter().chain([(path, cause)]).min();
         Ok(None)
+    }
+
+    /// For the file of one lane, which is then marked as cut.
+    fn tolerate_in<T>(
+        &self,
+        slot: LaneSlot,
+        builder: &TraceBuilder,
+        result: Result<T, ReadError>,
+    ) -> Result<Option<T>, ReadError> {
+        let outcome = self.tolerate(builder, result)?;
+        if outcome.is_none() {
+            builder.mark_cut(slot);
+        }
+        Ok(outcome)
     }
 
     fn fail_if_nothing_was_read(self, builder: &TraceBuilder) -> Result<(), ReadError> {
@@ -117,8 +148,10 @@ fn warn_of_rank_gaps(
     }
     if let Some(first) = first_missing {
         let cause = format!("ranks have no trace file, the first of them rank {first}");
-        builder.warn_counted(&folder.path().display().to_string(), &cause, missing);
+        builder.warn_counted(&folder.name(), &cause, missing);
     }
 }
 
 const CUT_RECORD: &str = "the file is cut in the middle of a record; the records before the cut are shown";
+const MISSING_FILE: &str = "the file is missing";
+const UNREADABLE_LINES: &str = "lines cannot be read and were left out";

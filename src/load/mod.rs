@@ -1,5 +1,8 @@
-//! The loader thread: runs a reader and sends what it has so far as immutable snapshots.
+//! The loader thread: runs a reader, or checks a cached index, and sends what it has so far as immutable snapshots.
 
+mod cache;
+
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -7,8 +10,11 @@ use bytes::Bytes;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 
-use crate::formats::{self, Folder, ReadError};
-use crate::trace::{Progress, Scratch, Trace, TraceBuilder};
+pub use cache::{Cache, Entry as CacheEntry};
+
+use crate::formats::{self, Folder, Format, Input, InputFile, ReadError};
+use crate::trace::{Index, IndexError, Lifetime, Progress, Scratch, TimeUnit, Trace, TraceBuilder};
+use cache::Key;
 
 /// A gzipped tar archive of a TAU trace and the program that it was recorded from.
 pub const SAMPLE: &[u8] = include_bytes!("../../assets/sample.tar.gz");
@@ -43,6 +49,15 @@ pub enum Snapshots {
     WhenComplete,
 }
 
+/// What to load, and how.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub source: Source,
+    /// For formats that do not record it.
+    pub time_unit: Option<TimeUnit>,
+    pub snapshots: Snapshots,
+}
+
 pub enum LoadEvent {
     /// Bytes done and expected.
     Progress(u64, u64),
@@ -54,19 +69,15 @@ pub enum LoadEvent {
     Cancelled,
 }
 
-/// The folder for working data: `TRACELOOM_CACHE_DIR`, or the user's cache folder.
-pub fn default_scratch() -> Scratch {
-    let standard = || directories::ProjectDirs::from("", "", "traceloom").map(|folders| folders.cache_dir().to_owned());
-    let chosen = std::env::var_os("TRACELOOM_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-    Scratch(chosen.or_else(standard).unwrap_or_else(std::env::temp_dir))
-}
-
 /// Starts the loader thread. The channel closes when it is done.
-pub fn start(source: Source, snapshots: Snapshots, scratch: Scratch, progress: Progress) -> Receiver<LoadEvent> {
+pub fn start(order: Order, cache: Cache, progress: Progress) -> Receiver<LoadEvent> {
     // No queue: a snapshot that nobody takes yet would be stale by the time that somebody does.
     let (events, receiver) = crossbeam_channel::bounded(0);
     std::thread::spawn(move || {
-        if let Err(error) = load(&source, snapshots, scratch, progress, &events) {
+        // Threads of its own, so that pictures never queue behind files.
+        let readers = rayon::ThreadPoolBuilder::new().build().map_err(|error| io::Error::other(error).into());
+        let outcome = readers.and_then(|readers| Loader { order, cache, progress, readers, events: &events }.load());
+        if let Err(error) = outcome {
             let is_cancelled = matches!(error, ReadError::Cancelled(_));
             let _ = events.send(if is_cancelled { LoadEvent::Cancelled } else { LoadEvent::Failed(error) });
         }
@@ -74,64 +85,146 @@ pub fn start(source: Source, snapshots: Snapshots, scratch: Scratch, progress: P
     receiver
 }
 
-fn load(
-    source: &Source,
-    snapshots: Snapshots,
-    scratch: Scratch,
+struct Loader<'a> {
+    order: Order,
+    cache: Cache,
     progress: Progress,
-    events: &Sender<LoadEvent>,
-) -> Result<(), ReadError> {
-    let folder = match source {
-        Source::Sample => {
-            Folder::from_archive(Path::new("sample"), Bytes::from_static(SAMPLE), scratch.clone(), &progress)?
-        }
-        Source::Path(path) => Folder::open(path, scratch.clone(), &progress)?,
-    };
-    let format = formats::recognise(&folder)?;
-    let builder = TraceBuilder::new(format.name, format.recording, scratch, progress.clone());
-    // Threads of its own, so that pictures never queue behind files.
-    let readers = rayon::ThreadPoolBuilder::new().build().map_err(std::io::Error::other)?;
-    let (done, outcome) = crossbeam_channel::bounded(1);
-    let outcome = readers.in_place_scope(|scope| {
-        let (folder, builder) = (&folder, &builder);
-        scope.spawn(move |_| drop(done.send((format.read)(folder, builder))));
-        report_until_done(builder, snapshots, &outcome, events)
-    });
-    let outcome = outcome.and(progress.check().map_err(ReadError::from));
-    if let Err(error) = &outcome {
-        if !builder.has_segments() {
-            return outcome;
-        }
-        builder
-            .warn(&folder.requested().display().to_string(), &format!("{error}; what had been read by then is shown"));
-    }
-    let _ = events.send(LoadEvent::Complete(builder.finish()));
-    outcome.or_else(|error| if matches!(error, ReadError::Cancelled(_)) { Ok(()) } else { Err(error) })
+    readers: rayon::ThreadPool,
+    events: &'a Sender<LoadEvent>,
 }
 
-fn report_until_done(
-    builder: &TraceBuilder,
-    snapshots: Snapshots,
-    outcome: &Receiver<Result<(), ReadError>>,
-    events: &Sender<LoadEvent>,
-) -> Result<(), ReadError> {
-    let mut pause = FIRST_SNAPSHOT;
-    loop {
-        match outcome.recv_timeout(pause) {
-            Ok(outcome) => return outcome,
-            // The reader panicked, and the scope around it is about to pass that on.
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            Err(RecvTimeoutError::Timeout) => {}
+/// A trace as far as it was read, and why no further.
+type Attempt = (TraceBuilder, Result<(), ReadError>);
+
+impl Loader<'_> {
+    fn load(&self) -> Result<(), ReadError> {
+        let in_folder = |scratch: &Scratch| match self.attempt(scratch) {
+            // Its disk or the user's quota is full.
+            Err(ReadError::Cache(_)) | Ok((_, Err(ReadError::Cache(_)))) => None,
+            other => Some(other),
+        };
+        let with_more_room = || {
+            self.cache.clear().ok().filter(|removed| !removed.is_empty()).and_then(|_| in_folder(&self.cache.folder))
+        };
+        let attempt = in_folder(&self.cache.folder).or_else(with_more_room);
+        let (builder, outcome) = attempt.unwrap_or_else(|| self.attempt(&Scratch(std::env::temp_dir())))?;
+        let outcome = outcome.and(self.progress.check().map_err(ReadError::from));
+        if let Err(error) = &outcome {
+            if !builder.has_segments() {
+                return outcome;
+            }
+            builder.warn(&self.order.source.title(), &format!("{error}; what had been read by then is shown"));
         }
-        let (done, total) = builder.progress().bytes();
-        if events.send(LoadEvent::Progress(done, total)).is_err() {
-            builder.progress().cancel();
+        let _ = self.events.send(LoadEvent::Complete(builder.finish()));
+        outcome.or_else(|error| if matches!(error, ReadError::Cancelled(_)) { Ok(()) } else { Err(error) })
+    }
+
+    /// Only an index that is written in the cache's folder is kept.
+    fn attempt(&self, scratch: &Scratch) -> Result<Attempt, ReadError> {
+        let Source::Path(path) = &self.order.source else {
+            let folder =
+                Folder::from_archive(Path::new("sample"), Bytes::from_static(SAMPLE), scratch.clone(), &self.progress)?;
+            return self.decode(&folder, None, scratch);
+        };
+        let folder = formats::folder_of(path, scratch)?;
+        let archive = folder.picked().filter(|file| file.is_archive());
+        let (format, main) = match archive {
+            Some(archive) => (None, archive),
+            None => formats::recognise(&folder).map(|(format, main)| (Some(format), main))?,
+        };
+        let time_unit = self.order.time_unit.filter(|_| format.is_none_or(|format| format.lacks_time_unit));
+        let key = Key::new(&folder, main, time_unit).filter(|_| *scratch == self.cache.folder);
+        if let Some(key) = &key {
+            if let Some(restored) =
+                self.cache.find(key, &folder).and_then(|(index, format)| self.restore(&index, format))
+            {
+                return Ok(restored);
+            }
+            self.cache.forget(key);
         }
-        if snapshots == Snapshots::AsLanesLoad && builder.has_segments() {
-            let started = Instant::now();
-            let _ = events.send(LoadEvent::Partial(builder.snapshot()));
-            // However many lanes there are, snapshots take at most a tenth of the time.
-            pause = BETWEEN_SNAPSHOTS.max(started.elapsed() * 10);
+        let unpacked = archive.map(|archive| folder.unpack(archive, &self.progress)).transpose()?;
+        self.decode(
+            unpacked.as_ref().unwrap_or(&folder),
+            key.map(|key| Keeping { key, folder: &folder, main }),
+            scratch,
+        )
+    }
+
+    /// `None` if the index is damaged.
+    fn restore(&self, index: &Index, format: &Format) -> Option<Attempt> {
+        let builder = self.builder(format, &self.cache.folder, Lifetime::Process);
+        match self.watch(&builder, || index.restore(&builder))? {
+            Ok(()) => Some((builder, Ok(()))),
+            Err(IndexError::Cancelled(cancelled)) => Some((builder, Err(cancelled.into()))),
+            Err(IndexError::Damaged) => None,
         }
     }
+
+    fn decode(&self, folder: &Folder, keeping: Option<Keeping>, scratch: &Scratch) -> Result<Attempt, ReadError> {
+        let (format, main) = formats::recognise(folder)?;
+        let builder =
+            self.builder(format, scratch, if keeping.is_some() { Lifetime::Lasting } else { Lifetime::Process });
+        let read = || {
+            // What was looked at to recognise the trace has no bearing on what it holds.
+            keeping.iter().for_each(|keeping| keeping.folder.begin_questions(keeping.main));
+            (format.read)(&Input { folder, main, time_unit: self.order.time_unit }, &builder)?;
+            builder.total_up();
+            self.progress.check()?;
+            let is_decoded =
+                |outer: &Folder| !format.is_used_in_place || folder.has_unpacked() || !std::ptr::eq(outer, folder);
+            if let Some(Keeping { key, folder, .. }) = keeping.filter(|keeping| is_decoded(keeping.folder)) {
+                // Without it the trace is only slower to open again, and the next attempt has more room.
+                let is_full = |error: io::Error| {
+                    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+                };
+                if self.cache.keep(key, format, folder, &builder).is_err_and(is_full) {
+                    let _ = self.cache.clear();
+                }
+            }
+            Ok(())
+        };
+        let outcome = self.watch(&builder, read).unwrap_or(Ok(()));
+        Ok((builder, outcome))
+    }
+
+    fn builder(&self, format: &Format, scratch: &Scratch, lifetime: Lifetime) -> TraceBuilder {
+        self.progress.restart();
+        TraceBuilder::new(format.name, format.recording, scratch.clone(), lifetime, self.progress.clone())
+    }
+
+    /// Reports on `builder` while `work` fills it. A panic in there is passed on.
+    fn watch<T: Send>(&self, builder: &TraceBuilder, work: impl FnOnce() -> T + Send) -> Option<T> {
+        let (done, outcome) = crossbeam_channel::bounded(1);
+        self.readers.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(done.send(work())));
+            let mut pause = FIRST_SNAPSHOT;
+            loop {
+                match outcome.recv_timeout(pause) {
+                    Err(RecvTimeoutError::Timeout) => pause = self.report(builder).unwrap_or(pause),
+                    outcome => return outcome.ok(),
+                }
+            }
+        })
+    }
+
+    /// After a snapshot, gives the time until the next.
+    fn report(&self, builder: &TraceBuilder) -> Option<Duration> {
+        let (done, total) = self.progress.bytes();
+        if self.events.send(LoadEvent::Progress(done, total)).is_err() {
+            self.progress.cancel();
+        }
+        (self.order.snapshots == Snapshots::AsLanesLoad && builder.has_segments()).then(|| {
+            let started = Instant::now();
+            let _ = self.events.send(LoadEvent::Partial(builder.snapshot()));
+            // However many lanes there are, snapshots take at most a tenth of the time.
+            BETWEEN_SNAPSHOTS.max(started.elapsed() * 10)
+        })
+    }
+}
+
+/// What an index is to be kept under. For an archive, these are the archive and the folder that it is in.
+struct Keeping<'a> {
+    key: Key,
+    folder: &'a Folder,
+    main: &'a InputFile,
 }

@@ -69,13 +69,21 @@ pub struct Item {
     pub name: Arc<str>,
     /// A thread's time without work, in a function that elsewhere is not idling.
     pub waiting: bool,
+    /// The one that the trace gives it, in sRGB.
+    pub own_colour: Option<[u8; 3]>,
 }
 
 impl Item {
     pub fn of_function(trace: &Trace, id: FunctionId) -> Item {
         let function = &trace.functions[id];
         let group = trace.functions.group(function.group);
-        Item { kind: group.kind, group: group.name.clone(), name: function.name.clone(), waiting: false }
+        Item {
+            kind: group.kind,
+            group: group.name.clone(),
+            name: function.name.clone(),
+            waiting: false,
+            own_colour: function.colour,
+        }
     }
 
     /// Unique among the items of a level.
@@ -157,13 +165,16 @@ impl Index<ItemId> for Items {
 }
 
 fn describe(trace: &Trace, key: Key) -> Item {
-    let of_group = |kind, name: Arc<str>| Item { kind, group: name.clone(), name, waiting: false };
+    let of_group = |kind, name: Arc<str>| Item { kind, group: name.clone(), name, waiting: false, own_colour: None };
     let idle = || of_group(GroupKind::Idle, GroupKind::Idle.name().into());
     match key {
         Key::Function(FunctionId::NOTHING)
             if trace.lanes.iter().any(|(_, lane)| lane.activity == Activity::Pending) =>
         {
             Item { name: "<not loaded yet, or no activity>".into(), ..idle() }
+        }
+        Key::Function(FunctionId::NOTHING) if trace.lanes.has_cuts => {
+            Item { name: "<no activity, or lost>".into(), ..idle() }
         }
         Key::Function(function) => Item::of_function(trace, function),
         Key::Waiting(function) => Item { name: trace.functions[function].name.clone(), waiting: true, ..idle() },

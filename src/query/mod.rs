@@ -1,5 +1,6 @@
 //! Pure functions of a trace and a scope.
 
+mod counters;
 mod estimate;
 pub mod filter;
 mod frames;
@@ -8,6 +9,7 @@ mod level;
 mod probe;
 mod profile;
 
+pub use counters::{CounterSummary, summarise_counters};
 pub use estimate::{estimate_segments, estimate_times};
 pub use glob::Glob;
 pub use level::{Item, ItemId, Items, Level};

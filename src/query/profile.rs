@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::trace::{ContextId, ContextTable, FunctionId, LaneTime, Recording, Total, Totals, Trace};
+use crate::trace::{ContextId, ContextKind, ContextTable, FunctionId, LaneTime, Recording, Total, Totals, Trace};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FunctionProfile {
@@ -27,8 +27,14 @@ pub fn flat_profile(trace: &Trace, totals: &Totals) -> Vec<FunctionProfile> {
     }
     let outermost = outermost_frames(trace);
     let mut sums = vec![(Total::default(), Total::default()); trace.functions.count()];
+    // Samples in a trace of calls, by function.
+    let mut sampled: Option<Vec<u64>> = None;
     for (id, total) in totals.iter() {
-        let (exclusive, inclusive) = &mut sums[trace.contexts.get(id).function.index()];
+        let context = trace.contexts.get(id);
+        if context.kind == ContextKind::Sampled {
+            sampled.get_or_insert_with(|| vec![0; sums.len()])[context.function.index()] += total.count;
+        }
+        let (exclusive, inclusive) = &mut sums[context.function.index()];
         *exclusive += *total;
         if outermost[id] {
             *inclusive += subtrees[id];
@@ -36,13 +42,16 @@ pub fn flat_profile(trace: &Trace, totals: &Totals) -> Vec<FunctionProfile> {
     }
     let mut rows: Vec<FunctionProfile> = (trace.functions.iter().zip(sums))
         .filter(|((id, _), (_, inclusive))| *id != FunctionId::NOTHING && *inclusive != Total::default())
-        .map(|((_, function), (exclusive, inclusive))| FunctionProfile {
+        .map(|((id, function), (exclusive, inclusive))| {
+            (function, exclusive, inclusive, sampled.as_ref().map(|sampled| sampled[id.index()]))
+        })
+        .map(|(function, exclusive, inclusive, sampled)| FunctionProfile {
             function: function.name.clone(),
             group: trace.functions.group(function.group).name.clone(),
             exclusive_ns: exclusive.time,
             inclusive_ns: inclusive.time,
-            calls: (trace.recording == Recording::Calls).then_some(exclusive.count),
-            samples: (trace.recording == Recording::Samples).then_some(exclusive.count),
+            calls: (trace.recording == Recording::Calls).then_some(exclusive.count - sampled.unwrap_or(0)),
+            samples: (trace.recording == Recording::Samples).then_some(exclusive.count).or(sampled),
         })
         .collect();
     rows.sort_unstable_by(|a, b| {

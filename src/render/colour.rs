@@ -5,7 +5,8 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use bytemuck::{Pod, Zeroable};
-use palette::{LinSrgb, Srgb};
+use palette::convert::FromColorUnclamped;
+use palette::{IsWithinBounds, LinSrgb, Oklch, Srgb};
 use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
@@ -29,6 +30,13 @@ pub type Light = f32x4;
 pub struct Pixel(pub [u8; 4]);
 
 impl Rgb {
+    /// As pale as it has to be for a screen to show it.
+    pub fn within_gamut(colour: Oklch) -> Rgb {
+        let paler = (0..=20).rev().map(|step| Oklch { chroma: colour.chroma * step as f32 / 20.0, ..colour });
+        let colour = paler.map(LinSrgb::from_color_unclamped).find(IsWithinBounds::is_within_bounds);
+        Rgb(Srgb::<u8>::from_linear(colour.unwrap_or_default()).into())
+    }
+
     pub fn linear(self) -> LinSrgb {
         Srgb::<u8>::from(self.0).into_linear()
     }

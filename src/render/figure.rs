@@ -1,13 +1,11 @@
 //! An exported figure: the picture with a title, axes, labels and legend.
 
-use std::ops::Range;
-
 use ab_glyph::{Font, FontRef, PxScale, ScaleFont};
 
 use super::raster::{Frame, Picture};
 use super::{Align, Area, CANVAS, Colours, Image, Rgb, Rows, Spacing, Surface, Theme};
-use super::{draw_bar_names, fit_text, labels, ruler, short_name};
-use crate::trace::{LaneId, LaneTable, Nanos};
+use super::{cuts, draw_bar_names, fit_text, labels, ruler, short_name};
+use crate::trace::{LaneId, LaneTable, Time, TimeRange};
 
 const MARGIN: f32 = 12.0;
 const TITLE_HEIGHT: f32 = 24.0;
@@ -27,8 +25,9 @@ pub struct LegendEntry {
 pub struct Content<'a> {
     pub title: &'a str,
     pub scope: &'a str,
-    /// From the trace's start.
-    pub time: Range<Nanos>,
+    pub time: TimeRange,
+    /// The trace's.
+    pub start: Time,
     pub lanes: &'a [LaneId],
     pub picture: &'a Picture,
     /// The largest first, and how many there are in all.
@@ -74,13 +73,14 @@ impl<'a> Figure<'a> {
         draw_bar_names(sheet, &content.picture.bars, [frame.width, frame.height], canvas, canvas);
         ruler::draw(
             sheet,
-            content.time.clone(),
+            content.time.start - content.start..content.time.end - content.start,
             Area { top: canvas.top - ruler::HEIGHT, bottom: canvas.top, ..canvas },
             MARGIN,
             &colours,
         );
         let rows = Rows::new(self.table, content.lanes, frame.height, frame.spacing);
         labels::draw_borders(sheet, self.table, content.lanes, &rows, canvas);
+        cuts::draw(sheet, self.table, content.lanes, &rows, content.time, canvas);
         labels::draw(
             sheet,
             self.table,

@@ -75,8 +75,12 @@ pub struct Inks {
 impl Inks {
     /// The busiest functions of the `auto` level get their colours first, so that they keep them at every level.
     pub fn new(trace: &Trace, style: &Style, items: Arc<Items>, auto: &Items, times: &[(ContextId, u64)]) -> Inks {
+        let coloured =
+            trace.functions.iter().filter(|(_, function)| function.colour.is_some() && style.level != Level::Group);
+        let mut coloured: Vec<Item> = coloured.map(|(id, _)| Item::of_function(trace, id)).collect();
+        coloured.sort_unstable();
         let busiest = busiest(auto, times).filter(|_| style.level != Level::Group).chain(busiest(&items, times));
-        let palette = Palette::new(style.scheme, &style.rules, busiest);
+        let palette = Palette::new(style.scheme, &style.rules, busiest, &coloured);
         let lights_of = |(id, item): (ItemId, &Item)| {
             let colour = palette.colour(item).filter(|_| id != ItemId::NOTHING);
             let plain = |colour: Rgb| if style.highlight.is_some() { dimmed(colour) } else { colour.light() };

@@ -3,31 +3,30 @@
 use std::ops::Range;
 
 use super::ruler::round_step;
-use super::{Align, Area, Colours, Rgb, Rows, Surface};
-use crate::trace::{LaneId, LaneTable, Unit};
+use super::{Align, Area, Colours, Rgb, Rows, Surface, fit_text};
+use crate::trace::{LaneId, LaneTable};
 
 const TEXT_SIZE: f32 = 12.0;
 const SMALL_TEXT_SIZE: f32 = 9.5;
 const LINE_HEIGHT: f32 = 12.0;
 const PADDING: f32 = 6.0;
+const LONGEST_NAME: f32 = 190.0;
 
 /// The width that the labels of any lanes of `table` need. It does not change with the view.
 pub fn width(surface: &impl Surface, table: &LaneTable) -> f32 {
-    let Some(last) = table.count().checked_sub(1).map(|last| LaneId(last as u32)) else { return 0.0 };
-    let widest = match (has_ranks(table), has_units(table)) {
-        (true, true) => format!("Rank {}  {}", table[last].place.rank.unwrap_or(0), table.widest_unit.abbreviation()),
-        (true, false) => format!("Rank {}", table[last].place.rank.unwrap_or(0)),
-        (false, _) => table.widest_unit.to_string(),
+    let (Some(last), Some(widest)) = (table.count().checked_sub(1), table.widest) else { return 0.0 };
+    let rank = format!("Rank {}", table[LaneId(last as u32)].place.rank.unwrap_or(0));
+    let width = |text: &str| surface.text_width(text, TEXT_SIZE).min(LONGEST_NAME);
+    let widest = match (has_ranks(table), table.has_units) {
+        (true, true) => width(&format!("{rank}  ")) + width(&table.short_title(widest)),
+        (true, false) => width(&rank).max(width(&table.title(widest))),
+        (false, _) => width(&table.title(widest)),
     };
-    (surface.text_width(&widest, TEXT_SIZE) + 3.0 * PADDING).ceil()
+    (widest + 3.0 * PADDING).ceil()
 }
 
 fn has_ranks(table: &LaneTable) -> bool {
     table.count() > 0 && table.labelled_rank(LaneId(table.count() as u32 - 1)).is_some()
-}
-
-fn has_units(table: &LaneTable) -> bool {
-    table.widest_unit != Unit::Thread(0)
 }
 
 /// Draws a faint line in the gap between tall lanes of different ranks, without which empty ones would run together.
@@ -62,19 +61,27 @@ pub fn draw(
     };
     let middle = |y: &Range<f32>| (y.start + y.end) / 2.0;
     let (ranked, pitch) = (has_ranks(table), area.height() / lanes.len().max(1) as f32);
-    let grouped = ranked && has_units(table);
+    let grouped = ranked && table.has_units;
     let shows_units = grouped && pitch >= 10.0;
     let unit_size = if pitch < 14.0 { SMALL_TEXT_SIZE } else { TEXT_SIZE - 1.0 };
     let mut bracket_x = area.right - 4.0;
     if shows_units {
+        let widest = table.widest.map_or(0.0, |widest| surface.text_width(&table.short_title(widest), unit_size));
+        let room = widest.min(LONGEST_NAME);
         for (row, &id) in lanes.iter().enumerate() {
-            let at = [area.right - 4.0, middle(&extent(row..row + 1))];
-            surface.text(at, Align::Right, &table[id].place.unit.abbreviation(), unit_size, colours.faint_text);
+            let (at, title) = ([area.right - 4.0, middle(&extent(row..row + 1))], table.short_title(id));
+            // The widest is only the one with the most letters.
+            let title = fit_text(surface, &title, unit_size, room + PADDING - 2.0).into_owned();
+            surface.text(at, Align::Right, &title, unit_size, colours.faint_text);
         }
-        bracket_x -= (surface.text_width(&table.widest_unit.abbreviation(), unit_size) + 5.0).ceil();
+        bracket_x -= (room + 5.0).ceil();
     }
 
-    let key = |id: LaneId| if ranked { table[id].place.rank.map_or(0, u64::from) } else { id.0.into() };
+    // Lanes without a rank come first, and each has a label of its own.
+    let unranked = if ranked { lanes.partition_point(|&id| table[id].place.rank.is_none()) } else { lanes.len() };
+    let first_rank = lanes[..unranked].last().map_or(0, |last| (u64::from(last.0) + 1).next_multiple_of(1000));
+    let key =
+        |id: LaneId| table[id].place.rank.filter(|_| ranked).map_or(id.0.into(), |rank| first_rank + u64::from(rank));
     let group_from = |least: u64| {
         let first = lanes.partition_point(|&id| key(id) < least);
         let found = key(*lanes.get(first)?);
@@ -97,7 +104,12 @@ pub fn draw(
             continue;
         }
         free_from = text_y + LINE_HEIGHT - 1.5;
-        let text = if ranked { format!("Rank {found}") } else { table.label(lanes[group.start]) };
+        let text = match group.start >= unranked {
+            true if grouped => format!("Rank {}", found - first_rank),
+            false if shows_units => continue,
+            _ => table.title(lanes[group.start]),
+        };
+        let text = fit_text(surface, &text, TEXT_SIZE, bracket_x - area.left - PADDING).into_owned();
         surface.text([bracket_x - PADDING + 1.0, text_y], Align::Right, &text, TEXT_SIZE, colours.text);
         // The mark is at the label's own lanes, also where the text had to move or many lanes share a pixel.
         if grouped && y.end - y.start >= 6.0 {

@@ -1,11 +1,13 @@
 //! Colours, the area-true rasteriser, axes and labels. The same code draws canvas, mini-map and exported figure.
 
 mod colour;
+pub mod cuts;
 pub mod figure;
 mod image;
 mod inks;
 pub mod labels;
 mod names;
+mod own_colours;
 mod palette;
 pub mod raster;
 mod rows;

@@ -1,16 +1,16 @@
-//! A colour for every function: the user's rules first, then a hue by group and a shade by name.
+//! A colour for every function: the user's rules first, then the trace's own, then a hue by group and a shade by name.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use palette::color_difference::EuclideanDistance;
 use palette::convert::FromColorUnclamped;
-use palette::{IsWithinBounds, LinSrgb, Oklab, Oklch, Srgb};
+use palette::{LinSrgb, Oklab, Oklch};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::names::matches_name;
-use super::{Rgb, short_name};
+use super::{Rgb, own_colours, short_name};
 use crate::query::{Glob, Item};
 use crate::trace::GroupKind;
 
@@ -73,14 +73,9 @@ impl Scheme {
         let Region { hues, lightness, chroma } = self.region(kind);
         let shade =
             |step| lightness.start() + (lightness.end() - lightness.start()) * step as f32 / (SHADES - 1) as f32;
-        let within_gamut = |lightness: f32, hue: f32| {
-            let paler = (0..=20).rev().map(|step| Oklch::new(lightness, chroma * step as f32 / 20.0, hue));
-            let colour = paler.map(LinSrgb::from_color_unclamped).find(IsWithinBounds::is_within_bounds);
-            Rgb(Srgb::<u8>::from_linear(colour.unwrap_or_default()).into())
-        };
         hues.iter()
             .flat_map(|&hue| (0..SHADES).map(move |step| (step, hue)))
-            .map(|(step, hue)| within_gamut(shade(step), hue))
+            .map(|(step, hue)| Rgb::within_gamut(Oklch::new(shade(step), chroma, hue)))
             .collect()
     }
 
@@ -136,12 +131,22 @@ pub struct Palette {
 }
 
 impl Palette {
-    /// `busiest` come in falling order. Rules do not move other functions, so editing one changes nothing else.
-    pub fn new<'a>(scheme: Scheme, rules: &[ColourRule], busiest: impl Iterator<Item = &'a Item>) -> Palette {
+    /// `busiest` come in falling order, and `coloured` are all to which the trace gives a colour. Rules do not move
+    /// other functions, so editing one changes nothing else.
+    pub fn new<'a>(
+        scheme: Scheme,
+        rules: &[ColourRule],
+        busiest: impl Iterator<Item = &'a Item>,
+        coloured: &'a [Item],
+    ) -> Palette {
         let swatches = GroupKind::ALL.map(|kind| scheme.swatches(kind));
         let mut palette = Palette { rules: RuleSet::new(rules), swatches, placed: FxHashMap::default() };
         let busiest: Vec<&Item> = busiest.collect();
-        let mut taken: Vec<Rgb> = Vec::new();
+        // A trace's colours were not chosen for colour-blind eyes.
+        if scheme == Scheme::Standard {
+            palette.placed.extend(own_colours::settle(busiest.iter().copied().chain(coloured)));
+        }
+        let mut taken: Vec<Rgb> = busiest.iter().filter_map(|item| palette.placed.get(&item.name).copied()).collect();
         // Within each few, all that can keep their own colour do so before any moves and takes it from them.
         for few in busiest.chunks(8) {
             for may_move in [false, true] {
@@ -189,7 +194,9 @@ impl Palette {
     /// `None` is the background, in which idling is shown.
     pub fn colour(&self, item: &Item) -> Option<Rgb> {
         let ruled = self.rules.matching(item).next().map(|position| self.rules.0[position].0.colour);
-        let placed = || self.placed.get(&item.name).copied().filter(|_| item.kind != GroupKind::Idle);
+        let placed = || {
+            self.placed.get(&item.name).copied().filter(|_| item.kind != GroupKind::Idle || item.own_colour.is_some())
+        };
         ruled.or_else(placed).or_else(|| self.preferences(item).next())
     }
 }
@@ -200,7 +207,7 @@ mod tests {
     use crate::render::CANVAS;
 
     fn item(name: &str, kind: GroupKind) -> Item {
-        Item { kind, group: kind.name().into(), name: name.into(), waiting: false }
+        Item { kind, group: kind.name().into(), name: name.into(), waiting: false, own_colour: None }
     }
 
     /// The least distance between colours of different groups, the canvas included.
@@ -227,11 +234,11 @@ mod tests {
 
     #[test]
     fn of_two_alike_the_less_busy_moves() {
-        let by_name = Palette::new(Scheme::Standard, &[], [].into_iter());
+        let by_name = Palette::new(Scheme::Standard, &[], [].into_iter(), &[]);
         let first = item("solve", GroupKind::User);
         let mut others = (0..).map(|number| item(&format!("kernel_{number}"), GroupKind::User));
         let twin = others.find(|other| by_name.colour(other) == by_name.colour(&first)).unwrap();
-        let palette = Palette::new(Scheme::Standard, &[], [&first, &twin].into_iter());
+        let palette = Palette::new(Scheme::Standard, &[], [&first, &twin].into_iter(), &[]);
         assert_eq!(palette.colour(&first), by_name.colour(&first));
         assert!(Scheme::Standard.distance(palette.colour(&first).unwrap(), palette.colour(&twin).unwrap()) >= DISTINCT);
     }
@@ -242,19 +249,36 @@ mod tests {
         let sampled =
             ["PMPI_Allreduce [libmpi.so]", "PMPI_Waitall", "mpi_barrier_"].map(|name| item(name, GroupKind::Mpi));
         let (one, other) = (
-            Palette::new(Scheme::Standard, &[], tau.iter()),
-            Palette::new(Scheme::Standard, &[], sampled.iter().rev()),
+            Palette::new(Scheme::Standard, &[], tau.iter(), &[]),
+            Palette::new(Scheme::Standard, &[], sampled.iter().rev(), &[]),
         );
         assert_eq!(tau.map(|item| one.colour(&item)), sampled.map(|item| other.colour(&item)));
+    }
+
+    #[test]
+    fn a_trace_keeps_its_colours_but_for_those_that_cannot_be_seen_or_told_apart() {
+        let coloured = |name: &str, colour| Item { own_colour: Some(colour), ..item(name, GroupKind::User) };
+        let mut items: Vec<Item> = (0..5).map(|number| coloured(&format!("red {number}"), [255, 0, 0])).collect();
+        items.extend([coloured("green", [0, 200, 0]), coloured("black", [0; 3])]);
+        let palette = Palette::new(Scheme::Standard, &[], [&items[3]].into_iter(), &items);
+        let colours: Vec<Rgb> = items.iter().map(|item| palette.colour(item).unwrap()).chain([CANVAS]).collect();
+        assert_eq!((colours[3], colours[5]), (Rgb([255, 0, 0]), Rgb([0, 200, 0])));
+        assert!(colours[..5].iter().all(|Rgb([red, green, blue])| red > green && red > blue), "{colours:?}");
+        for (index, &colour) in colours.iter().enumerate() {
+            assert!(
+                colours[..index].iter().all(|&other| Scheme::Standard.distance(colour, other) > 0.07),
+                "{colours:?}"
+            );
+        }
     }
 
     #[test]
     fn the_first_matching_rule_wins() {
         let rule = |pattern: &str, grey, exact| ColourRule { pattern: pattern.into(), colour: Rgb([grey; 3]), exact };
         let rules = [rule("f(int*)", 1, true), rule("MPI_W*", 2, false), rule("MPI_*", 3, false)];
-        let palette = Palette::new(Scheme::Standard, &rules, [].into_iter());
+        let palette = Palette::new(Scheme::Standard, &rules, [].into_iter(), &[]);
         assert_eq!(palette.colour(&item("MPI_Wait", GroupKind::Mpi)), Some(Rgb([2; 3])));
-        let as_shown = Palette::new(Scheme::Standard, &[rule("MPI_Wait", 2, false)], [].into_iter());
+        let as_shown = Palette::new(Scheme::Standard, &[rule("MPI_Wait", 2, false)], [].into_iter(), &[]);
         assert_eq!(as_shown.colour(&item("MPI_Wait()", GroupKind::Mpi)), Some(Rgb([2; 3])));
         assert_eq!(palette.colour(&item("MPI_Send", GroupKind::Mpi)), Some(Rgb([3; 3])));
         assert_eq!(palette.colour(&item("f(int*)", GroupKind::User)), Some(Rgb([1; 3])));

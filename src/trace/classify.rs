@@ -14,6 +14,8 @@ pub struct Origin<'a> {
 
 /// HPCToolkit's outermost frame on every thread but the first.
 pub const THREAD_ROOT: &str = "<thread root>";
+/// The group of parallel regions, loops and tasks: constructs of OpenMP in which the program's own code runs.
+pub const OPENMP_WORK: &str = "OpenMP work";
 const INLINED: &str = "[I] ";
 
 const MPI_PREFIXES: &[&str] =
@@ -29,6 +31,12 @@ const MPI_FORTRAN_VERBS: &[&str] = &[
 ];
 const OPENMP_PREFIXES: &[&str] =
     &["GOMP_", "gomp_", "__kmp", "kmp_", "omp_", "ompt_", "__ompt_", "!$omp", "OpenMP_", "__tgt_"];
+/// Tracers begin the names of constructs so. With its space, none can be the name of a function.
+const CONSTRUCT_PREFIXES: &[&str] = &["!$omp ", "omp ", "openmp "];
+const WAITING_CONSTRUCTS: &[&str] = &[
+    "barrier", "ibarrier", "implicit barrier", "implicit_barrier", "critical", "atomic", "flush", "ordered",
+    "taskwait", "task wait", "create task", "lock", "set lock", "unset lock", "acquire",
+];
 const GPU_PREFIXES: &[&str] = &["__cuda", "cudart::", "libcudart_", "hsa_"];
 /// Followed by a capital letter, as in `cudaMemcpy`.
 const GPU_CAMEL_PREFIXES: &[&str] = &["cuda", "cu", "cublas", "cufft", "cupti", "cudbg", "nccl", "hip", "ze", "cl"];
@@ -76,8 +84,19 @@ pub(super) fn classify<'a>(name: &str, origin: &Origin<'a>) -> (GroupKind, Optio
         let (kind, role) = guess().unwrap_or((GroupKind::User, role));
         return (kind, None, role);
     };
-    let kind =
-        if group.is_empty() { guess().map(|(kind, _)| kind) } else { by_group(group) }.unwrap_or(GroupKind::User);
+    let declared = by_group(group);
+    // A group that only says "Function" or "Application" does not hide names that no program may use for its own.
+    let (kind, group) = match (declared, by_construct(name)) {
+        (Some(kind), _) => (kind, group),
+        (None, Some(GroupKind::User)) => (GroupKind::User, OPENMP_WORK),
+        (None, Some(kind)) => (kind, ""),
+        _ if group.is_empty() && ["idle", "sleeping"].iter().any(|idle| name.eq_ignore_ascii_case(idle)) => {
+            (GroupKind::Idle, "")
+        }
+        _ if group.is_empty() => (guess().map_or(GroupKind::User, |(kind, _)| kind), ""),
+        _ if name.starts_with("MPI_") && guess().is_some() => (GroupKind::Mpi, ""),
+        _ => (GroupKind::User, group),
+    };
     let role = match kind {
         GroupKind::Mpi => Role::Opaque,
         GroupKind::Gpu | GroupKind::Io => {
@@ -88,14 +107,24 @@ pub(super) fn classify<'a>(name: &str, origin: &Origin<'a>) -> (GroupKind, Optio
     (kind, Some(group).filter(|group| !group.is_empty()), role)
 }
 
+/// `OpenMp` for a construct in which threads wait, and `User` for one in which they work.
+fn by_construct(name: &str) -> Option<GroupKind> {
+    let begins = |prefix: &&&str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    let construct = name[CONSTRUCT_PREFIXES.iter().find(begins)?.len()..].to_ascii_lowercase();
+    let waits =
+        WAITING_CONSTRUCTS.iter().any(|waiting| construct.starts_with(waiting)) && !construct.contains("sblock");
+    Some(if waits { GroupKind::OpenMp } else { GroupKind::User })
+}
+
 fn by_group(group: &str) -> Option<GroupKind> {
     let group = group.to_ascii_uppercase();
     Some(match group.strip_prefix("TAU_").unwrap_or(&group) {
         "MPI" | "MESSAGE" => GroupKind::Mpi,
-        "OPENMP" | "OMP" | "OMPT" => GroupKind::OpenMp,
+        "OPENMP" | "OMP" | "OMPT" | "OMP-SYNC" | "OMP_SYNC" => GroupKind::OpenMp,
         "GPU" | "CUDA" | "CUPTI" | "HIP" | "OPENCL" | "OPENACC" => GroupKind::Gpu,
-        "IO" | "I/O" | "READ" | "WRITE" => GroupKind::Io,
-        "TRACER" => GroupKind::System,
+        "IO" | "I/O" | "LIBC-I/O" | "READ" | "WRITE" => GroupKind::Io,
+        "TRACER" | "VT_API" | "PTHREAD" | "MEM" => GroupKind::System,
+        "OPENMP WORK" => GroupKind::User,
         "IDLE" => GroupKind::Idle,
         _ => return None,
     })
@@ -192,6 +221,10 @@ mod tests {
         assert_eq!(declared("omp_helper", "SOLVER"), (GroupKind::User, Some("SOLVER"), Role::Marker));
         assert_eq!(declared("MPI Collective Sync", "MPI"), (GroupKind::Mpi, Some("MPI"), Role::Opaque));
         assert_eq!(declared("write_checkpoint", "IO"), (GroupKind::Io, Some("IO"), Role::Marker));
+        assert_eq!(declared("MPI_Send", "Function"), (GroupKind::Mpi, None, Role::Opaque));
+        assert_eq!(declared("OpenMP implicit barrier", ""), (GroupKind::OpenMp, None, Role::Marker));
+        assert_eq!(declared("!$omp for @a.c:3", ""), (GroupKind::User, Some(OPENMP_WORK), Role::Marker));
+        assert_eq!(declared("Idle", "").0, GroupKind::Idle);
         assert_eq!(declared("cudaMemcpy", ""), (GroupKind::Gpu, None, Role::Library));
     }
 }

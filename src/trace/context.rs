@@ -2,10 +2,12 @@
 
 use std::ops::Index;
 
+use serde::{Deserialize, Serialize};
+
 use super::FunctionId;
 
 /// Ids in segments are untrusted: every lookup gives "unknown" for one that is not in the tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ContextId(pub u32);
 
 impl ContextId {
@@ -21,16 +23,18 @@ impl ContextId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ContextKind {
     Frame,
     /// A tracer's root frame on a worker thread: time spent in the frame itself is time without work.
     IdleFrame,
     /// A loop or line inside the parent's frame.
     Inside,
+    /// The parent's frame as a sample found it, in a trace that has calls too.
+    Sampled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Context {
     pub parent: ContextId,
     /// Of the innermost frame.
@@ -49,11 +53,11 @@ impl Context {
     }
 
     pub fn is_frame(self) -> bool {
-        self.kind != ContextKind::Inside
+        matches!(self.kind, ContextKind::Frame | ContextKind::IdleFrame)
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Contexts {
     /// By id. A database that is used in place chooses its own ids, so there may be gaps.
     nodes: Vec<Context>,
@@ -127,7 +131,7 @@ impl Contexts {
 }
 
 /// A value for every context. The last one is for all ids past the end of the tree.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ContextTable<T>(Vec<T>);
 
 impl<T> ContextTable<T> {

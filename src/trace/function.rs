@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classify::{Origin, classify};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FunctionId(pub(super) u32);
 
 impl FunctionId {
@@ -22,7 +22,7 @@ impl FunctionId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct GroupId(u32);
 
 /// Decides a function's hue. The order is the one in which shares are stacked in a lane, from the top.
@@ -46,7 +46,7 @@ impl GroupKind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Group {
     pub kind: GroupKind,
     /// The trace's own name for the group, or else the kind's.
@@ -54,7 +54,7 @@ pub struct Group {
 }
 
 /// What a frame says about the frames below it, which decides the `auto` level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// The program's own code.
     Program,
@@ -75,20 +75,24 @@ pub struct SourceLocation {
     pub line: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub name: Arc<str>,
     pub group: GroupId,
     pub role: Role,
     pub source: Option<SourceLocation>,
+    /// The one that the trace gives it, in sRGB.
+    pub colour: Option<[u8; 3]>,
 }
 
 /// Equal names are one function. Ids depend on the order of loading, so nothing that is shown may depend on them.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Functions {
     functions: Vec<Function>,
+    #[serde(skip)]
     by_name: FxHashMap<Arc<str>, FunctionId>,
     groups: Vec<Group>,
+    #[serde(skip)]
     group_ids: FxHashMap<Group, GroupId>,
 }
 
@@ -101,6 +105,7 @@ impl Default for Functions {
             group: GroupId(kind as u32),
             role: Role::Marker,
             source: None,
+            colour: None,
         };
         let functions =
             vec![built_in("<no activity>", GroupKind::Idle), built_in("<unknown context>", GroupKind::System)];
@@ -129,8 +134,13 @@ impl Functions {
         let id = FunctionId(self.functions.len() as u32);
         let name: Arc<str> = name.into();
         self.by_name.insert(name.clone(), id);
-        self.functions.push(Function { name, group, role, source: origin.source });
+        self.functions.push(Function { name, group, role, source: origin.source, colour: None });
         id
+    }
+
+    /// The first colour that a function is given stays.
+    pub fn suggest_colour(&mut self, id: FunctionId, colour: [u8; 3]) {
+        self.functions[id.index()].colour.get_or_insert(colour);
     }
 
     fn intern_group(&mut self, group: Group) -> GroupId {

@@ -1,9 +1,11 @@
-//! Who each lane is: its place in the run and its label.
+//! The table of lanes: whose each one is, its layer and its label.
 
-use std::fmt;
 use std::ops::Index;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+
+use super::{Place, Site, SiteId, Time, Unit};
 
 /// A lane's position in its [`LaneTable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -15,104 +17,93 @@ impl LaneId {
     }
 }
 
-/// What executes within a rank. The order is the one in which lanes are shown.
+/// One of the ways in which a trace records its sites over the same time, such as a Paje state type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Unit {
-    Thread(u32),
-    Stream {
-        context: u32,
-        stream: u32,
-    },
-    /// A GPU stream that the format knows only by a thread number.
-    StreamAsThread(u32),
-}
-
-impl Unit {
-    pub fn is_gpu(self) -> bool {
-        !matches!(self, Unit::Thread(_))
-    }
-
-    pub fn thread(self) -> Option<u32> {
-        match self {
-            Unit::Thread(thread) | Unit::StreamAsThread(thread) => Some(thread),
-            Unit::Stream { .. } => None,
-        }
-    }
-
-    /// The GPU context and stream.
-    pub fn stream(self) -> Option<(u32, u32)> {
-        match self {
-            Unit::Stream { context, stream } => Some((context, stream)),
-            _ => None,
-        }
-    }
-
-    pub fn abbreviation(self) -> String {
-        match self {
-            Unit::Thread(thread) => format!("T{thread}"),
-            Unit::Stream { context, stream } => format!("GPU {context}.{stream}"),
-            Unit::StreamAsThread(thread) => format!("GPU {thread}"),
-        }
-    }
-}
-
-impl fmt::Display for Unit {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Unit::Thread(thread) => write!(out, "Thread {thread}"),
-            Unit::Stream { context, stream } => write!(out, "GPU {context} Stream {stream}"),
-            Unit::StreamAsThread(thread) => write!(out, "GPU Stream {thread}"),
-        }
-    }
-}
-
-/// Places need not be unique: a forked process may repeat its parent's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Place {
-    pub rank: Option<u32>,
-    pub unit: Unit,
-    pub node: Option<u32>,
-}
+pub struct LayerId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Activity {
     /// Not read to its end yet. Shown, so that rows keep their places while they fill in.
     Pending,
     Active,
+    /// Its file is missing or unreadable. Shown, so that the gap can be seen.
+    Lost,
     /// Nothing ever happens on it. Hidden by default.
     Empty,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lane {
+    /// That of its site.
     pub place: Place,
+    pub site: SiteId,
+    pub layer: LayerId,
     pub activity: Activity,
     pub segments: u64,
+    /// What happened from this time on is lost.
+    pub cut: Option<Time>,
 }
 
-/// All lanes of a trace, sorted by rank, then threads before GPU streams.
+/// All lanes of a trace, sorted by rank, then threads before GPU streams, then by layer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaneTable {
-    lanes: Vec<Lane>,
+    lanes: Arc<[Lane]>,
+    sites: Arc<[Site]>,
+    layers: Arc<[Arc<str>]>,
+    pub default_layer: LayerId,
     /// These three leave out the empty lanes.
     pub active_lanes: usize,
     pub active_ranks: usize,
     threaded: bool,
-    /// The last in order, which has about the longest name, for laying out labels.
-    pub widest_unit: Unit,
+    pub has_cuts: bool,
+    /// The rest is about the layers that are shown.
+    mixes_layers: bool,
+    /// Whether a rank's number alone does not name its lanes.
+    pub has_units: bool,
+    /// The one with about the longest name, for laying out labels.
+    pub widest: Option<LaneId>,
 }
 
 impl LaneTable {
-    pub fn new(lanes: Vec<Lane>) -> Self {
-        let active: Vec<Place> =
-            lanes.iter().filter(|lane| lane.activity != Activity::Empty).map(|lane| lane.place).collect();
-        let ranks = || active.chunk_by(|a, b| a.rank == b.rank);
-        LaneTable {
+    pub fn new(lanes: Arc<[Lane]>, sites: Arc<[Site]>, layers: Arc<[Arc<str>]>, default_layer: LayerId) -> Self {
+        let active: Vec<&Lane> = lanes.iter().filter(|lane| lane.activity != Activity::Empty).collect();
+        let ranks = || active.chunk_by(|a, b| a.place.rank == b.place.rank);
+        let has_threads = |rank: &[&Lane]| {
+            let mut threads = rank.iter().filter(|lane| matches!(lane.place.unit, Unit::Thread(_)));
+            let first = threads.next();
+            first.is_some_and(|first| {
+                threads.any(|lane| lane.place.unit != first.place.unit || lane.layer == first.layer)
+            })
+        };
+        let table = LaneTable {
             active_lanes: active.len(),
-            active_ranks: ranks().count(),
-            threaded: ranks().any(|places| places.get(1).is_some_and(|second| !second.unit.is_gpu())),
-            widest_unit: lanes.iter().map(|lane| lane.place.unit).max().unwrap_or(Unit::Thread(0)),
+            active_ranks: ranks().filter(|rank| rank[0].place.rank.is_some()).count().max(active.len().min(1)),
+            threaded: ranks().any(has_threads),
+            has_cuts: lanes.iter().any(|lane| lane.cut.is_some()),
+            mixes_layers: false,
+            has_units: false,
+            widest: None,
             lanes,
+            sites,
+            layers,
+            default_layer,
+        };
+        table.showing(Some(default_layer))
+    }
+
+    /// The same lanes, labelled for a view of one layer or of all.
+    pub fn showing(&self, layer: Option<LayerId>) -> LaneTable {
+        let mixes_layers = layer.is_none() && self.layers.len() > 1;
+        let shown = || self.iter().filter(|(_, lane)| layer.is_none_or(|layer| lane.layer == layer));
+        let breadth = |&(id, lane): &(LaneId, &Lane)| {
+            let layer = if mixes_layers { self.layer_name(lane.layer).len() } else { 0 };
+            (self.site(id).caption().map_or(0, str::len) + layer, lane.place.unit)
+        };
+        LaneTable {
+            mixes_layers,
+            has_units: mixes_layers || shown().any(|(_, lane)| lane.place.unit != Unit::Thread(0)),
+            widest: shown().max_by_key(breadth).map(|(id, _)| id),
+            ..self.clone()
         }
     }
 
@@ -121,7 +112,29 @@ impl LaneTable {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (LaneId, &Lane)> {
-        (0..).map(LaneId).zip(&self.lanes)
+        (0..).map(LaneId).zip(self.lanes.iter())
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
+        (0..).map(SiteId).zip(self.sites.iter())
+    }
+
+    pub fn site(&self, id: LaneId) -> &Site {
+        &self.sites[self[id].site.index()]
+    }
+
+    /// The default layer comes first.
+    pub fn layers(&self) -> impl Iterator<Item = (LayerId, &str)> {
+        let all = || (0..).map(LayerId).zip(self.layers.iter().map(|name| &**name));
+        all().filter(|(id, _)| *id == self.default_layer).chain(all().filter(|(id, _)| *id != self.default_layer))
+    }
+
+    pub fn layer_name(&self, layer: LayerId) -> &str {
+        &self.layers[layer.0 as usize]
+    }
+
+    pub fn mixes_layers(&self) -> bool {
+        self.mixes_layers
     }
 
     /// Several ranks, one of them with several threads.
@@ -134,19 +147,40 @@ impl LaneTable {
         self.threaded
     }
 
+    /// The rank that a filter knows a place by. A program without MPI is its own rank 0.
+    pub fn rank_of(&self, place: Place) -> Option<u32> {
+        place.rank.or_else(|| self.lanes.last().is_some_and(|last| last.place.rank.is_none()).then_some(0))
+    }
+
     /// The rank that a lane's label names: none in a run of one process with several threads.
     pub fn labelled_rank(&self, id: LaneId) -> Option<u32> {
         self[id].place.rank.filter(|&rank| rank != 0 || self.active_ranks > 1 || !self.threaded)
     }
 
-    /// `Rank 3`, `Rank 3 Thread 1`, `Thread 1` or `Rank 3 GPU 0 Stream 14`.
+    /// `Rank 3`, `Rank 3 Thread 1`, `Thread 1`, `Rank 3 GPU 0 Stream 14`, or with a caption in place of the unit.
     pub fn label(&self, id: LaneId) -> String {
-        let unit = self[id].place.unit;
+        let (unit, caption) = (self[id].place.unit, self.site(id).caption().map(str::to_owned));
         match self.labelled_rank(id) {
-            Some(rank) if !self.threaded && unit == Unit::Thread(0) => format!("Rank {rank}"),
-            Some(rank) => format!("Rank {rank} {unit}"),
-            None => unit.to_string(),
+            Some(rank) if !self.threaded && unit == Unit::Thread(0) => {
+                caption.unwrap_or_else(|| format!("Rank {rank}"))
+            }
+            Some(rank) => format!("Rank {rank} {}", caption.unwrap_or_else(|| unit.to_string())),
+            None => caption.unwrap_or_else(|| unit.to_string()),
         }
+    }
+
+    /// The label, with the layer if several are shown.
+    pub fn title(&self, id: LaneId) -> String {
+        self.with_layer(id, self.label(id))
+    }
+
+    /// What tells a lane from the others of its rank, in few letters.
+    pub fn short_title(&self, id: LaneId) -> String {
+        self.with_layer(id, self.site(id).caption().map_or_else(|| self[id].place.unit.abbreviation(), str::to_owned))
+    }
+
+    fn with_layer(&self, id: LaneId, name: String) -> String {
+        if self.mixes_layers { format!("{name}, {}", self.layer_name(self[id].layer)) } else { name }
     }
 }
 
@@ -163,8 +197,17 @@ mod tests {
     use super::*;
 
     fn labels(lanes: &[(Option<u32>, Unit, Activity)]) -> (bool, Vec<String>) {
-        let lane = |&(rank, unit, activity)| Lane { place: Place { rank, unit, node: None }, activity, segments: 1 };
-        let table = LaneTable::new(lanes.iter().map(lane).collect());
+        let lane = |(site, &(rank, unit, activity))| Lane {
+            place: Place { rank, unit, node: None },
+            site: SiteId(site),
+            layer: LayerId(0),
+            activity,
+            segments: 1,
+            cut: None,
+        };
+        let lanes: Arc<[Lane]> = (0..).zip(lanes).map(lane).collect();
+        let sites = lanes.iter().map(|lane| lane.place.into()).collect();
+        let table = LaneTable::new(lanes, sites, ["calls".into()].into(), LayerId(0));
         (table.is_hybrid(), table.iter().map(|(id, _)| table.label(id)).collect())
     }
 

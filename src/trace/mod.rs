@@ -5,10 +5,12 @@
 mod builder;
 mod classify;
 mod context;
+mod events;
 mod function;
 mod lane;
 mod progress;
 mod segment;
+mod site;
 mod time;
 mod totals;
 mod warning;
@@ -16,13 +18,21 @@ mod warning;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use builder::{CallCache, Clock, LaneBuilder, LaneSlot, Scratch, Tables, TraceBuilder};
-pub use classify::{Origin, THREAD_ROOT, is_sleep};
+pub use builder::{
+    CallCache, Clock, EventLog, Index, IndexError, LaneBuilder, LaneSlot, Lifetime, MappedLane, ProcessId, Scratch,
+    StateChange, StateLane, Tables, TickRate, TraceBuilder,
+};
+pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep};
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts};
+pub use events::{
+    Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName, Message,
+    Pattern, Record, Records, SiteEvents,
+};
 pub use function::{Function, FunctionId, Functions, Group, GroupId, GroupKind, Role, SourceLocation};
-pub use lane::{Activity, Lane, LaneId, LaneTable, Place, Unit};
+pub use lane::{Activity, Lane, LaneId, LaneTable, LayerId};
 pub use progress::{Cancelled, Progress};
 pub use segment::{Recording, Segment, Segments, Steps};
+pub use site::{Identity, NativeId, Place, Site, SiteId, Unit};
 pub use time::{LaneTime, Nanos, ParseTimeError, Time, TimeRange, TimeUnit};
 pub use totals::{Total, Totals};
 
@@ -32,18 +42,26 @@ pub struct Trace {
     pub functions: Arc<Functions>,
     pub contexts: Arc<Contexts>,
     pub lanes: Arc<LaneTable>,
+    pub events: Events,
     /// From the first record to the last, on the file's own clock.
     pub span: TimeRange,
+    /// The one that its times were read in, if the format does not record it.
+    pub time_unit: Option<TimeUnit>,
     pub metadata: BTreeMap<String, String>,
     pub warnings: Vec<String>,
     segments: Vec<Segments>,
-    /// Kept when loading had to scan everything anyway.
+    /// Of the default layer.
     whole_run: Option<Arc<Totals>>,
 }
 
 impl Trace {
     pub fn steps(&self, lane: LaneId) -> Steps<'_> {
         self.segments[lane.index()].steps()
+    }
+
+    /// A range that reaches the end of the trace includes what happens at its very last instant.
+    pub fn with_last_instant(&self, time: TimeRange) -> TimeRange {
+        if time.end >= self.span.end { TimeRange { end: TimeRange::ALL.end, ..time } } else { time }
     }
 }
 

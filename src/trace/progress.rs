@@ -28,6 +28,12 @@ impl Progress {
         self.0.done.fetch_add(bytes, Relaxed);
     }
 
+    /// For work that begins again.
+    pub fn restart(&self) {
+        self.0.done.store(0, Relaxed);
+        self.0.total.store(0, Relaxed);
+    }
+
     /// Done and expected.
     pub fn bytes(&self) -> (u64, u64) {
         let total = self.0.total.load(Relaxed);

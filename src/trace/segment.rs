@@ -4,10 +4,27 @@ use bytes::Bytes;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::{ContextId, Time, TimeRange};
+use super::{ContextId, Record, Time, TimeRange};
 
 const ENTERS: u32 = 1 << 30;
 const RESUMES: u32 = 2 << 30;
+
+/// How a lane came into a segment's context. The first two begin a call or a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Transition {
+    /// The whole stack is new, as with a sample.
+    Replace,
+    Enter,
+    Resume,
+    /// All frames were left at once.
+    Clear,
+}
+
+impl Transition {
+    pub fn from_bits(bits: u8) -> Transition {
+        [Transition::Replace, Transition::Enter, Transition::Resume, Transition::Clear][usize::from(bits & 3)]
+    }
+}
 
 /// The lane is in a context from this time up to its next segment. The last segment of a lane lasts no time.
 ///
@@ -16,25 +33,22 @@ const RESUMES: u32 = 2 << 30;
 #[repr(C)]
 pub struct Segment {
     time: U64,
-    /// The context, under two bits that tell a sample (0) from entering or resuming a call.
+    /// The context, under the two bits of the transition.
     word: U32,
 }
 
 impl Segment {
-    fn new(time: Time, word: u32) -> Self {
-        Segment { time: time.0.into(), word: word.into() }
+    #[inline(always)]
+    pub(super) fn new(time: Time, context: ContextId, transition: Transition) -> Self {
+        Segment { time: time.0.into(), word: (context.0 | (transition as u32 * ENTERS)).into() }
     }
 
     pub fn sample(time: Time, context: ContextId) -> Self {
-        Segment::new(time, context.0)
+        Segment::new(time, context, Transition::Replace)
     }
 
-    pub fn enter(time: Time, context: ContextId) -> Self {
-        Segment::new(time, context.0 | ENTERS)
-    }
-
-    pub fn resume(time: Time, context: ContextId) -> Self {
-        Segment::new(time, context.0 | RESUMES)
+    pub(super) fn transition(&self) -> Transition {
+        Transition::from_bits((self.word.get() / ENTERS) as u8)
     }
 
     #[inline(always)]
@@ -52,6 +66,13 @@ impl Segment {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(self).wrapping_add(256).cast());
         }
+    }
+}
+
+impl Record for Segment {
+    #[inline(always)]
+    fn time(&self) -> Time {
+        Segment::time(self)
     }
 }
 
@@ -83,6 +104,10 @@ impl Segments {
     /// A partial record at the end of `bytes` is left out.
     pub fn new(bytes: Bytes, recording: Recording) -> Self {
         Segments { bytes, recording }
+    }
+
+    pub(super) fn count_in(bytes: &[u8]) -> u64 {
+        (bytes.len() / size_of::<Segment>()) as u64
     }
 
     pub fn steps(&self) -> Steps<'_> {

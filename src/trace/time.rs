@@ -5,9 +5,26 @@ use std::ops::{Add, AddAssign, Sub};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 /// An instant, in nanoseconds on the trace file's own clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    FromBytes,
+    IntoBytes,
+    Immutable,
+)]
+#[repr(transparent)]
 pub struct Time(pub u64);
 
 /// A duration, or an instant counted from the trace's start.
@@ -60,6 +77,8 @@ impl LaneTime {
 }
 
 impl TimeRange {
+    pub const ALL: TimeRange = TimeRange { start: Time(0), end: Time(u64::MAX) };
+
     pub fn new(start: Time, end: Time) -> Self {
         TimeRange { start, end }
     }
@@ -86,11 +105,15 @@ impl TimeRange {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
 pub enum TimeUnit {
+    #[value(name = "ns")]
     Nanosecond,
+    #[value(name = "us", alias = "µs")]
     Microsecond,
+    #[value(name = "ms")]
     Millisecond,
+    #[value(name = "s")]
     Second,
 }
 
@@ -105,7 +128,8 @@ impl TimeUnit {
         }
     }
 
-    fn digits(self) -> u32 {
+    /// How many decimal places a nanosecond is from one of these.
+    pub fn digits(self) -> u32 {
         3 * self as u32
     }
 

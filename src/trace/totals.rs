@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use wide::u64x2;
 
 use super::{
@@ -15,7 +16,7 @@ use super::{
 /// Small enough that one long lane keeps all cores busy and that cancelling takes a millisecond.
 const PIECE_SEGMENTS: usize = 1 << 19;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Total {
     pub time: LaneTime,
     /// Of samples, or of calls that were entered.
@@ -33,18 +34,15 @@ impl AddAssign for Total {
 pub type Totals = ContextTable<Total>;
 
 impl Trace {
-    /// Time is clipped to the scope. Calls and samples count where they begin, and a scope that reaches the end of the
-    /// trace includes those at its very last instant.
+    /// Time is clipped to the scope. Calls and samples count where they begin.
     pub fn totals(&self, scope: Scope, progress: &Progress) -> Result<Arc<Totals>, Cancelled> {
-        let mut time = scope.time;
-        if time.end >= self.span.end {
-            time.end.0 = u64::MAX;
-        }
-        let is_active = |lane: &&LaneId| self.lanes[**lane].activity != Activity::Empty;
+        let time = self.with_last_instant(scope.time);
+        let is_active = |lane: &LaneId| self.lanes[*lane].activity != Activity::Empty;
+        let by_default = self.lanes.iter().filter(|(_, lane)| lane.layer == self.lanes.default_layer).map(|(id, _)| id);
         if let Some(whole_run) = &self.whole_run
             && time.start <= self.span.start
             && time.end > self.span.end
-            && scope.lanes.iter().filter(is_active).count() == self.lanes.active_lanes
+            && scope.lanes.iter().copied().filter(is_active).eq(by_default.filter(is_active))
         {
             return Ok(whole_run.clone());
         }

@@ -3,34 +3,42 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use serde::{Deserialize, Serialize};
+
 const NAMED_FILES: usize = 3;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Warnings(BTreeMap<String, Occurrences>);
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Occurrences {
     files: BTreeSet<String>,
     count: u64,
+    /// A line at fault in the first of the files.
+    example: Option<String>,
 }
 
 impl Warnings {
     /// `count` is 0 for a cause that is not countable.
-    pub fn add(&mut self, file: &str, cause: &str, count: u64) {
+    pub fn add(&mut self, file: &str, cause: &str, count: u64, example: Option<&str>) {
         let occurrences = self.0.entry(cause.to_owned()).or_default();
+        if occurrences.files.first().is_none_or(|first| file < first.as_str()) {
+            occurrences.example = example.map(str::to_owned);
+        }
         occurrences.files.insert(file.to_owned());
         occurrences.count += count;
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let line = |(cause, Occurrences { files, count }): (&String, &Occurrences)| {
+        let line = |(cause, Occurrences { files, count, example }): (&String, &Occurrences)| {
             let mut line = files.iter().take(NAMED_FILES).map(String::as_str).collect::<Vec<_>>().join(", ");
             if files.len() > NAMED_FILES {
                 let _ = write!(line, " and {} more", files.len() - NAMED_FILES);
             }
-            match count {
-                0 => format!("{line}: {cause}"),
-                _ => format!("{line}: {cause} ({count} in all)"),
+            match (count, example) {
+                (0, _) => format!("{line}: {cause}"),
+                (_, None) => format!("{line}: {cause} ({count} in all)"),
+                (_, Some(example)) => format!("{line}: {cause} ({count} in all, the first `{example}`)"),
             }
         };
         self.0.iter().map(line).collect()

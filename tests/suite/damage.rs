@@ -1,13 +1,14 @@
 //! Bad input gives what is readable and a warning, or a message that names file and cause.
 
 use proptest::prelude::*;
-use traceloom::engine::{Answer, Delivery, Engine, PictureRequest, Region, Request, Snapshots, Source};
+use traceloom::engine::{Answer, Cache, Delivery, Engine, PictureRequest, Region, Request};
 use traceloom::render::raster::Frame;
 use traceloom::render::{Highlight, Spacing, Style};
-use traceloom::trace::Scratch;
 
 use crate::program::*;
+use crate::same_run::{FORMS, SMALL_RUN, sandbox_of};
 use crate::support::hpctoolkit::{thread, write_hpctraces, write_merged, write_v4};
+use crate::support::run::Run;
 
 fn v4_with(samples: &[(u64, u32)]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -24,7 +25,7 @@ fn each_kind_of_unusable_input_has_its_own_message() {
     std::fs::write(sandbox.path("trace/notes.txt"), "").unwrap();
     fails(&sandbox, &["no trace was found", "meta.db", "experiment.xml", ".trc"]);
     std::fs::write(sandbox.path("trace/a.hpcrun"), "").unwrap();
-    fails(&sandbox, &["hpcprof"]);
+    fails(&sandbox, &["hpcrun", "empty"]);
 
     let sandbox = tau_of(&SMALL_CALLS[..2]);
     sandbox.remove("events.0.edf");
@@ -91,12 +92,13 @@ fn one_bad_rank_file_costs_only_that_lane() {
     let sandbox = small_legacy(write_hpctraces);
     sandbox.edit("my-app-000000-001-a8c01a67-4711-0.hpctrace", Vec::clear);
     sandbox.assert_warns(&["000000-001", "empty"]);
-    assert_eq!(sandbox.labels(&[]), ["Rank 0", "Rank 1"]);
+    assert_eq!(sandbox.labels(&["--lanes", "segments>0"]), ["Rank 0 Thread 0", "Rank 1 Thread 0"]);
+    assert_eq!(sandbox.json(&["lanes", "trace"])[1]["cut_ns"], 0);
 
     let sandbox = tau_of(&SMALL_CALLS);
     sandbox.remove("events.0.edf");
     sandbox.assert_warns(&["events.0.edf", "missing"]);
-    assert_eq!(sandbox.labels(&[]), ["Rank 1"]);
+    assert_eq!(sandbox.labels(&["--lanes", "segments>0"]), ["Rank 1 Thread 0"]);
 
     let sandbox = tau_of(&SMALL_CALLS);
     sandbox.remove("tautrace.1.0.0.trc");
@@ -191,37 +193,37 @@ fn an_unfinished_merge_gives_way_to_its_inputs() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(400))]
+    #![proptest_config(crate::seeded(1200))]
 
     #[test]
     fn a_cut_or_changed_file_never_stops_the_engine(
-        form in 0..4, file: prop::sample::Index, at: prop::sample::Index, byte: Option<u8>, height in 1usize..80,
+        form in 0..5 + FORMS, file: prop::sample::Index, at: prop::sample::Index, byte: Option<u8>, height in 1usize..80,
     ) {
         let sandbox = match form {
             0 => small_v4(),
             1 => small_legacy(write_hpctraces),
             2 => small_legacy(write_merged),
-            _ => tau_of(&SMALL_CALLS),
+            3 => tau_of(&SMALL_CALLS),
+            4 => crate::measurements::measurements().0,
+            _ => sandbox_of(Run { steps: 1, ranks: 2, ..SMALL_RUN }, form - 5),
         };
-        let mut names: Vec<_> = sandbox.trace().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
-        names.sort();
-        sandbox.edit(file.get(&names).to_str().unwrap(), |bytes| match (at.index(bytes.len()), byte) {
+        sandbox.edit(file.get::<String>(&sandbox.files()), |bytes| match (at.index(bytes.len()), byte) {
             (at, Some(byte)) => bytes[at] = byte,
             (at, None) => bytes.truncate(at),
         });
-        let mut engine = Engine::new(Scratch(sandbox.path("cache")), |_| {});
-        match engine.ask(Request::Open { source: Source::Path(sandbox.trace()), snapshots: Snapshots::WhenComplete }, drop) {
+        let mut engine = Engine::new(Cache::at(sandbox.path("cache")), |_| {});
+        match engine.ask(Request::Open(sandbox.order()), drop) {
             Answer::Opened(overview) => {
                 let region = Region { time: overview.span, filter: Default::default(), rows: Region::ALL_ROWS };
                 let style = Style { highlight: Some(Highlight::Glob("*".into())), ..Style::default() };
                 let frame = Frame { width: 50, height, spacing: Spacing::Gaps };
                 let picture = PictureRequest { region: region.clone(), style: style.clone(), frame, delivery: Delivery::ExactOnly };
-                for request in [Request::Picture(picture), Request::Profile(region.clone()), Request::Stacks { region, style }] {
+                for request in [Request::Picture(picture), Request::Profile(region.clone()), Request::Counters(region.clone()), Request::Stacks { region, style }] {
                     let answer = engine.ask(request, drop);
                     prop_assert!(!matches!(answer, Answer::Failed(_)), "{answer:?}");
                 }
             }
-            other => prop_assert!(matches!(&other, Answer::Failed(cause) if cause.contains("trace/")), "{other:?}"),
+            other => prop_assert!(matches!(&other, Answer::Failed(cause) if cause.contains("trace")), "{other:?}"),
         }
     }
 }

@@ -2,18 +2,17 @@
 
 use proptest::prelude::*;
 use traceloom::query::filter::{FilterMode, LaneFilter, check_syntax, compose, describe_ranks};
-use traceloom::trace::{Activity, Lane, LaneId, LaneTable, Place, Unit};
+use traceloom::trace::{LaneId, LaneTable, Place, Unit};
+
+use crate::model::{place, table_of};
 
 /// Eight ranks, four to a node, each with threads 0 and 1 and a GPU stream. Rank r has 10 r segments in each lane.
 fn table() -> LaneTable {
     let lanes_of = |rank: u32| {
-        [Unit::Thread(0), Unit::Thread(1), Unit::Stream { context: rank % 2, stream: 14 }].map(|unit| Lane {
-            place: Place { rank: Some(rank), unit, node: Some(rank / 4) },
-            activity: Activity::Active,
-            segments: u64::from(rank) * 10,
-        })
+        [Unit::Thread(0), Unit::Thread(1), Unit::Stream { context: rank % 2, stream: 14 }]
+            .map(|unit| (Place { rank: Some(rank), unit, node: Some(rank / 4) }, u64::from(rank) * 10))
     };
-    LaneTable::new((0..8).flat_map(lanes_of).collect())
+    table_of((0..8).flat_map(lanes_of))
 }
 
 /// `3.1` is thread 1 of rank 3, and `3.g` its stream.
@@ -74,8 +73,7 @@ fn errors_point_at_their_place() {
 
 #[test]
 fn sets_of_ranks_are_told_as_dense_or_scattered() {
-    let lanes = (0..40).map(|rank| Lane { place: crate::model::place(rank), activity: Activity::Active, segments: 1 });
-    let table = LaneTable::new(lanes.collect());
+    let table = table_of((0..40).map(|rank| (place(rank), 1)));
     let describe =
         |expression| describe_ranks(&table, &LaneFilter::showing(expression).select(&table).unwrap()).unwrap();
     assert_eq!(describe("rank=4-9"), "ranks 4-9");
@@ -87,10 +85,11 @@ proptest! {
     #![proptest_config(crate::seeded(500))]
 
     #[test]
-    fn ticked_boxes_become_an_expression_that_selects_them(ticks: [bool; 25], has_twin: bool) {
-        let mut lanes: Vec<Lane> = table().iter().map(|(_, lane)| *lane).collect();
+    fn ticked_boxes_become_an_expression_that_selects_them(ticks: [bool; 26], has_twin: bool, has_other: bool) {
+        let mut lanes: Vec<_> = table().iter().map(|(_, lane)| (lane.place, 1)).collect();
         lanes.extend(lanes.last().copied().filter(|_| has_twin));
-        let table = LaneTable::new(lanes);
+        lanes.extend(has_other.then_some((Place { unit: Unit::Other(0), ..place(7) }, 1)));
+        let table = table_of(lanes);
         let all: Vec<LaneId> = table.iter().map(|(id, _)| id).collect();
         let expression = compose(&table, &all, |lane| ticks[lane.index()]);
         let wanted: Vec<LaneId> = all.into_iter().filter(|lane| ticks[lane.index()]).collect();

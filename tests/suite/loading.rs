@@ -1,11 +1,15 @@
 //! Streaming, cancelling, and lanes that do not fit on the heap.
 
-use traceloom::engine::{Answer, Engine, Request, Snapshots, Source, Topic};
+use traceloom::engine::{Answer, Cache, Engine, Order, Request, Snapshots, Source, Topic};
 use traceloom::query::flat_profile;
 use traceloom::trace::*;
 
 use crate::model::*;
 use crate::program::Sandbox;
+
+fn order(source: Source) -> Order {
+    Order { source, time_unit: None, snapshots: Snapshots::AsLanesLoad }
+}
 
 #[test]
 fn snapshots_show_lanes_as_they_are_published_and_never_change() {
@@ -50,17 +54,17 @@ fn lanes_that_grow_side_by_side_in_the_index_file_stay_whole() {
 #[test]
 fn a_cancelled_load_says_so_and_never_passes_for_complete() {
     let sandbox = Sandbox::with_sample();
-    let (progress, scratch) = (Progress::default(), Scratch(sandbox.path("cache")));
+    let (progress, cache) = (Progress::default(), Cache::at(sandbox.path("cache")));
     progress.cancel();
-    let events = traceloom::load::start(Source::Path(sandbox.trace()), Snapshots::AsLanesLoad, scratch, progress);
+    let events = traceloom::load::start(order(Source::Path(sandbox.trace())), cache, progress);
     assert!(matches!(events.iter().last(), Some(traceloom::load::LoadEvent::Cancelled)));
 }
 
 #[test]
 fn a_failed_open_leaves_the_last_trace_in_place() {
     let sandbox = Sandbox::new();
-    let mut engine = Engine::new(Scratch(sandbox.path("cache")), |_| {});
-    let open = |source| Request::Open { source, snapshots: Snapshots::AsLanesLoad };
+    let mut engine = Engine::new(Cache::at(sandbox.path("cache")), |_| {});
+    let open = |source| Request::Open(order(source));
     assert!(matches!(engine.ask(open(Source::Sample), drop), Answer::Opened(_)));
     assert!(matches!(engine.ask(open(Source::Path(sandbox.trace())), drop), Answer::Failed(_)));
 

@@ -1,18 +1,24 @@
 //! All tests that go through the library's public interface or the program, as one binary so that it links once.
 
+mod cache;
 mod cli;
 mod damage;
 mod filter;
 mod formats;
 mod layers;
 mod loading;
+mod measurements;
 mod model;
 mod numbers;
+mod otf;
+mod paje;
 mod pictures;
 mod program;
+mod same_run;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;
+mod tau_events;
 #[cfg(feature = "gui")]
 mod window;
 

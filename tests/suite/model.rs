@@ -12,11 +12,30 @@ pub const START: u64 = crate::program::ORIGIN;
 pub type Plain = Vec<(u64, Vec<&'static str>)>;
 
 pub fn builder(recording: Recording) -> TraceBuilder {
-    TraceBuilder::new("test", recording, Scratch(std::env::temp_dir()), Progress::default())
+    TraceBuilder::new("test", recording, Scratch(std::env::temp_dir()), Lifetime::Process, Progress::default())
 }
 
 pub fn place(rank: usize) -> Place {
     Place { rank: Some(rank as u32), unit: Unit::Thread(0), node: None }
+}
+
+/// Each lane has a site of its own, and this many segments.
+pub fn table_of(lanes: impl IntoIterator<Item = (Place, u64)>) -> LaneTable {
+    let lane = |(site, (place, segments))| Lane {
+        place,
+        site: SiteId(site),
+        layer: LayerId(0),
+        activity: Activity::Active,
+        segments,
+        cut: None,
+    };
+    let lanes: Arc<[Lane]> = (0..).zip(lanes).map(lane).collect();
+    LaneTable::new(
+        lanes.clone(),
+        lanes.iter().map(|lane| lane.place.into()).collect(),
+        ["calls".into()].into(),
+        LayerId(0),
+    )
 }
 
 /// A name's suffix in square brackets is its library.

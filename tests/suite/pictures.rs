@@ -169,8 +169,7 @@ proptest! {
     #[test]
     fn picking_finds_the_lanes_that_are_drawn_there(height in 1usize..900, lanes in 1usize..2000, threads in 1usize..9, is_few: bool) {
         let count = if is_few { 1 + lanes % 100 } else { lanes };
-        let lane = |index| Lane { place: place(index / threads), activity: Activity::Active, segments: 1 };
-        let table = LaneTable::new((0..count).map(lane).collect());
+        let table = table_of((0..count).map(|index| (place(index / threads), 1)));
         let rows = Rows::new(&table, &table.iter().map(|(id, _)| id).collect::<Vec<_>>(), height, Spacing::Gaps);
         prop_assert!(rows.extent(0..count).end <= height as f64);
         for row in 0..count {

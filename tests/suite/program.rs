@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use traceloom::load::{self, Cache, LoadEvent, Order, Snapshots, Source};
+use traceloom::trace::{Progress, Trace};
 
 use crate::support::hpctoolkit::{Lane, Sample, Stacks};
 
@@ -10,7 +12,10 @@ use crate::support::hpctoolkit::{Lane, Sample, Stacks};
 pub const ORIGIN: u64 = 1_700_000_000_000_000_001;
 pub const ORIGIN_MICROS: u64 = 1_672_924_880_617_000;
 
-pub struct Sandbox(tempfile::TempDir);
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    pub cache_limit: &'static str,
+}
 
 pub struct Run {
     pub status: i32,
@@ -20,7 +25,7 @@ pub struct Run {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
-        let sandbox = Sandbox(tempfile::tempdir().unwrap());
+        let sandbox = Sandbox { folder: tempfile::tempdir().unwrap(), cache_limit: "" };
         std::fs::create_dir(sandbox.trace()).unwrap();
         sandbox
     }
@@ -33,12 +38,40 @@ impl Sandbox {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     /// The folder that commands know as `trace`.
     pub fn trace(&self) -> PathBuf {
         self.path("trace")
+    }
+
+    /// Those of the trace, also in its subfolders.
+    pub fn files(&self) -> Vec<String> {
+        let (mut files, mut folders) = (Vec::new(), vec![self.trace()]);
+        while let Some(folder) = folders.pop() {
+            for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+                match path.is_dir() {
+                    true => folders.push(path),
+                    false => files.push(path.strip_prefix(self.trace()).unwrap().to_str().unwrap().to_owned()),
+                }
+            }
+        }
+        files.sort();
+        files
+    }
+
+    pub fn order(&self) -> Order {
+        Order { source: Source::Path(self.trace()), time_unit: None, snapshots: Snapshots::WhenComplete }
+    }
+
+    /// In this process.
+    pub fn load(&self) -> Trace {
+        match load::start(self.order(), Cache::at(self.path("cache")), Progress::default()).iter().last() {
+            Some(LoadEvent::Complete(trace)) => trace,
+            Some(LoadEvent::Failed(error)) => panic!("{error}"),
+            _ => panic!("the trace does not load"),
+        }
     }
 
     pub fn edit(&self, name: &str, change: impl FnOnce(&mut Vec<u8>)) {
@@ -53,8 +86,9 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &[&str]) -> Run {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_traceloom"));
-        command.current_dir(self.0.path()).args(arguments).timeout(std::time::Duration::from_secs(60));
+        command.current_dir(self.folder.path()).args(arguments).timeout(std::time::Duration::from_secs(60));
         command.env("TRACELOOM_CACHE_DIR", self.path("cache")).env("TRACELOOM_DATA_DIR", self.path("data"));
+        command.env("TRACELOOM_CACHE_LIMIT", self.cache_limit);
         let output = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }

@@ -38,12 +38,25 @@ fn contents(ui: &mut Ui, region: &Region, probe: &Probe, sight: &Sight) {
     let (table, pixel) = (&sight.shown.table, region.time.duration());
     let who = match region.lanes(&sight.shown.lanes) {
         [] => return,
-        [only] => table.label(*only),
+        [only] => table.title(*only),
         lanes @ [first, .., last] => {
-            format!("{} to {} ({})", table.label(*first), table.label(*last), count_of(lanes.len(), "lane"))
+            format!("{} to {} ({})", table.title(*first), table.title(*last), count_of(lanes.len(), "lane"))
         }
     };
     ui.label(format!("{who} at {}", sight.since_start(region.time.middle()).to_resolution(pixel)));
+    if let &[lane] = region.lanes(&sight.shown.lanes) {
+        if let Some(name) =
+            table.site(lane).own_name().filter(|name| !who.to_lowercase().contains(&name.to_lowercase()))
+        {
+            ui.weak(name);
+        }
+        if table[lane].cut.is_some_and(|cut| cut < region.time.end) {
+            ui.colored_label(
+                ui.visuals().warn_fg_color,
+                "This lane's data is cut off or missing here; see the warnings",
+            );
+        }
+    }
     if let [only] = &probe.shares[..] {
         ui.horizontal_top(|ui| {
             ui.set_max_width(480.0);

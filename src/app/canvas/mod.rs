@@ -14,7 +14,7 @@ use super::document::Sight;
 use super::pictures::{Pictures, frame_for};
 use super::widgets::{Screen, area};
 use crate::engine::{Delivery, PictureRequest, Probe, Region, Request, Topic};
-use crate::render::{Rows, Spacing, labels, ruler};
+use crate::render::{Rows, Spacing, cuts, labels, ruler};
 use gestures::{Drag, Zone};
 
 #[derive(Default)]
@@ -59,6 +59,7 @@ impl Canvas {
         ruler::draw(&mut screen, time, area(ruler_rect), whole.left() + 8.0, &sight.colours);
         labels::draw(&mut screen, &sight.shown.table, sight.lanes(), &geometry.rows, area(labels_rect), &sight.colours);
         labels::draw_borders(&mut screen, &sight.shown.table, sight.lanes(), &geometry.rows, area(rect));
+        cuts::draw(&mut screen, &sight.shown.table, sight.lanes(), &geometry.rows, geometry.time, area(rect));
         paint_crosshair(&ui.painter_at(rect), sight, &geometry);
 
         for (zone, rect, name) in [

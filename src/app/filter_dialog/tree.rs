@@ -165,7 +165,7 @@ impl Tree {
             Some(Branch::Node(None)) => "Unknown node".to_owned(),
             Some(Branch::Rank(_, Some(rank))) => format!("Rank {rank}"),
             Some(Branch::Rank(_, None)) => "No rank".to_owned(),
-            None => self.candidates.table.label(self.order[row.lanes.start]),
+            None => self.candidates.table.title(self.order[row.lanes.start]),
         }
     }
 }

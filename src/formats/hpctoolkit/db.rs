@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 
-use crate::formats::folder::InputFile;
-use crate::formats::{Folder, ReadError};
+use crate::formats::{Folder, InputFile, MISSING_FILE, ReadError};
 use crate::trace::TraceBuilder;
 
 pub struct DbKind {
@@ -26,7 +25,7 @@ pub struct Db<'a> {
 
 impl<'a> Db<'a> {
     pub fn open(folder: &'a Folder, kind: &DbKind, builder: &TraceBuilder) -> Result<Self, ReadError> {
-        let missing = || ReadError::input(folder.path().join(kind.name), "the file is missing");
+        let missing = || ReadError::input(folder.path().join(kind.name), MISSING_FILE);
         let file = folder.file(kind.name).ok_or_else(missing)?;
         let bytes = folder.read(file, builder)?;
         match bytes.strip_prefix(kind.magic) {

@@ -6,19 +6,21 @@ mod meta;
 
 use bytes::Bytes;
 
-use super::{FileFailures, Folder, Format, ReadError};
-use crate::trace::{Clock, Place, Recording, Segment, TraceBuilder, Unit};
+use super::{FileFailures, Format, Input, ReadError};
+use crate::trace::{Clock, MappedLane, Place, Recording, Segment, TraceBuilder, Unit};
 use db::{Db, Fields};
 
 pub const FORMAT: Format = Format {
     name: "hpctoolkit",
     recording: Recording::Samples,
     looks_like: "HPCToolkit databases (meta.db)",
-    recognise: |folder| folder.file("meta.db").is_some(),
+    is_used_in_place: true,
+    find: |folder| folder.file("meta.db").into_iter().collect(),
     read,
+    ..Format::USUAL
 };
 
-fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
+fn read(&Input { folder, .. }: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
     let meta = Db::open(folder, &db::META, builder)?;
     let id_names = meta::read(&meta, builder)?;
     if folder.file(db::TRACE.name).is_none() {
@@ -44,7 +46,7 @@ fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
         let (records, complete) = records_of(header, &trace);
         cut += u64::from(!complete);
         claimed += records.len();
-        lanes.push((place, records));
+        lanes.push(MappedLane { place, records, is_cut: !complete });
     }
     // Lanes that share their records would make a small file cost any amount of time.
     if claimed > trace.bytes.len() || (cut > 0 && claimed == 0) {
@@ -71,19 +73,28 @@ fn records_of(header: Fields, trace: &Db) -> (Bytes, bool) {
     (trace.bytes.slice(start as usize..available as usize), available == end && whole_records)
 }
 
-/// Tuples come in many shapes, so their items are found by the name of their kind.
 fn place_of(tuple: Fields, id_names: &[String]) -> Option<Place> {
-    let (mut node, mut rank, mut thread, mut device, mut context, mut stream) = (None, None, None, None, None, None);
-    for index in 0..u64::from(tuple.u16(0)?) {
+    let item = |index| {
         let item = tuple.at(8 + 16 * index);
-        let id = Some(item.u32(4)?);
-        match id_names.get(usize::from(item.u8(0)?)).map(String::as_str) {
-            Some("NODE") => node = id,
-            Some("RANK") => rank = id,
-            Some("THREAD") => thread = id,
-            Some("GPUDEVICE") => device = id,
-            Some("GPUCONTEXT") => context = id,
-            Some("GPUSTREAM") => stream = id,
+        Some((id_names.get(usize::from(item.u8(0)?)).map_or("", String::as_str), item.u32(4)?))
+    };
+    let mut is_whole = true;
+    let items = (0..u64::from(tuple.u16(0)?)).map(item).inspect(|item| is_whole &= item.is_some());
+    Some(place_from(items.map_while(|item| item))).filter(|_| is_whole)
+}
+
+/// Tuples come in many shapes, so their items are found by the name of their kind.
+pub(super) fn place_from<'a>(items: impl IntoIterator<Item = (&'a str, u32)>) -> Place {
+    let (mut node, mut rank, mut thread, mut device, mut context, mut stream) = (None, None, None, None, None, None);
+    for (kind, id) in items {
+        let id = Some(id);
+        match kind {
+            "NODE" => node = id,
+            "RANK" => rank = id,
+            "THREAD" => thread = id,
+            "GPUDEVICE" => device = id,
+            "GPUCONTEXT" => context = id,
+            "GPUSTREAM" => stream = id,
             _ => {}
         }
     }
@@ -91,5 +102,5 @@ fn place_of(tuple: Fields, id_names: &[String]) -> Option<Place> {
         (None, None) => Unit::Thread(thread.unwrap_or(0)),
         (context, stream) => Unit::Stream { context: context.unwrap_or(0), stream: stream.unwrap_or(0) },
     };
-    Some(Place { rank, unit, node })
+    Place { rank, unit, node }
 }

@@ -1,13 +1,12 @@
 //! `experiment.xml`: the context tree, and which of its nodes each id in a trace stands for.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
-use crate::formats::{Folder, ReadError};
+use crate::formats::xml::{attribute, number};
+use crate::formats::{Folder, InputFile, ReadError};
 use crate::trace::{Clock, Context, ContextId, FunctionId, Origin, SourceLocation, Tables, TraceBuilder};
 
 pub const FILE: &str = "experiment.xml";
@@ -20,9 +19,7 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    pub fn read(folder: &Folder, builder: &TraceBuilder) -> Result<Experiment, ReadError> {
-        let file =
-            folder.file(FILE).ok_or_else(|| ReadError::input(folder.path().join(FILE), "the file is missing"))?;
+    pub fn read(folder: &Folder, file: &InputFile, builder: &TraceBuilder) -> Result<Experiment, ReadError> {
         let bytes = folder.read(file, builder)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let mut parser = Parser {
@@ -170,13 +167,4 @@ impl Parser<'_> {
         }
         Some(id)
     }
-}
-
-fn attribute<'a>(element: &'a BytesStart, key: &str) -> Option<Cow<'a, str>> {
-    let attribute = element.try_get_attribute(key).ok()??;
-    Some(attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value))
-}
-
-fn number(element: &BytesStart, key: &str) -> Option<u32> {
-    attribute(element, key)?.trim().parse().ok()
 }

@@ -11,20 +11,20 @@ use rustc_hash::FxHashSet;
 use zerocopy::big_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
-use super::folder::InputFile;
-use super::{CUT_RECORD, FileFailures, Folder, Format, ReadError, warn_of_rank_gaps};
-use crate::trace::{ContextId, LaneSlot, Place, Recording, TraceBuilder, Unit};
+use super::hpctrace::{ThreadName, ThreadTrace};
+use super::{FileFailures, Format, Input, InputFile, ReadError, warn_of_rank_gaps};
+use crate::trace::{LaneSlot, Place, Recording, TraceBuilder, Unit};
 use experiment::Experiment;
 
 pub const FORMAT: Format = Format {
     name: "hpctoolkit-legacy",
     recording: Recording::Samples,
     looks_like: "older HPCToolkit databases (experiment.xml)",
-    recognise: |folder| folder.file(experiment::FILE).is_some(),
+    find: |folder| folder.file(experiment::FILE).into_iter().collect(),
     read,
+    ..Format::USUAL
 };
 
-const TRACE_MAGIC: &[u8] = b"HPCRUN-trace______";
 const MERGED_END: &[u8] = &[0xff, 0xff, 0xff, 0xff, 0xde, 0xad, 0xf0, 0x0d];
 const FIRST_GPU_THREAD: u32 = 500;
 
@@ -34,13 +34,6 @@ struct MergedEntry {
     rank: U32,
     thread: U32,
     offset: U64,
-}
-
-#[derive(FromBytes, Immutable, KnownLayout)]
-#[repr(C)]
-struct Record {
-    time: U64,
-    context: U32,
 }
 
 /// One thread's trace.
@@ -59,9 +52,9 @@ impl Part<'_> {
     }
 }
 
-fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
+fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
     let failures = FileFailures::default();
-    let experiment = Experiment::read(folder, builder)?;
+    let experiment = Experiment::read(folder, main, builder)?;
     let mut parts = Vec::new();
     for file in folder.with_extension("hpctrace") {
         let unnamed = || file.error("the name does not give rank and thread (program-RANK-THREAD-host-pid.hpctrace)");
@@ -90,7 +83,11 @@ fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
     parts.iter().zip(slots).zip(sizes).par_bridge().try_for_each(|((part, slot), size)| {
         builder.progress().check()?;
         let bytes = part.merged.clone().map_or_else(|| folder.read(part.file, builder), Ok);
-        failures.tolerate(builder, bytes.and_then(|bytes| read_lane(&bytes, part.file, slot, &experiment, builder)))?;
+        failures.tolerate_in(
+            slot,
+            builder,
+            bytes.and_then(|bytes| read_lane(&bytes, part.file, slot, &experiment, builder)),
+        )?;
         builder.progress().advance(size);
         Ok::<(), ReadError>(())
     })?;
@@ -106,21 +103,20 @@ fn announce(parts: &[Part], builder: &TraceBuilder) -> Vec<LaneSlot> {
         let unit = if is_gpu { Unit::StreamAsThread(part.thread) } else { Unit::Thread(part.thread) };
         let slot = builder.add_lane(Place { rank: Some(part.rank), unit, node: None });
         if let Some(host) = part.host {
-            builder.set_host(slot, Arc::from(host));
+            builder.set_host(builder.site_of(slot), Arc::from(host));
         }
         slot
     };
     parts.iter().map(add).collect()
 }
 
-/// `program-RANK-THREAD-host-pid-generation`, from the right as the program may hold `-`. Old names lack the generation.
 fn part_from_name(file: &InputFile) -> Option<Part<'_>> {
-    let fields: Vec<&str> = file.key.rsplit_once('.')?.0.rsplit('-').collect();
-    [2, 1].into_iter().find_map(|host| match *fields.get(host..host + 3)? {
-        [host, thread, rank] if rank.len() >= 6 && thread.len() >= 3 => {
-            Some(Part { rank: rank.parse().ok()?, thread: thread.parse().ok()?, host: Some(host), file, merged: None })
-        }
-        _ => None,
+    ThreadName::of(file).map(|ThreadName { rank, thread, host }| Part {
+        rank,
+        thread,
+        host: Some(host),
+        file,
+        merged: None,
     })
 }
 
@@ -156,32 +152,7 @@ fn read_lane(
     experiment: &Experiment,
     builder: &TraceBuilder,
 ) -> Result<(), ReadError> {
-    const WITH_METRIC_IDS: u8 = 1;
-    let cut_header = || file.error("a trace is empty or cut in its header, as when a run is killed");
-    let (header, rest) = bytes.split_at_checked(24).ok_or_else(cut_header)?;
-    let (stride, records) = match header.strip_prefix(TRACE_MAGIC) {
-        Some(b"01.00b") => (12, rest),
-        Some(b"01.01b") => {
-            let (flags, records) = rest.split_first_chunk::<8>().ok_or_else(cut_header)?;
-            (if flags[7] & WITH_METRIC_IDS == 0 { 12 } else { 16 }, records)
-        }
-        Some(version) => {
-            return Err(file.error(format!("trace version {} is not supported", version[..5].escape_ascii())));
-        }
-        None => return Err(file.error("this is not an HPCToolkit trace, or its header is damaged")),
-    };
-    if !records.len().is_multiple_of(stride) {
-        builder.warn(&file.name, CUT_RECORD);
-    }
-    let mut unknown = 0;
-    let samples = records.chunks_exact(stride).map(|record| {
-        let Ok((record, _)) = Record::ref_from_prefix(record) else { return (0, ContextId::NOTHING) };
-        let context = experiment.context(record.context.get());
-        unknown += u64::from(context == ContextId::UNKNOWN && record.time != 0);
-        (record.time.get(), context)
-    });
+    let trace = ThreadTrace::parse(bytes, file)?;
     let unknown_unit = || file.error("experiment.xml declares no trace, so the unit of its times is not known");
-    builder.add_samples(slot, &file.name, experiment.clock.ok_or_else(unknown_unit)?, samples)?;
-    builder.warn_unknown_contexts(&file.name, unknown);
-    Ok(())
+    trace.build(slot, experiment.clock.ok_or_else(unknown_unit)?, |id| Some(experiment.context(id)), builder)
 }

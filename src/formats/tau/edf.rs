@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
+use crate::formats::ids::IdMap;
 use crate::formats::{Folder, ReadError};
-use crate::trace::{FunctionId, Origin, SourceLocation, TraceBuilder};
+use crate::trace::{CounterId, CounterKind, FunctionId, Origin, SourceLocation, TraceBuilder};
 
 /// Timers that TAU wraps around a whole thread.
 const ROOT_TIMERS: [&str; 2] = [".TAU application", "[PTHREAD] __UNKNOWN__"];
 /// Groups that say nothing about a function.
 const DEFAULT_GROUPS: [&str; 2] = ["TAU_DEFAULT", "TAU_USER"];
-/// Functions are numbered from 1 and the tracer's own events from 60,000. The first ones are looked up by index.
-const DENSE_IDS: usize = 1 << 12;
+/// The user event that has the whole size of the message that is sent next.
+const SIZE_SENT: &str = "Message size sent to all nodes";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
@@ -22,22 +21,31 @@ pub enum Event {
     Host(u32),
     /// The thread ended normally.
     Close,
-    /// A user event, message or bookkeeping record.
+    Send,
+    Receive,
+    /// A user event, which is usually written as three records: 0, the value, 0.
+    Trigger(CounterId),
+    /// A counter that is written as one record.
+    Reading(CounterId),
+    /// A bookkeeping record.
     Other,
     Undefined,
 }
 
 pub struct Definitions {
-    dense: Vec<Event>,
-    sparse: FxHashMap<i64, Event>,
+    events: IdMap<Event>,
+    pub size_sent: Option<CounterId>,
+    /// TAU's own state while it writes its buffer, which may come between any two records.
+    pub flush: Option<FunctionId>,
     pub hosts: Vec<Arc<str>>,
 }
 
 struct Line<'a> {
     id: i64,
     group: &'a str,
+    tag: &'a str,
     name: String,
-    is_function: bool,
+    kind: String,
 }
 
 impl Definitions {
@@ -57,37 +65,52 @@ impl Definitions {
         let lost = declared.saturating_sub(1).max(lines.len()).saturating_sub(readable);
         builder.warn_counted(&file.name, "definitions are missing or unreadable", lost as u64);
 
-        let mut definitions = Definitions { dense: Vec::new(), sparse: FxHashMap::default(), hosts: Vec::new() };
+        let mut definitions = Definitions { events: IdMap::default(), size_sent: None, flush: None, hosts: Vec::new() };
         for line in lines.into_iter().flatten() {
             let event = definitions.meaning(&line, builder);
-            match usize::try_from(line.id) {
-                Ok(index) if index < DENSE_IDS => {
-                    definitions.dense.resize(definitions.dense.len().max(index + 1), Event::Undefined);
-                    definitions.dense[index] = event;
-                }
-                _ => drop(definitions.sparse.insert(line.id, event)),
-            }
+            definitions.events.insert(line.id as u64, event);
         }
         Ok(definitions)
     }
 
     fn meaning(&mut self, line: &Line, builder: &TraceBuilder) -> Event {
-        if line.is_function {
-            let group = if DEFAULT_GROUPS.contains(&line.group) { "" } else { line.group };
-            let origin = Origin { group: Some(group), module: None, source: source_in(&line.name) };
-            let function = builder.tables().functions().intern(&line.name, origin);
-            return if ROOT_TIMERS.contains(&line.name.as_str()) {
-                Event::Root(function)
-            } else {
-                Event::Function(function)
-            };
+        match (line.kind.as_str(), line.tag) {
+            ("entryexit", _) => self.function(line, builder),
+            (_, "-7") => Event::Send,
+            (_, "-8") => Event::Receive,
+            ("triggervalue", _) => self.user_event(line, builder),
+            _ if line.name == "FLUSH_CLOSE" => Event::Close,
+            _ => Event::Other,
         }
-        if line.name == "FLUSH_CLOSE" {
-            return Event::Close;
+    }
+
+    fn function(&mut self, line: &Line, builder: &TraceBuilder) -> Event {
+        let group = if DEFAULT_GROUPS.contains(&line.group) { "" } else { line.group };
+        let origin = Origin { group: Some(group), module: None, source: source_in(&line.name) };
+        let function = builder.tables().functions().intern(&line.name, origin);
+        if line.name == "FLUSH" {
+            self.flush = Some(function);
         }
+        if ROOT_TIMERS.contains(&line.name.as_str()) { Event::Root(function) } else { Event::Function(function) }
+    }
+
+    fn user_event(&mut self, line: &Line, builder: &TraceBuilder) -> Event {
+        let counter = |kind| builder.tables().intern_counter(&line.name, "", kind);
         // Metadata is disguised as user events.
-        let Some((key, value)) = line.name.split_once(" | ") else { return Event::Other };
-        builder.describe(key, value);
+        let Some((key, value)) = line.name.split_once(" | ").or_else(|| Some((line.name.strip_suffix(" |")?, "")))
+        else {
+            return match line.name.as_str() {
+                // The copies between host and GPU, with ids that are no measurements.
+                name if name.starts_with("ONESIDED_MESSAGE_") => Event::Other,
+                _ if line.tag == "1" => Event::Reading(counter(CounterKind::Total)),
+                name if name.starts_with("TauTraceClockOffset") => Event::Reading(counter(CounterKind::Event)),
+                SIZE_SENT => Event::Trigger(*self.size_sent.insert(counter(CounterKind::Event))),
+                _ => Event::Trigger(counter(CounterKind::Event)),
+            };
+        };
+        if !value.is_empty() {
+            builder.describe(key, value);
+        }
         if key != "Hostname" {
             return Event::Other;
         }
@@ -97,8 +120,7 @@ impl Definitions {
 
     #[inline(always)]
     pub fn event(&self, id: i64) -> Event {
-        let dense = usize::try_from(id).ok().and_then(|index| self.dense.get(index));
-        dense.or_else(|| self.sparse.get(&id)).copied().unwrap_or(Event::Undefined)
+        self.events.get(id as u64).copied().unwrap_or(Event::Undefined)
     }
 }
 
@@ -109,7 +131,7 @@ fn parse_line(line: &str) -> Option<Line<'_>> {
     }
     let (id, rest) = word(line)?;
     let (group, rest) = word(rest)?;
-    let (_tag, rest) = word(rest)?;
+    let (tag, rest) = word(rest)?;
     let (name, kind) = match rest.trim_start().strip_prefix('"') {
         Some(quoted) => quoted.rsplit_once('"')?,
         None => word(rest)?,
@@ -117,8 +139,9 @@ fn parse_line(line: &str) -> Option<Line<'_>> {
     Some(Line {
         id: id.parse().ok()?,
         group,
+        tag,
         name: name.split_ascii_whitespace().collect::<Vec<_>>().join(" "),
-        is_function: kind.split_whitespace().next()?.eq_ignore_ascii_case("EntryExit"),
+        kind: kind.split_whitespace().next()?.to_ascii_lowercase(),
     })
 }
 

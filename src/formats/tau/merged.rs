@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::edf::Definitions;
-use super::records::{Thread, ThreadKey};
-use super::{inspect, own_definitions, place, rank_of_definitions, stem};
-use crate::formats::folder::InputFile;
-use crate::formats::{Folder, ReadError};
-use crate::trace::{CallCache, TraceBuilder};
+use super::records::ThreadKey;
+use super::thread::{Ending, Thread};
+use super::{inspect, own_definitions, place, rank_of_definitions};
+use crate::formats::{Folder, InputFile, ReadError};
+use crate::trace::TraceBuilder;
 
 /// So many records are sorted by thread at a time, in this many parts.
 const BLOCK_RECORDS: usize = 1 << 20;
@@ -29,20 +29,27 @@ pub fn read(folder: &Folder, file: &InputFile, builder: &TraceBuilder) -> Result
             let expected_segments = 2 * bytes.len() / layout.size() / part.len().max(threads.len()).max(1);
             for &key in part.keys() {
                 let (rank, number) = (key.0.into(), key.1.into());
-                let lane = || builder.build_lane(builder.add_lane(place(rank, number)), expected_segments);
-                threads.entry(key).or_insert_with(|| Thread::new(lane(), number, clock));
+                let slot = || builder.add_lane(place(rank, number));
+                threads
+                    .entry(key)
+                    .or_insert_with(|| Thread::new(slot(), (rank, number), expected_segments, clock, builder));
             }
         }
-        threads.par_iter_mut().try_for_each_init(CallCache::default, |cache, (key, thread)| {
-            for &record in parts.iter().filter_map(|part| part.get(key)).flatten() {
-                thread.add(record, &definitions, cache);
-            }
-            thread.lane.publish()
+        threads.par_iter_mut().try_for_each(|(key, thread)| {
+            builder.with_call_cache(|cache| {
+                for &record in parts.iter().filter_map(|part| part.get(key)).flatten() {
+                    thread.add(record, &definitions, cache);
+                }
+            });
+            thread.log.end_block().and_then(|()| thread.lane.publish())
         })?;
         builder.progress().advance(block.len() as u64);
     }
     for thread in threads.into_values() {
-        thread.finish(&file.name, &definitions, builder)?;
+        let slot = thread.lane.slot();
+        if thread.finish(&file.name, &definitions, builder)? == Ending::Open {
+            builder.mark_cut(slot);
+        }
     }
     Ok(builder.progress().check()?)
 }
@@ -50,9 +57,9 @@ pub fn read(folder: &Folder, file: &InputFile, builder: &TraceBuilder) -> Result
 /// The file of the same name, or else the only one that belongs to no other trace. Another's would give wrong names.
 fn definitions_name(folder: &Folder, trace: &InputFile) -> String {
     let is_spare =
-        |edf: &&InputFile| rank_of_definitions(edf).is_none() && folder.file(&format!("{}.trc", stem(edf))).is_none();
+        |edf: &&InputFile| rank_of_definitions(edf).is_none() && folder.file(&format!("{}.trc", edf.stem())).is_none();
     match folder.with_extension("edf").filter(is_spare).collect::<Vec<_>>()[..] {
         [only] if own_definitions(folder, trace).is_none() => only.key.clone(),
-        _ => format!("{}.edf", stem(trace)),
+        _ => format!("{}.edf", trace.stem()),
     }
 }

@@ -4,63 +4,61 @@ mod edf;
 mod merged;
 mod per_thread;
 mod records;
+mod thread;
 
-use super::folder::InputFile;
-use super::{CUT_RECORD, Folder, Format, ReadError};
-use crate::trace::{Clock, Place, Recording, TraceBuilder, Unit};
+use super::{CUT_RECORD, Folder, Format, Input, InputFile, ReadError};
+use crate::trace::{Clock, Place, TraceBuilder, Unit};
 use per_thread::ThreadFile;
 use records::Layout;
 
-pub const FORMAT: Format = Format {
-    name: "tau",
-    recording: Recording::Calls,
-    looks_like: "TAU traces (.trc with .edf)",
-    recognise: |folder| folder.with_extension("trc").next().is_some(),
-    read,
-};
+pub const FORMAT: Format =
+    Format { name: "tau", looks_like: "TAU traces (.trc with .edf)", find, owner_of, read, ..Format::USUAL };
 
-/// Whether the user named a TAU trace file. A merged one may have any name.
-pub fn is_picked(folder: &Folder) -> bool {
-    folder.picked().is_some_and(|file| Layout::detect(&file.head(32)).is_some())
+/// A name such as `run.2025.03.14.trc` only looks like a thread's.
+fn as_thread<'a>(folder: &Folder, file: &'a InputFile) -> Option<ThreadFile<'a>> {
+    ThreadFile::from_name(file).filter(|_| own_definitions(folder, file).is_none())
 }
 
-fn read(folder: &Folder, builder: &TraceBuilder) -> Result<(), ReadError> {
-    // A name such as `run.2025.03.14.trc` only looks like a thread's.
-    let as_thread = |file| ThreadFile::from_name(file).filter(|_| own_definitions(folder, file).is_none());
-    let (mut threads, mut merged) = (Vec::new(), Vec::new());
-    for file in folder.with_extension("trc") {
-        match as_thread(file) {
-            Some(thread) => threads.push(thread),
-            None => merged.push(file),
-        }
-    }
-    // Merging leaves its inputs in place, and only one form may be loaded.
-    let picked = folder.picked().filter(|file| as_thread(file).is_none()).and_then(|picked| {
-        let same_stem = merged.iter().copied().find(|file| stem(file) == stem(picked));
-        if is_picked(folder) { Some(picked) } else { same_stem }
-    });
-    match (picked, &merged[..]) {
-        (Some(file), _) => merged::read(folder, file, builder),
-        _ if !threads.is_empty() => per_thread::read(folder, threads, builder),
-        (None, [file]) => merged::read(folder, file, builder),
-        (None, _) => {
-            let names = merged.iter().take(5).map(|file| file.name.as_str()).collect::<Vec<_>>().join(", ");
-            Err(ReadError::input(folder.path(), format!("there are several merged traces ({names}); open one")))
-        }
+/// Merging leaves its inputs in place, and only one form may be loaded.
+fn find(folder: &Folder) -> Vec<&InputFile> {
+    match folder.with_extension("trc").find(|file| as_thread(folder, file).is_some()) {
+        Some(first_thread) => vec![first_thread],
+        None => folder.with_extension("trc").collect(),
     }
 }
 
-fn stem(file: &InputFile) -> &str {
-    file.key.rsplit_once('.').map_or(&file.key, |(stem, _)| stem)
+/// A merged trace may have any name.
+fn owner_of<'a>(folder: &'a Folder, file: &'a InputFile) -> Option<&'a InputFile> {
+    if as_thread(folder, file).is_some() {
+        return find(folder).pop();
+    }
+    let is_trace = file.extension() == "trc" || Layout::detect(&file.head(32)).is_some();
+    if is_trace {
+        Some(file)
+    } else {
+        folder.file(&format!("{}.trc", file.stem())).filter(|_| file.extension() == "edf")
+    }
+}
+
+fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
+    match as_thread(folder, main) {
+        Some(_) => per_thread::read(
+            folder,
+            folder.with_extension("trc").filter_map(|file| as_thread(folder, file)).collect(),
+            builder,
+        )?,
+        None => merged::read(folder, main, builder)?,
+    }
+    Ok(builder.match_messages(&folder.name())?)
 }
 
 fn own_definitions<'a>(folder: &'a Folder, trace: &InputFile) -> Option<&'a InputFile> {
-    folder.file(&format!("{}.edf", stem(trace)))
+    folder.file(&format!("{}.edf", trace.stem()))
 }
 
 /// The rank whose definitions `file` holds, if its name is `events.RANK.edf`.
 fn rank_of_definitions(file: &InputFile) -> Option<u32> {
-    stem(file).strip_prefix("events.")?.parse().ok()
+    file.stem().strip_prefix("events.")?.parse().ok()
 }
 
 fn place(rank: u32, thread: u32) -> Place {

@@ -4,10 +4,9 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::edf::Definitions;
-use super::records::{Ending, Thread};
+use super::thread::{Ending, Thread};
 use super::{inspect, place, rank_of_definitions};
-use crate::formats::folder::InputFile;
-use crate::formats::{FileFailures, Folder, ReadError, warn_of_rank_gaps};
+use crate::formats::{FileFailures, Folder, InputFile, ReadError, warn_of_rank_gaps};
 use crate::trace::{CallCache, LaneBuilder, LaneSlot, TraceBuilder};
 
 pub struct ThreadFile<'a> {
@@ -48,18 +47,29 @@ pub fn read(folder: &Folder, mut threads: Vec<ThreadFile>, builder: &TraceBuilde
     jobs.chunk_by(|a, b| a.source.rank == b.source.rank).par_bridge().try_for_each(|rank| {
         builder.progress().check()?;
         let definitions = Definitions::read(folder, &format!("events.{}.edf", rank[0].source.rank), builder);
-        let Some(definitions) = failures.tolerate(builder, definitions)? else { return Ok(()) };
-        rank.par_iter().try_for_each_init(CallCache::default, |cache, job| {
-            let ending = failures.tolerate(builder, read_thread(folder, job, &definitions, cache, builder))?;
-            endings.lock().extend(ending.map(|ending| (ending, job.source.file)));
+        let Some(definitions) = failures.tolerate(builder, definitions)? else {
+            rank.iter().for_each(|job| builder.mark_cut(job.slot));
+            return Ok(());
+        };
+        rank.par_iter().try_for_each(|job| {
+            let ending = builder.with_call_cache(|cache| read_thread(folder, job, &definitions, cache, builder));
+            let ending = failures.tolerate_in(job.slot, builder, ending)?;
+            endings.lock().extend(ending.map(|ending| (ending, job)));
             Ok::<(), ReadError>(())
         })
     })?;
     // Not every writer has a closing record, but one that has it writes it for all threads.
     let endings = endings.into_inner();
     let expects_closing = endings.iter().any(|(ending, _)| *ending == Ending::Closed) || !builder.has_segments();
-    for (_, file) in endings.iter().filter(|(ending, _)| expects_closing && *ending == Ending::Abrupt) {
-        builder.warn(&file.name, "the closing record is missing, as when a run is killed or a file is cut");
+    for (ending, job) in endings {
+        let is_abrupt = expects_closing && ending == Ending::Abrupt;
+        if is_abrupt {
+            builder
+                .warn(&job.source.file.name, "the closing record is missing, as when a run is killed or a file is cut");
+        }
+        if is_abrupt || ending == Ending::Open {
+            builder.mark_cut(job.slot);
+        }
     }
     failures.fail_if_nothing_was_read(builder)
 }
@@ -81,13 +91,14 @@ fn read_thread(
 ) -> Result<Ending, ReadError> {
     let bytes = folder.read(job.source.file, builder)?;
     let (layout, clock) = inspect(&bytes, job.source.file, builder)?;
-    let mut thread =
-        Thread::new(builder.build_lane(job.slot, bytes.len() / layout.size() + 1), job.source.thread, clock);
+    let who = (job.source.rank, job.source.thread);
+    let mut thread = Thread::new(job.slot, who, bytes.len() / layout.size() + 1, clock, builder);
     let blocks = bytes.chunks(LaneBuilder::BLOCK_RECORDS * layout.size());
     let progress_per_block = job.stored_size.div_ceil(blocks.len() as u64);
     for block in blocks.take_while(|_| builder.progress().check().is_ok()) {
         layout.for_each(block, |record| thread.add(record, definitions, cache));
         thread.lane.end_block()?;
+        thread.log.end_block()?;
         builder.progress().advance(progress_per_block);
     }
     let ending = thread.finish(&job.source.file.name, definitions, builder)?;

@@ -1,12 +1,9 @@
-//! The records of a `.trc` file, in any of their four layouts, and what they do to a lane.
-
-use std::io;
+//! The records of a `.trc` file, in any of their four layouts.
 
 use rustc_hash::FxHashMap;
 use zerocopy::{BigEndian, ByteOrder, FromBytes, I32, I64, Immutable, KnownLayout, LittleEndian, U16, U64};
 
-use super::edf::{Definitions, Event};
-use crate::trace::{CallCache, Clock, LaneBuilder, Time, TimeRange, TraceBuilder};
+use crate::trace::{Clock, Time, TimeRange};
 
 /// The parameter of `EV_INIT`, the first record of every file.
 const INIT_PARAMETER: i64 = 3;
@@ -16,16 +13,16 @@ pub type ThreadKey = (u16, u16);
 
 #[derive(Clone, Copy)]
 pub struct Record {
-    event: i64,
+    pub event: i64,
     node: u16,
     thread: u16,
-    parameter: i64,
+    pub parameter: i64,
     micros: u64,
 }
 
 impl Record {
     #[inline(always)]
-    fn time(self, clock: &Clock) -> Option<Time> {
+    pub fn time(self, clock: &Clock) -> Option<Time> {
         clock.time(self.micros).filter(|_| self.micros != 0 || self.event != 0)
     }
 }
@@ -119,67 +116,5 @@ where
             parameter: stored.parameter.get(),
             micros: stored.micros.get(),
         });
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    Closed,
-    /// Inside calls, of which the lane's builder warns.
-    Open,
-    /// Outside any call, but without the closing record.
-    Abrupt,
-}
-
-/// One thread's lane while it is being read.
-pub struct Thread<'a> {
-    pub lane: LaneBuilder<'a>,
-    clock: Clock,
-    is_closed: bool,
-    is_worker: bool,
-    host: Option<u32>,
-    undefined: u64,
-    invalid: u64,
-}
-
-impl<'a> Thread<'a> {
-    pub fn new(lane: LaneBuilder<'a>, number: u32, clock: Clock) -> Self {
-        Thread { lane, clock, is_closed: false, is_worker: number != 0, host: None, undefined: 0, invalid: 0 }
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, record: Record, definitions: &Definitions, cache: &mut CallCache) {
-        let Some(time) = record.time(&self.clock) else {
-            self.invalid += 1;
-            return;
-        };
-        match (definitions.event(record.event), record.parameter) {
-            (Event::Root(function), 1) if self.is_worker => self.lane.enter_idle(time, function),
-            (Event::Function(function) | Event::Root(function), 1) => self.lane.enter(time, function, cache),
-            (Event::Function(function) | Event::Root(function), -1) => self.lane.leave(time, function),
-            (Event::Function(_) | Event::Root(_), _) => self.invalid += 1,
-            (Event::Other, _) => self.lane.observe(time),
-            (Event::Close, _) => {
-                self.is_closed = true;
-                self.lane.observe(time);
-            }
-            (Event::Host(host), _) => {
-                self.host = Some(host);
-                self.lane.observe(time);
-            }
-            (Event::Undefined, _) => self.undefined += 1,
-        }
-    }
-
-    pub fn finish(self, file: &str, definitions: &Definitions, builder: &TraceBuilder) -> io::Result<Ending> {
-        if let Some(host) = self.host {
-            builder.set_host(self.lane.slot(), definitions.hosts[host as usize].clone());
-        }
-        let undefined = "records have events that their .edf file does not define; they were left out";
-        builder.warn_counted(file, undefined, self.undefined);
-        builder.warn_counted(file, "records are blank or damaged; they were left out", self.invalid);
-        let unclosed = if self.lane.has_open_calls() { Ending::Open } else { Ending::Abrupt };
-        self.lane.finish(file)?;
-        Ok(if self.is_closed { Ending::Closed } else { unclosed })
     }
 }

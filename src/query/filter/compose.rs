@@ -8,12 +8,16 @@ use crate::trace::{LaneId, LaneTable, Unit};
 pub fn compose(lanes: &LaneTable, candidates: &[LaneId], wanted: impl Fn(LaneId) -> bool) -> String {
     let rank_of = |id: LaneId| lanes[id].place.rank.unwrap_or(0);
     let are_twins = |a: LaneId, b: LaneId| rank_of(a) == rank_of(b) && lanes[a].place.unit == lanes[b].place.unit;
-    let has_unranked = candidates.first().is_some_and(|&id| lanes[id].place.rank.is_none());
-    let mixes_unranked = has_unranked && candidates.last().is_some_and(|&id| lanes[id].place.rank.is_some());
+    let mixes_unranked = candidates.first().is_some_and(|&id| lanes.rank_of(lanes[id].place).is_none());
+
+    let is_unnumbered = |&id: &LaneId| matches!(lanes[id].place.unit, Unit::Other(_)) && wanted(id);
     match candidates.iter().filter(|&&id| wanted(id)).count() {
         0 => return "!all".to_owned(),
         count if count == candidates.len() => return "all".to_owned(),
-        _ if mixes_unranked || candidates.array_windows().any(|&[a, b]| are_twins(a, b) && wanted(a) != wanted(b)) => {
+        _ if mixes_unranked
+            || candidates.iter().any(is_unnumbered)
+            || candidates.array_windows().any(|&[a, b]| are_twins(a, b) && wanted(a) != wanted(b)) =>
+        {
             return format!("lane={}", number_list(candidates.iter().filter(|&&id| wanted(id)).map(|id| id.0)));
         }
         _ => {}

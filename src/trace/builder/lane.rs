@@ -2,9 +2,10 @@
 
 use std::io;
 
-use super::store::LaneStore;
+use super::store::Column;
 use super::{LaneSlot, TraceBuilder, activity_of};
-use crate::trace::{Context, ContextId, ContextKind, FunctionId, Recording, Segment, Segments, Time, TimeRange};
+use crate::trace::segment::Transition;
+use crate::trace::{Context, ContextId, ContextKind, FunctionId, Segment, Time, TimeRange};
 
 const BLOCKS_PER_STEP: u64 = 64;
 
@@ -27,18 +28,23 @@ struct OpenFrame {
     function: FunctionId,
 }
 
+impl OpenFrame {
+    const NONE: OpenFrame = OpenFrame { context: ContextId::NOTHING, function: FunctionId::NOTHING };
+}
+
 #[derive(Default)]
 struct Faults {
     backwards: u64,
     stray_leaves: u64,
     skipped_leaves: u64,
+    misnamed_leaves: u64,
 }
 
 /// Builds one lane. Nothing is visible in snapshots before [`publish`](Self::publish) or [`finish`](Self::finish).
 pub struct LaneBuilder<'a> {
-    trace: &'a TraceBuilder,
+    pub(super) trace: &'a TraceBuilder,
     slot: LaneSlot,
-    store: LaneStore,
+    pub(super) segments: Column<Segment>,
     innermost: OpenFrame,
     callers: Vec<OpenFrame>,
     earliest: Time,
@@ -48,13 +54,24 @@ pub struct LaneBuilder<'a> {
 }
 
 impl TraceBuilder {
+    /// Lends a cache that earlier work has warmed.
+    pub fn with_call_cache<T>(&self, work: impl FnOnce(&mut CallCache) -> T) -> T {
+        let spare = self.spare_caches.lock().pop();
+        let mut cache = spare.unwrap_or_default();
+        let result = work(&mut cache);
+        self.spare_caches.lock().push(cache);
+        result
+    }
+
     /// `expected_segments` is a hint: a lane that outgrows it is copied.
     pub fn build_lane(&self, slot: LaneSlot, expected_segments: usize) -> LaneBuilder<'_> {
+        let mut segments = Column::default();
+        segments.expected = expected_segments;
         LaneBuilder {
             trace: self,
             slot,
-            store: LaneStore::new(expected_segments),
-            innermost: OpenFrame { context: ContextId::NOTHING, function: FunctionId::NOTHING },
+            segments,
+            innermost: OpenFrame::NONE,
             callers: Vec::new(),
             earliest: Time(u64::MAX),
             latest: Time(0),
@@ -76,6 +93,10 @@ impl LaneBuilder<'_> {
         !self.callers.is_empty()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.segments.count() == 0
+    }
+
     /// Notes a record that makes no segment. The lane lasts at least until then.
     #[inline(always)]
     pub fn observe(&mut self, time: Time) {
@@ -86,10 +107,10 @@ impl LaneBuilder<'_> {
     /// The order of calls is their nesting, so one that goes back in time is delayed and not sorted.
     #[inline(always)]
     fn in_order(&mut self, time: Time) -> Time {
-        if time < self.store.last_time {
+        if time < self.segments.last_time {
             std::hint::cold_path();
             self.faults.backwards += 1;
-            return self.store.last_time;
+            return self.segments.last_time;
         }
         self.observe(time);
         time
@@ -98,25 +119,54 @@ impl LaneBuilder<'_> {
     /// Samples may come in any order.
     #[inline(always)]
     pub fn sample(&mut self, time: Time, context: ContextId) {
-        self.faults.backwards += u64::from(time < self.store.last_time);
         self.observe(time);
-        self.store.push(Segment::sample(time, context));
+        self.segments.push(Segment::sample(time, context));
     }
 
     #[inline(always)]
     pub fn enter(&mut self, time: Time, function: FunctionId, cache: &mut CallCache) {
-        let key = u64::from(self.innermost.context.0) << 32 | u64::from(function.0);
-        let entry = &mut cache.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CallCache::SLOTS.ilog2())) as usize];
-        if entry.0 != key {
-            *entry = (key, self.intern(function, ContextKind::Frame));
-        }
-        self.open(time, OpenFrame { context: entry.1, function });
+        let context = self.callee(function, cache);
+        self.open(time, OpenFrame { context, function }, Transition::Enter);
     }
 
     /// Enters a frame in which a worker thread waits for work.
     pub fn enter_idle(&mut self, time: Time, function: FunctionId) {
         let context = self.intern(function, ContextKind::IdleFrame);
-        self.open(time, OpenFrame { context, function });
+        self.open(time, OpenFrame { context, function }, Transition::Enter);
+    }
+
+    /// Leaves all frames and enters one.
+    pub(super) fn replace(&mut self, time: Time, function: FunctionId, cache: &mut CallCache) {
+        self.forget_frames();
+        let context = self.callee(function, cache);
+        self.open(time, OpenFrame { context, function }, Transition::Replace);
+    }
+
+    pub(super) fn clear(&mut self, time: Time) {
+        self.forget_frames();
+        self.step(time, ContextId::NOTHING, Transition::Clear);
+    }
+
+    /// For formats that give whole stacks. It counts as a call or sample of `context` if that `begins` here.
+    pub fn jump(&mut self, time: Time, context: ContextId, begins: bool) {
+        self.forget_frames();
+        self.innermost.context = context;
+        self.step(time, context, if begins { Transition::Enter } else { Transition::Resume });
+    }
+
+    fn forget_frames(&mut self) {
+        self.innermost = OpenFrame::NONE;
+        self.callers.clear();
+    }
+
+    #[inline(always)]
+    fn callee(&self, function: FunctionId, cache: &mut CallCache) -> ContextId {
+        let key = u64::from(self.innermost.context.0) << 32 | u64::from(function.0);
+        let entry = &mut cache.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CallCache::SLOTS.ilog2())) as usize];
+        if entry.0 != key {
+            *entry = (key, self.intern(function, ContextKind::Frame));
+        }
+        entry.1
     }
 
     #[cold]
@@ -125,23 +175,37 @@ impl LaneBuilder<'_> {
     }
 
     #[inline(always)]
-    fn open(&mut self, time: Time, frame: OpenFrame) {
-        let time = self.in_order(time);
+    fn open(&mut self, time: Time, frame: OpenFrame, transition: Transition) {
         self.callers.push(std::mem::replace(&mut self.innermost, frame));
-        self.store.push(Segment::enter(time, frame.context));
+        self.step(time, frame.context, transition);
+    }
+
+    #[inline(always)]
+    fn step(&mut self, time: Time, context: ContextId, transition: Transition) {
+        let time = self.in_order(time);
+        self.segments.push_in_order(Segment::new(time, context, transition));
     }
 
     /// Leaving an outer function leaves the ones inside it too. Leaving one that is not open does nothing.
     #[inline(always)]
     pub fn leave(&mut self, time: Time, function: FunctionId) {
-        let time = self.in_order(time);
-        if self.innermost.function != function && !self.unwind_to(function) {
-            return;
+        if self.innermost.function == function || self.unwind_to(function) {
+            self.pop(time, None);
+        } else {
+            self.observe(time);
         }
-        if let Some(caller) = self.callers.pop() {
-            self.innermost = caller;
-            self.store.push(Segment::resume(time, caller.context));
+    }
+
+    /// Leaves the innermost frame, even if the record names another.
+    #[inline(always)]
+    pub fn pop(&mut self, time: Time, named: Option<FunctionId>) {
+        let caller = self.callers.pop();
+        if caller.is_none() || named.is_some_and(|named| named != self.innermost.function) {
+            std::hint::cold_path();
+            *(if caller.is_none() { &mut self.faults.stray_leaves } else { &mut self.faults.misnamed_leaves }) += 1;
         }
+        self.innermost = caller.unwrap_or(OpenFrame::NONE);
+        self.step(time, self.innermost.context, Transition::Resume);
     }
 
     #[cold]
@@ -160,49 +224,64 @@ impl LaneBuilder<'_> {
     /// and now and then publishes it, so that a long lane appears in steps.
     pub fn end_block(&mut self) -> io::Result<()> {
         self.blocks += 1;
-        if self.blocks.is_multiple_of(BLOCKS_PER_STEP) { self.publish() } else { self.store.flush(&self.trace.store) }
+        if self.blocks.is_multiple_of(BLOCKS_PER_STEP) {
+            self.publish()
+        } else {
+            self.segments.flush(&self.trace.store)
+        }
     }
 
     /// Lets snapshots show the lane as far as it has come.
     pub fn publish(&mut self) -> io::Result<()> {
-        self.store.flush(&self.trace.store)?;
-        let segments = Segments::new(self.store.bytes(), self.trace.recording);
-        let draft = &mut self.trace.lanes.lock()[self.slot.0];
+        let segments = self.segments.publish(&self.trace.store)?;
+        let draft = &mut self.trace.roster.lock().lanes[self.slot.0];
         draft.segments = segments;
         draft.span = (self.earliest <= self.latest).then_some(TimeRange::new(self.earliest, self.latest));
         Ok(())
     }
 
+    /// For a lane whose length is not known beforehand: it is likely to end up `growth` times as long as it is now.
+    pub fn publish_expecting(&mut self, growth: f64) -> io::Result<()> {
+        const MARGIN: f64 = 1.5;
+        self.segments.expected = (self.segments.count() as f64 * (1.0 + (growth - 1.0) * MARGIN)) as usize + 1;
+        self.publish()
+    }
+
+    /// Ends all open frames, without a warning.
+    pub(super) fn close_at(&mut self, end: Option<Time>) {
+        end.into_iter().for_each(|end| self.observe(end));
+        if self.has_open_calls() {
+            self.clear(self.latest);
+        }
+    }
+
     /// Frames that were never left last until the lane's last record. Faults are reported against `file`.
     pub fn finish(mut self, file: &str) -> io::Result<()> {
-        let (trace, unclosed) = (self.trace, self.callers.len() as u64);
-        if unclosed > 0 {
-            self.store.push(Segment::resume(self.latest, ContextId::NOTHING));
+        let (trace, unclosed, unsorted) = (self.trace, self.callers.len() as u64, self.segments.backwards);
+        if self.innermost.context != ContextId::NOTHING {
+            self.clear(self.latest);
         }
-        let backwards = match trace.recording {
-            Recording::Samples => "samples are out of order in time; they were sorted",
-            Recording::Calls => "calls go back in time; they were moved to the time of the call before them",
-        };
-        if trace.recording == Recording::Samples && self.faults.backwards > 0 {
-            self.store.sort(&trace.store)?;
-        }
+        self.segments.sort();
         self.publish()?;
-        let segments = trace.lanes.lock()[self.slot.0].segments.clone();
+        let segments = trace.roster.lock().lanes[self.slot.0].segments(trace.recording);
         let activity = activity_of(&segments);
-        trace.lanes.lock()[self.slot.0].activity = activity;
+        trace.roster.lock().lanes[self.slot.0].activity = activity;
         // A lane that was cancelled is open because of that, not because of its file.
-        if trace.progress.check().is_ok() {
-            let cause =
-                "the trace ends inside open calls, as when a run is killed or a file is cut; they end with their lane";
-            trace.warn_counted(file, cause, unclosed);
+        let unclosed = if trace.progress.check().is_ok() { unclosed } else { 0 };
+        let Faults { backwards, stray_leaves, skipped_leaves, misnamed_leaves } = self.faults;
+        for (count, cause) in [
+            (
+                unclosed,
+                "the trace ends inside open calls, as when a run is killed or a file is cut; they end with their lane",
+            ),
+            (unsorted, "samples are out of order in time; they were sorted"),
+            (backwards, "calls go back in time; they were moved to the time of the call before them"),
+            (stray_leaves, "functions are left that were never entered; this was ignored"),
+            (skipped_leaves, "calls are never left; they end with their caller"),
+            (misnamed_leaves, "leaves name another function than the innermost; the innermost was left"),
+        ] {
+            trace.warn_counted(file, cause, count);
         }
-        trace.warn_counted(file, backwards, self.faults.backwards);
-        trace.warn_counted(
-            file,
-            "functions are left that were never entered; this was ignored",
-            self.faults.stray_leaves,
-        );
-        trace.warn_counted(file, "calls are never left; they end with their caller", self.faults.skipped_leaves);
         Ok(())
     }
 }

@@ -1,88 +1,94 @@
 //! Turns what readers decode into a [`Trace`]. Shared by all threads that read, and by the one that takes snapshots.
 
 mod clock;
+mod index;
 mod lane;
+mod log;
+mod matching;
+mod roster;
 mod sampled;
+mod states;
 mod store;
+mod tables;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use bytes::Bytes;
 use parking_lot::{Mutex, MutexGuard};
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-pub use clock::Clock;
+pub use clock::{Clock, TickRate};
+pub use index::{Index, IndexError};
 pub use lane::{CallCache, LaneBuilder};
-pub use store::Scratch;
+pub use log::EventLog;
+pub use matching::ProcessId;
+pub use roster::LaneSlot;
+pub use sampled::MappedLane;
+pub use states::{StateChange, StateLane};
+pub use store::{Lifetime, Scratch};
+pub use tables::Tables;
 
+use super::totals::scan;
 use super::warning::Warnings;
 use super::{
-    Activity, Context, ContextId, Contexts, Functions, Lane, LaneTable, Place, Progress, Recording, Segments,
-    TimeRange, Totals, Trace,
+    Activity, Events, Progress, Recording, Segments, SiteEvents, SiteId, Steps, TimeRange, TimeUnit, Totals, Trace,
 };
+use roster::Roster;
+use store::Store;
 
 pub struct TraceBuilder {
     format: &'static str,
     recording: Recording,
     progress: Progress,
-    store: store::Store,
+    store: Store,
+    /// For what is needed only while reading.
+    workspace: Store,
     tables: Mutex<Tables>,
-    lanes: Mutex<Vec<Draft>>,
+    roster: Mutex<Roster>,
     notes: Mutex<Notes>,
+    logs: Mutex<BTreeMap<SiteId, log::Logged>>,
+    open_logs: AtomicUsize,
+    halves: Mutex<Vec<matching::Halves>>,
+    spare_caches: Mutex<Vec<CallCache>>,
 }
 
-/// Snapshots share these, so the first change after one copies them.
-#[derive(Default)]
-pub struct Tables {
-    functions: Arc<Functions>,
-    contexts: Arc<Contexts>,
-    known: FxHashMap<Context, ContextId>,
-}
-
-impl Tables {
-    pub fn functions(&mut self) -> &mut Functions {
-        Arc::make_mut(&mut self.functions)
-    }
-
-    pub fn contexts(&mut self) -> &mut Contexts {
-        Arc::make_mut(&mut self.contexts)
-    }
-
-    /// The one id for this parent and function.
-    pub fn intern_context(&mut self, context: Context) -> ContextId {
-        *self.known.entry(context).or_insert_with(|| Arc::make_mut(&mut self.contexts).push(context))
-    }
-}
-
-/// A lane that has been announced. Unlike a `LaneId`, it counts in the order of announcement.
-#[derive(Clone, Copy, Debug)]
-pub struct LaneSlot(usize);
-
-#[derive(Clone)]
-struct Draft {
-    place: Place,
-    /// The machine's name, in formats that do not number nodes.
-    host: Option<Arc<str>>,
-    activity: Activity,
-    segments: Segments,
-    span: Option<TimeRange>,
-}
-
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Notes {
     warnings: Warnings,
     /// `None` where ranks disagree.
     metadata: BTreeMap<String, Option<String>>,
     expected_span: Option<TimeRange>,
+    /// Of the records that are on no lane.
+    covered_span: Option<TimeRange>,
+    time_unit: Option<TimeUnit>,
     whole_run: Option<Arc<Totals>>,
 }
 
 impl TraceBuilder {
-    pub fn new(format: &'static str, recording: Recording, scratch: Scratch, progress: Progress) -> Self {
-        let store = store::Store::new(scratch);
-        let (tables, lanes, notes) = Default::default();
-        TraceBuilder { format, recording, progress, store, tables, lanes, notes }
+    pub fn new(
+        format: &'static str,
+        recording: Recording,
+        scratch: Scratch,
+        lifetime: Lifetime,
+        progress: Progress,
+    ) -> Self {
+        let (store, workspace) = (Store::new(scratch.clone(), lifetime), Store::new(scratch, Lifetime::Process));
+        let (tables, roster, notes, logs, open_logs, halves, spare_caches) = Default::default();
+        TraceBuilder {
+            format,
+            recording,
+            progress,
+            store,
+            workspace,
+            tables,
+            roster,
+            notes,
+            logs,
+            open_logs,
+            halves,
+            spare_caches,
+        }
     }
 
     pub fn progress(&self) -> &Progress {
@@ -93,23 +99,14 @@ impl TraceBuilder {
         self.tables.lock()
     }
 
-    /// Announces a lane, which gets its row at once. Lanes with equal places keep the order of these calls.
-    pub fn add_lane(&self, place: Place) -> LaneSlot {
-        let segments = Segments::new(Bytes::new(), self.recording);
-        let mut lanes = self.lanes.lock();
-        lanes.push(Draft { place, host: None, activity: Activity::Pending, segments, span: None });
-        LaneSlot(lanes.len() - 1)
-    }
-
-    /// Nodes are numbered in the order of their first ranks.
-    pub fn set_host(&self, slot: LaneSlot, host: Arc<str>) {
-        self.lanes.lock()[slot.0].host = Some(host);
-    }
-
     /// Holds the time axis still while lanes fill in. The finished trace's span comes from its records alone.
     pub fn expect_span(&self, span: TimeRange) {
-        let expected = &mut self.notes.lock().expected_span;
-        *expected = Some(expected.map_or(span, |so_far| so_far.hull(span)));
+        widen(&mut self.notes.lock().expected_span, span);
+    }
+
+    /// For records that are on no lane. The trace lasts at least that long.
+    pub fn cover(&self, span: TimeRange) {
+        widen(&mut self.notes.lock().covered_span, span);
     }
 
     /// A key that is given different values describes one rank and not the run, and is left out.
@@ -121,49 +118,83 @@ impl TraceBuilder {
         }
     }
 
+    /// For a format that does not record it.
+    pub fn assume_unit(&self, unit: TimeUnit) {
+        self.notes.lock().time_unit = Some(unit);
+    }
+
     pub fn warn(&self, file: &str, cause: &str) {
-        self.notes.lock().warnings.add(file, cause, 0);
+        self.notes.lock().warnings.add(file, cause, 0, None);
     }
 
     /// Does nothing if `count` is 0.
     pub fn warn_counted(&self, file: &str, cause: &str, count: u64) {
         if count > 0 {
-            self.notes.lock().warnings.add(file, cause, count);
+            self.notes.lock().warnings.add(file, cause, count, None);
         }
     }
 
+    /// `example` is one of the lines at fault.
+    pub fn warn_of_lines(&self, file: &str, cause: &str, count: u64, example: &str) {
+        self.notes.lock().warnings.add(file, cause, count, Some(example));
+    }
+
     pub fn has_segments(&self) -> bool {
-        self.lanes.lock().iter().any(|lane| !lane.segments.steps().segments.is_empty())
+        self.roster.lock().lanes.iter().any(|lane| !lane.segments.bytes.is_empty())
     }
 
     /// Everything that has been published so far.
     pub fn snapshot(&self) -> Trace {
-        let drafts = self.lanes.lock().clone();
+        let roster = self.roster.lock().clone();
         let expected_span = self.notes.lock().expected_span;
-        self.assemble(drafts, expected_span)
+        self.assemble(roster, expected_span, Events::default())
+    }
+
+    /// Adds up the whole run, which nearly every use of a trace begins with.
+    pub fn total_up(&self) {
+        if self.notes.lock().whole_run.is_some() {
+            return;
+        }
+        let segments: Vec<Segments> = {
+            let roster = self.roster.lock();
+            roster.lanes_in(roster.default_layer()).map(|draft| draft.segments(self.recording)).collect()
+        };
+        let (steps, contexts): (Vec<Steps>, _) =
+            (segments.iter().map(Segments::steps).collect(), self.tables().contexts.clone());
+        let scan = scan(&contexts, &steps, TimeRange::ALL, &self.progress).ok().filter(|scan| scan.unsorted.is_empty());
+        self.notes.lock().whole_run = scan.map(|scan| Arc::new(scan.totals));
     }
 
     /// Lanes that were never written are empty; lanes that were left unfinished keep what they published.
     pub fn finish(self) -> Trace {
-        let mut drafts = std::mem::take(&mut *self.lanes.lock());
-        for draft in drafts.iter_mut().filter(|draft| draft.activity == Activity::Pending) {
-            draft.activity = activity_of(&draft.segments);
-            draft.span = draft.span.or_else(|| draft.segments.steps().span());
+        self.settle_lanes();
+        let roster = std::mem::take(&mut *self.roster.lock());
+        let of_site = |(site, [messages, collectives, samples, instants]): (SiteId, log::Logged)| {
+            let (messages, collectives) = (messages.records(), collectives.records());
+            (site, SiteEvents { messages, collectives, samples: samples.records(), instants: instants.records() })
+        };
+        let sites = std::mem::take(&mut *self.logs.lock()).into_iter().map(of_site).collect();
+        let mut tables = self.tables();
+        let (counters, instant_names) =
+            (std::mem::take(&mut tables.counters), std::mem::take(&mut tables.instant_names));
+        drop(tables);
+        self.assemble(roster, None, Events { counters, instant_names, sites })
+    }
+
+    fn settle_lanes(&self) {
+        for draft in self.roster.lock().lanes.iter_mut().filter(|draft| draft.activity == Activity::Pending) {
+            let segments = draft.segments(self.recording);
+            draft.activity = activity_of(&segments);
+            draft.span = draft.span.or_else(|| segments.steps().span());
         }
-        self.assemble(drafts, None)
     }
 
     /// Reads the tables after the lanes were taken, so that they hold every context that the lanes use.
-    fn assemble(&self, mut drafts: Vec<Draft>, expected_span: Option<TimeRange>) -> Trace {
-        drafts.sort_by_key(|draft| draft.place);
-        number_hosts(&mut drafts);
-        let span = drafts.iter().filter_map(|draft| draft.span).chain(expected_span).reduce(TimeRange::hull);
-        let lane = |draft: &Draft| Lane {
-            place: draft.place,
-            activity: draft.activity,
-            segments: draft.segments.steps().segments.len() as u64,
-        };
-        let lanes = LaneTable::new(drafts.iter().map(lane).collect());
+    fn assemble(&self, roster: Roster, expected_span: Option<TimeRange>, events: Events) -> Trace {
+        let spans = roster.lanes.iter().filter_map(|draft| draft.span);
+        let span = spans.chain(expected_span).chain(self.notes.lock().covered_span).reduce(TimeRange::hull);
+        let span = span.unwrap_or_default();
+        let (lanes, segments) = roster.into_table(self.recording, span.start);
         let (functions, contexts) = {
             let tables = self.tables.lock();
             (tables.functions.clone(), tables.contexts.clone())
@@ -175,28 +206,21 @@ impl TraceBuilder {
             functions,
             contexts,
             lanes: Arc::new(lanes),
-            span: span.unwrap_or_default(),
+            events,
+            span,
+            time_unit: notes.time_unit,
             metadata: notes.metadata.iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?))).collect(),
             warnings: notes.warnings.lines(),
-            segments: drafts.into_iter().map(|draft| draft.segments).collect(),
+            segments,
             whole_run: notes.whole_run.clone(),
         }
     }
 }
 
-fn activity_of(segments: &Segments) -> Activity {
-    if segments.steps().has_activity() { Activity::Active } else { Activity::Empty }
+fn widen(hull: &mut Option<TimeRange>, span: TimeRange) {
+    *hull = Some(hull.map_or(span, |so_far| so_far.hull(span)));
 }
 
-/// A lane that does not know its host is on that of its rank.
-fn number_hosts(drafts: &mut [Draft]) {
-    let mut numbers: FxHashMap<Arc<str>, u32> = FxHashMap::default();
-    for rank in drafts.chunk_by_mut(|a, b| a.place.rank == b.place.rank) {
-        let Some(rank_host) = rank.iter().find_map(|draft| draft.host.clone()) else { continue };
-        for draft in rank {
-            let next = numbers.len() as u32;
-            draft.place.node =
-                Some(*numbers.entry(draft.host.take().unwrap_or_else(|| rank_host.clone())).or_insert(next));
-        }
-    }
+fn activity_of(segments: &Segments) -> Activity {
+    if segments.steps().has_activity() { Activity::Active } else { Activity::Empty }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use rayon::prelude::*;
 
+use super::store::Stored;
 use super::{Clock, LaneBuilder, LaneSlot, TraceBuilder, activity_of};
 use crate::trace::totals::scan;
 use crate::trace::{Activity, ContextId, FunctionId, Place, Segments, Steps, Time, TimeRange};
@@ -13,42 +14,56 @@ use crate::trace::{Activity, ContextId, FunctionId, Place, Segments, Steps, Time
 /// The time axis is estimated from this many lanes until all have been checked.
 const LANES_FOR_FIRST_SPAN: usize = 64;
 
+pub struct MappedLane {
+    pub place: Place,
+    pub records: Bytes,
+    pub is_cut: bool,
+}
+
 impl TraceBuilder {
     /// Publishes lanes of samples at once, then reads them through: that finds unknown contexts and disorder, and
     /// gives the totals of the whole run. The context tree must be complete.
-    pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<(Place, Bytes)>, clock: Clock) -> io::Result<()> {
-        self.progress.expect_bytes(lanes.iter().map(|(_, bytes)| bytes.len() as u64).sum());
-        let (slots, segments): (Vec<LaneSlot>, Vec<Segments>) = lanes
-            .into_iter()
-            .map(|(place, bytes)| (self.add_lane(place), Segments::new(bytes, self.recording)))
-            .unzip();
+    pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<MappedLane>, clock: Clock) -> io::Result<()> {
+        self.progress.expect_bytes(lanes.iter().map(|lane| lane.records.len() as u64).sum());
+        let mut roster = self.roster.lock();
+        let layer = roster.layer(self.recording.layer());
+        let announce = |lane: &MappedLane| {
+            let site = roster.add_site(lane.place.into());
+            let slot = roster.add_lane(site, layer);
+            roster.lanes[slot.0].is_cut = lane.is_cut;
+            slot
+        };
+        let slots: Vec<LaneSlot> = lanes.iter().map(announce).collect();
+        drop(roster);
+        let segments: Vec<Segments> =
+            lanes.iter().map(|lane| Segments::new(lane.records.clone(), self.recording)).collect();
         let steps: Vec<Steps> = segments.iter().map(Segments::steps).collect();
         let sampled = steps.iter().step_by(steps.len().div_ceil(LANES_FOR_FIRST_SPAN).max(1));
         for span in sampled.filter_map(|lane| lane.span()).filter(|span| clock.covers(*span)) {
             self.expect_span(span);
         }
-        let mut drafts = self.lanes.lock();
-        for (slot, segments) in slots.iter().zip(&segments) {
-            drafts[slot.0].segments = segments.clone();
+        let mut roster = self.roster.lock();
+        for ((slot, segments), lane) in slots.iter().zip(&segments).zip(lanes) {
+            roster.lanes[slot.0].segments = Stored::elsewhere(lane.records);
             if segments.steps().segments.len() < 2 {
-                drafts[slot.0].activity = activity_of(segments);
+                roster.lanes[slot.0].activity = activity_of(segments);
             }
         }
-        drop(drafts);
+        drop(roster);
 
         let contexts = self.tables().contexts.clone();
-        let Ok(scan) = scan(&contexts, &steps, TimeRange::new(Time(0), Time(u64::MAX)), &self.progress) else {
+        let Ok(scan) = scan(&contexts, &steps, TimeRange::ALL, &self.progress) else {
             return Ok(());
         };
         let facts: Vec<(Activity, Option<TimeRange>)> =
             segments.par_iter().map(|segments| (activity_of(segments), segments.steps().span())).collect();
         let mut damaged = scan.unsorted;
-        let mut drafts = self.lanes.lock();
+        let mut roster = self.roster.lock();
         for (position, (slot, (activity, span))) in slots.iter().zip(facts).enumerate() {
-            (drafts[slot.0].activity, drafts[slot.0].span) = (activity, span);
+            (roster.lanes[slot.0].activity, roster.lanes[slot.0].span) = (activity, span);
             damaged.extend(span.filter(|span| !clock.covers(*span)).map(|_| position));
         }
-        drop(drafts);
+        drop(roster);
 
         let unknown = scan.totals.iter().filter(|(id, _)| contexts.get(*id).function == FunctionId::UNKNOWN);
         self.warn_unknown_contexts(file, unknown.map(|(_, total)| total.count).sum());
@@ -65,7 +80,7 @@ impl TraceBuilder {
     }
 
     pub fn warn_unknown_contexts(&self, file: &str, samples: u64) {
-        let cause = "samples refer to calling contexts that the database does not define; they are shown as unknown";
+        let cause = "samples refer to calling contexts that the trace does not define; they are shown as unknown";
         self.warn_counted(file, cause, samples);
     }
 
@@ -75,9 +90,10 @@ impl TraceBuilder {
         slot: LaneSlot,
         file: &str,
         clock: Clock,
-        samples: impl ExactSizeIterator<Item = (u64, ContextId)>,
+        samples: impl Iterator<Item = (u64, ContextId)>,
     ) -> io::Result<()> {
-        let (mut lane, mut previous, mut lost) = (self.build_lane(slot, samples.len()), Time(0), 0);
+        let (mut lane, mut previous, mut lost) =
+            (self.build_lane(slot, samples.size_hint().1.unwrap_or(0)), Time(0), 0);
         for (count, (ticks, context)) in (1usize..).zip(samples) {
             match clock.time_after(ticks, previous) {
                 Some(time) => {

@@ -1,79 +1,155 @@
-//! Where decoded segments live: the first few megabytes on the heap, the rest in one mapped file, so that memory is
+//! Where decoded records live: the first few megabytes on the heap, the rest in one mapped file, so that memory is
 //! the page cache's business.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tempfile::TempPath;
 use zerocopy::IntoBytes;
 
-use crate::trace::{Recording, Segment, Segments, Time};
+use crate::trace::{Record, Records, Time};
 
 const HEAP_BYTES: usize = 16 << 20;
-/// The file is mapped in large sparse parts, since a process may have only some 65,000 mappings.
-const ARENA_BYTES: usize = 1 << 30;
+/// The file is mapped in sparse parts that grow with it, since a process may have only some 65,000 mappings.
+const ARENA_BYTES: RangeInclusive<u64> = 32 << 20..=1 << 30;
 
-/// The folder for working files. They have no name, so they vanish with the process however it ends.
-#[derive(Clone, Debug)]
+/// The folder for indexes and working files.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Scratch(pub PathBuf);
 
 impl Scratch {
-    /// Home folders on clusters are often read-only on compute nodes; then the system's temporary folder serves.
+    /// How the name of an index begins and ends while it is being written. Its writer holds a lock on it.
+    pub const UNFINISHED: (&str, &str) = ("traceloom-index-", ".unfinished");
+
+    /// A file without a name, which vanishes with the process however that ends. Home folders on clusters are often
+    /// read-only on compute nodes; then the system's temporary folder serves.
     pub fn file(&self) -> io::Result<File> {
         let in_folder = std::fs::create_dir_all(&self.0).and_then(|()| tempfile::tempfile_in(&self.0));
         in_folder.or_else(|_| tempfile::tempfile())
     }
+
+    fn unfinished_index(&self) -> io::Result<(File, TempPath)> {
+        std::fs::create_dir_all(&self.0)?;
+        let (prefix, suffix) = Scratch::UNFINISHED;
+        let named = tempfile::Builder::new().prefix(prefix).suffix(suffix).tempfile_in(&self.0)?;
+        // Not every file system has locks.
+        let _ = named.as_file().try_lock();
+        Ok(named.into_parts())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    Process,
+    /// The file gets a name, so that it can be kept.
+    Lasting,
 }
 
 pub(super) struct Store {
     scratch: Scratch,
+    lifetime: Lifetime,
     heap_bytes: AtomicUsize,
-    index: Mutex<Option<IndexFile>>,
+    file: Mutex<Option<StoreFile>>,
 }
 
-struct IndexFile {
+struct StoreFile {
     file: File,
-    /// The part of the file's last mapping that no lane has taken.
+    name: Option<TempPath>,
+    /// The part of the file's last mapping that no column has taken.
     free: Bytes,
     length: u64,
+    /// Without the holes.
+    written: u64,
 }
 
-/// A lane's part of the index file. What has been written there never changes.
+/// A column's part of the file. What has been written there never changes.
 struct Extent {
     mapped: Bytes,
     offset: u64,
     written: usize,
+    checksum: crc32fast::Hasher,
+}
+
+/// The records of a column, as far as they were flushed.
+#[derive(Clone, Default)]
+pub(super) struct Stored {
+    pub bytes: Bytes,
+    /// `None` if they are not in the store's file.
+    pub placement: Option<Placement>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Placement {
+    pub offset: u64,
+    pub length: u64,
+    pub checksum: u32,
+}
+
+impl Stored {
+    pub fn elsewhere(bytes: Bytes) -> Stored {
+        Stored { bytes, placement: None }
+    }
+
+    pub fn records<T: Record>(&self) -> Records<T> {
+        Records::new(self.bytes.clone())
+    }
 }
 
 impl Store {
-    pub fn new(scratch: Scratch) -> Self {
-        Store { scratch, heap_bytes: AtomicUsize::new(0), index: Mutex::new(None) }
+    pub fn new(scratch: Scratch, lifetime: Lifetime) -> Self {
+        Store { scratch, lifetime, heap_bytes: AtomicUsize::new(0), file: Mutex::new(None) }
     }
 
-    fn with_index<T>(&self, action: impl FnOnce(&mut IndexFile) -> io::Result<T>) -> io::Result<T> {
-        let index = &mut *self.index.lock();
-        action(match index {
-            Some(index) => index,
-            None => index.insert(IndexFile { file: self.scratch.file()?, free: Bytes::new(), length: 0 }),
+    fn with_file<T>(&self, action: impl FnOnce(&mut StoreFile) -> io::Result<T>) -> io::Result<T> {
+        let slot = &mut *self.file.lock();
+        if let Some(file) = slot {
+            return action(file);
+        }
+        let named = (self.lifetime == Lifetime::Lasting).then(|| self.scratch.unfinished_index().ok()).flatten();
+        let (file, name) = match named {
+            Some((file, name)) => (file, Some(name)),
+            None => (self.scratch.file()?, None),
+        };
+        action(slot.insert(StoreFile { file, name, free: Bytes::new(), length: 0, written: 0 }))
+    }
+
+    pub fn has_file(&self) -> bool {
+        self.file.lock().is_some()
+    }
+
+    /// Hands over the file, positioned at the end of what columns took, with its name and the bytes that were written.
+    /// Nothing more may be stored.
+    pub fn release(&self) -> io::Result<(File, TempPath, u64)> {
+        self.with_file(|store| {
+            let name = store.name.take().ok_or_else(|| io::Error::other("the cache folder cannot be written"))?;
+            let end = store.length - store.free.len() as u64;
+            store.file.set_len(end)?;
+            store.file.seek(SeekFrom::Start(end))?;
+            Ok((store.file.try_clone()?, name, store.written))
         })
     }
 }
 
-impl IndexFile {
+impl StoreFile {
     fn allocate(&mut self, bytes: usize) -> io::Result<Extent> {
         if self.free.len() < bytes {
-            let arena = bytes.next_multiple_of(ARENA_BYTES);
+            let arena = bytes.next_multiple_of(
+                (2 * self.length).next_power_of_two().clamp(*ARENA_BYTES.start(), *ARENA_BYTES.end()) as usize,
+            );
             self.file.set_len(self.length + arena as u64)?;
-            // SAFETY: the file has no name, so only this process can reach it, and a part is read only once written.
+            // SAFETY: no other program writes to the file or shortens it, and a part is read only once it is written.
             let map = unsafe { memmap2::MmapOptions::new().offset(self.length).len(arena).map(&self.file)? };
             self.free = Bytes::from_owner(map);
             self.length += arena as u64;
         }
         let offset = self.length - self.free.len() as u64;
-        Ok(Extent { mapped: self.free.split_to(bytes), offset, written: 0 })
+        Ok(Extent { mapped: self.free.split_to(bytes), offset, written: 0, checksum: crc32fast::Hasher::new() })
     }
 
     /// Writes through the file and not the mapping, so that a full disk is an error and not a signal.
@@ -81,30 +157,61 @@ impl IndexFile {
         self.file.seek(SeekFrom::Start(extent.offset + extent.written as u64))?;
         self.file.write_all(bytes)?;
         extent.written += bytes.len();
+        self.written += bytes.len() as u64;
         Ok(())
     }
 }
 
-/// The segments of one lane that is being built.
-pub(super) struct LaneStore {
+/// An array of records that is being built.
+pub(super) struct Column<T> {
     pub last_time: Time,
-    buffer: Vec<Segment>,
+    /// How many records were earlier than the one before them.
+    pub backwards: u64,
+    buffer: Vec<T>,
     /// How much of the buffer has been counted against the heap's allowance.
     heap_bytes: usize,
-    extent: Option<Extent>,
-    expected_bytes: usize,
+    extent: Option<Box<Extent>>,
+    /// A hint. Room that is not used is a hole in the file, and a column that outgrows its room is copied.
+    pub expected: usize,
 }
 
-impl LaneStore {
-    pub fn new(expected_segments: usize) -> Self {
-        let expected_bytes = expected_segments * size_of::<Segment>();
-        LaneStore { last_time: Time(0), buffer: Vec::new(), heap_bytes: 0, extent: None, expected_bytes }
+impl<T> Default for Column<T> {
+    fn default() -> Self {
+        Column { last_time: Time(0), backwards: 0, buffer: Vec::new(), heap_bytes: 0, extent: None, expected: 0 }
+    }
+}
+
+impl<T: Record> Column<T> {
+    const GROWTH: usize = 6;
+
+    pub fn of(records: Vec<T>) -> Self {
+        Column { buffer: records, ..Column::default() }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, segment: Segment) {
-        self.last_time = segment.time();
-        self.buffer.push(segment);
+    pub fn push_in_order(&mut self, record: T) {
+        self.last_time = record.time();
+        self.buffer.push(record);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, record: T) {
+        self.backwards += u64::from(record.time() < self.last_time);
+        self.push_in_order(record);
+    }
+
+    pub fn count(&self) -> usize {
+        self.buffer.len() + self.extent.as_ref().map_or(0, |extent| extent.written / size_of::<T>())
+    }
+
+    pub fn flush_if_over(&mut self, bytes: usize, store: &Store) -> io::Result<()> {
+        if self.buffer.as_bytes().len() - self.heap_bytes <= bytes {
+            return Ok(());
+        }
+        if self.expected < self.count() {
+            self.expected = Self::GROWTH * self.count();
+        }
+        self.flush(store)
     }
 
     pub fn flush(&mut self, store: &Store) -> io::Result<()> {
@@ -117,40 +224,62 @@ impl LaneStore {
             self.heap_bytes = bytes.len();
             return Ok(());
         }
-        self.extent = Some(store.with_index(|index| {
+        let expected = self.expected.saturating_mul(size_of::<T>());
+        let mut extent = store.with_file(|file| {
             let mut extent = match self.extent.take() {
                 Some(extent) if extent.written + bytes.len() <= extent.mapped.len() => extent,
                 Some(full) => {
-                    let mut larger = index.allocate(4 * (full.written + bytes.len()))?;
-                    index.append(&mut larger, &full.mapped[..full.written])?;
-                    larger
+                    let mut larger = file.allocate(expected.max(Self::GROWTH * (full.written + bytes.len())))?;
+                    file.append(&mut larger, &full.mapped[..full.written])?;
+                    Box::new(Extent { checksum: full.checksum, ..larger })
                 }
-                None => index.allocate(self.expected_bytes.max(bytes.len()))?,
+                None => Box::new(file.allocate(expected.max(bytes.len()))?),
             };
-            index.append(&mut extent, bytes)?;
+            file.append(&mut extent, bytes)?;
             Ok(extent)
-        })?);
+        })?;
+        if store.lifetime == Lifetime::Lasting {
+            extent.checksum.update(bytes);
+        }
+        self.extent = Some(extent);
         self.buffer.clear();
         self.heap_bytes = 0;
         Ok(())
     }
 
-    /// All segments up to the last flush.
-    pub fn bytes(&self) -> Bytes {
-        match &self.extent {
-            Some(extent) => extent.mapped.slice(..extent.written),
-            None => Bytes::copy_from_slice(self.buffer.as_bytes()),
+    /// Flushes, and gives all records so far.
+    pub fn publish(&mut self, store: &Store) -> io::Result<Stored> {
+        self.flush(store)?;
+        let Some(extent) = &self.extent else {
+            return Ok(Stored::elsewhere(Bytes::copy_from_slice(self.buffer.as_bytes())));
+        };
+        let (offset, length, checksum) = (extent.offset, extent.written as u64, extent.checksum.clone().finalize());
+        Ok(Stored {
+            bytes: extent.mapped.slice(..extent.written),
+            placement: Some(Placement { offset, length, checksum }),
+        })
+    }
+
+    /// Empties the column into memory.
+    pub fn take(&mut self) -> Vec<T> {
+        let Column { buffer, extent, .. } = std::mem::take(self);
+        match extent {
+            Some(extent) => [&Records::new(extent.mapped.slice(..extent.written)), &buffer[..]].concat(),
+            None => buffer,
         }
     }
 
     /// Sorts by time, keeping the order of equal times.
-    pub fn sort(&mut self, store: &Store) -> io::Result<()> {
-        self.flush(store)?;
-        if self.extent.is_some() {
-            self.buffer = Segments::new(self.bytes(), Recording::Samples).steps().segments.to_vec();
-            self.extent = None;
+    pub fn sort(&mut self) {
+        if self.backwards > 0 {
+            let mut records = self.take();
+            records.sort_by_key(Record::time);
+            *self = Column::of(records);
         }
-        self.buffer.sort_by_key(Segment::time);
-        Ok(())
+    }
+
+    pub fn finish(mut self, store: &Store) -> io::Result<Stored> {
+        self.sort();
+        self.publish(store)
     }
 }

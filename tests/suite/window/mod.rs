@@ -2,6 +2,7 @@
 
 mod colours;
 mod filtering;
+mod layers;
 mod navigating;
 mod opening;
 
@@ -12,9 +13,8 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use traceloom::app::App;
 use traceloom::cli::ScopeArgs;
-use traceloom::engine::Source;
+use traceloom::engine::{Cache, Source};
 use traceloom::settings::SettingsFile;
-use traceloom::trace::Scratch;
 
 use crate::program::*;
 
@@ -24,9 +24,9 @@ struct Window(Harness<'static, Option<App>>);
 
 impl Window {
     fn start(sandbox: &Sandbox, source: Source, scope: ScopeArgs, scale: f32) -> Window {
-        let (scratch, settings) = (Scratch(sandbox.path("cache")), SettingsFile::in_folder(&sandbox.path("data")));
+        let (cache, settings) = (Cache::at(sandbox.path("cache")), SettingsFile::in_folder(&sandbox.path("data")));
         let frame = move |ui: &mut egui::Ui, app: &mut Option<App>| {
-            let new = || App::new(ui.ctx(), source.clone(), scope.clone(), scratch.clone(), Some(settings.clone()));
+            let new = || App::new(ui.ctx(), source.clone(), None, scope.clone(), cache.clone(), Some(settings.clone()));
             app.get_or_insert_with(new).ui(ui);
         };
         let builder =

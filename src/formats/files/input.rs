@@ -1,0 +1,157 @@
+//! One file, and its bytes.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use flate2::bufread::MultiGzDecoder;
+
+use crate::formats::ReadError;
+use crate::trace::{Progress, Scratch};
+
+/// Larger unpacked files go to the scratch folder.
+const UNPACKED_IN_MEMORY: u64 = 16 << 20;
+/// Smaller files are read: unmapping interrupts every core, which adds up over 100,000 of them.
+const LEAST_MAPPED: u64 = 128 << 10;
+pub(super) const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
+
+pub struct InputFile {
+    pub name: String,
+    /// The name in lower case and without `.gz` or `.z`, since copies between systems change both.
+    pub key: String,
+    pub path: PathBuf,
+    archived: Option<Bytes>,
+    /// Taken before the file is first read, so that any later change shows.
+    stamp: OnceLock<Option<Stamp>>,
+    /// The system failed to give it, which it may yet do another time.
+    pub(super) has_failed: AtomicBool,
+}
+
+/// Changes whenever a file's content does.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    /// The inode and the time of its last change, which no copy or `touch` can set.
+    identity: [i64; 3],
+}
+
+impl From<Metadata> for Stamp {
+    fn from(metadata: Metadata) -> Stamp {
+        #[cfg(unix)]
+        let identity = {
+            use std::os::unix::fs::MetadataExt;
+            [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+        };
+        #[cfg(not(unix))]
+        let identity = [0; 3];
+        Stamp { size: metadata.len(), modified: metadata.modified().ok(), identity }
+    }
+}
+
+impl InputFile {
+    pub(super) fn new(path: PathBuf, archived: Option<Bytes>) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        InputFile { key: key_of(&name), name, path, archived, stamp: OnceLock::new(), has_failed: false.into() }
+    }
+
+    pub(super) fn stamp(&self) -> Option<Stamp> {
+        *self.stamp.get_or_init(|| self.path.metadata().ok().map(Stamp::from))
+    }
+
+    /// As stored, so before unpacking.
+    pub fn size(&self) -> u64 {
+        self.archived.as_ref().map_or_else(|| self.stamp().map_or(0, |stamp| stamp.size), |bytes| bytes.len() as u64)
+    }
+
+    /// The key without its extension.
+    pub fn stem(&self) -> &str {
+        self.key.rsplit_once('.').map_or(&self.key, |(stem, _)| stem)
+    }
+
+    pub fn extension(&self) -> &str {
+        self.key.rsplit_once('.').map_or("", |(_, extension)| extension)
+    }
+
+    pub fn error(&self, cause: impl ToString) -> ReadError {
+        ReadError::input(&self.path, cause)
+    }
+
+    pub(super) fn stored_bytes(&self) -> Result<Bytes, ReadError> {
+        let stored = self.archived.clone().map_or_else(|| map_path(&self.path, self.size()), Ok);
+        stored.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+    }
+
+    pub fn check_readable(&self) -> Result<(), ReadError> {
+        self.stored_bytes().map(drop)
+    }
+
+    /// The first `length` bytes of the content, or fewer. Unpacks no more than that.
+    pub fn head(&self, length: u64) -> Vec<u8> {
+        let stored = self.stored_bytes().unwrap_or_default();
+        let mut head = Vec::new();
+        let content: &mut dyn Read =
+            if stored.starts_with(&GZIP_MAGIC) { &mut MultiGzDecoder::new(&*stored) } else { &mut &*stored };
+        let _ = content.take(length).read_to_end(&mut head);
+        head
+    }
+}
+
+pub(super) fn key_of(name: &str) -> String {
+    let lower = name.to_lowercase();
+    let unzipped = lower.strip_suffix(".gz").unwrap_or(&lower);
+    unzipped.strip_suffix(".z").unwrap_or(unzipped).to_owned()
+}
+
+pub(super) fn describe(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "no such file or folder".to_owned(),
+        _ => format!("cannot be read: {error}"),
+    }
+}
+
+fn map_path(path: &Path, size: u64) -> Result<Bytes, ReadError> {
+    let mapped = match size {
+        // Opening a pipe would wait for a writer.
+        0 if path.metadata().is_ok_and(|metadata| !metadata.is_file()) => {
+            Err(io::Error::other("it is not a regular file"))
+        }
+        ..LEAST_MAPPED => std::fs::read(path).map(Bytes::from),
+        _ => File::open(path).and_then(|file| map(&file)),
+    };
+    mapped.map_err(|error| ReadError::input(path, describe(&error)))
+}
+
+fn map(file: &File) -> io::Result<Bytes> {
+    // SAFETY: traces may be larger than memory, so they are mapped. Every byte is treated as untrusted, and a finished
+    // trace is not expected to change while it is open.
+    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(file)? }))
+}
+
+/// The content of `stored`, and whether it is all there.
+pub(super) fn unpack(stored: Bytes, scratch: &Scratch, progress: &Progress) -> Result<(Bytes, bool), ReadError> {
+    if !stored.starts_with(&GZIP_MAGIC) {
+        return Ok((stored, true));
+    }
+    let mut decoder = MultiGzDecoder::new(&*stored);
+    let (mut part, mut spilled) = (Vec::new(), None);
+    loop {
+        progress.check()?;
+        part.clear();
+        let complete = (&mut decoder).take(UNPACKED_IN_MEMORY).read_to_end(&mut part).is_ok();
+        let is_last = !complete || (part.len() as u64) < UNPACKED_IN_MEMORY;
+        let file = match &mut spilled {
+            None if is_last => return Ok((part.into(), complete)),
+            None => spilled.insert(scratch.file()?),
+            Some(file) => file,
+        };
+        file.write_all(&part)?;
+        if is_last {
+            return Ok((map(file)?, complete));
+        }
+    }
+}

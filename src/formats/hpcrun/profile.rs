@@ -1,0 +1,107 @@
+//! A thread's `.hpcrun` file: who the thread is, and the tree that the ids in its trace refer to.
+
+use std::borrow::Cow;
+
+use bytes::Buf;
+use rustc_hash::FxHashMap;
+
+use crate::formats::hpctoolkit::place_from;
+use crate::formats::{InputFile, ReadError};
+use crate::trace::Place;
+
+const MAGIC: &[u8] = b"HPCRUN-profile____";
+const FOOTER_MAGIC: &[u8] = b"HPCRUNsm";
+const FOOTER_BYTES: usize = 112;
+
+#[derive(Clone, Copy)]
+enum Section {
+    Header,
+    Modules,
+    Tree,
+    KindNames = 4,
+    Values,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub parent: u32,
+    pub module: u16,
+    pub offset: u64,
+}
+
+pub struct Profile<'a> {
+    bytes: &'a [u8],
+}
+
+fn text<'a>(bytes: &mut &'a [u8]) -> Option<Cow<'a, str>> {
+    let length = bytes.try_get_u32().ok()?;
+    bytes.split_off(..length as usize).map(String::from_utf8_lossy)
+}
+
+impl<'a> Profile<'a> {
+    pub fn parse(bytes: &'a [u8], file: &InputFile) -> Result<Self, ReadError> {
+        match bytes.strip_prefix(MAGIC).and_then(|rest| rest.get(..5)) {
+            Some(b"04.00") if bytes.ends_with(FOOTER_MAGIC) && bytes.len() >= FOOTER_BYTES => Ok(Profile { bytes }),
+            Some(b"04.00") => Err(file.error("the file is cut short, as when a run is killed")),
+            Some(version) => {
+                let version = version.escape_ascii();
+                Err(file.error(format!(
+                    "version {version} is not supported, only 04.00; open the database that hpcprof makes of it"
+                )))
+            }
+            None if bytes.len() < MAGIC.len() + 5 => {
+                Err(file.error("the file is empty or cut, as when a run is killed"))
+            }
+            None => Err(file.error("this is not an HPCToolkit profile, or its header is damaged")),
+        }
+    }
+
+    fn section(&self, section: Section) -> Option<&'a [u8]> {
+        let mut bounds = self.bytes.get(self.bytes.len() - FOOTER_BYTES + 16 * section as usize..)?;
+        self.bytes.get(bounds.try_get_u64().ok()? as usize..)
+    }
+
+    pub fn header(&self) -> Option<Vec<(Cow<'a, str>, Cow<'a, str>)>> {
+        let mut rest = self.section(Section::Header)?.get(MAGIC.len() + 6..)?;
+        (0..rest.try_get_u32().ok()?).map(|_| text(&mut rest).zip(text(&mut rest))).collect()
+    }
+
+    pub fn modules(&self) -> Option<FxHashMap<u16, Cow<'a, str>>> {
+        let mut rest = self.section(Section::Modules)?;
+        let count = rest.try_get_u32().ok()?;
+        let module = |_| {
+            let (id, path, _flags) = (rest.try_get_u16().ok()?, text(&mut rest)?, rest.try_get_u64().ok()?);
+            Some((id, path))
+        };
+        (0..count).map(module).collect()
+    }
+
+    pub fn tree(&self) -> Option<FxHashMap<u32, Node>> {
+        let mut rest = self.section(Section::Tree)?;
+        let count = rest.try_get_u64().ok()?;
+        let node = |mut node: &[u8]| {
+            (node.get_u32(), Node { parent: node.get_u32(), module: node.get_u16(), offset: node.get_u64() })
+        };
+        Some(rest.get(..usize::try_from(count).ok()?.checked_mul(19)?)?.chunks_exact(19).map(node).collect())
+            .filter(|tree: &FxHashMap<u32, Node>| !tree.contains_key(&0))
+    }
+
+    /// And the id of its host.
+    pub fn place(&self) -> Option<(Place, Option<u64>)> {
+        let mut rest = self.section(Section::KindNames)?;
+        let count = rest.try_get_u16().ok()?;
+        let kinds: FxHashMap<u16, Cow<str>> =
+            (0..count).map(|_| rest.try_get_u16().ok().zip(text(&mut rest))).collect::<Option<_>>()?;
+        let (mut rest, mut items, mut host) = (self.section(Section::Values)?, Vec::new(), None);
+        for _ in 0..rest.try_get_u16().ok()? {
+            let (kind, physical, logical) =
+                (rest.try_get_u16().ok()? & 0x3fff, rest.try_get_u64().ok()?, rest.try_get_u64().ok()?);
+            match kinds.get(&kind).map(|name| &**name) {
+                Some("NODE") => host = Some(physical),
+                Some(name) => items.push((name, logical as u32)),
+                None => {}
+            }
+        }
+        Some((place_from(items), host))
+    }
+}

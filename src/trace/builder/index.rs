@@ -1,0 +1,193 @@
+//! A decoded trace as one file: the columns where they were written, a table of contents, the cache's label, and a
+//! trailer. Every byte that is used has a checksum, and no lane is shown before it has been checked.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
+
+use bytes::Bytes;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::TempPath;
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use super::log::Logged;
+use super::roster::{Draft, Roster};
+use super::store::{Placement, Stored};
+use super::{Notes, Tables, TraceBuilder};
+use crate::trace::{Activity, Cancelled, Progress, SiteId, TimeRange};
+
+const MAGIC: [u8; 16] = *b"traceloom index1";
+/// One long lane is checked in pieces of this size, on all cores.
+const PIECE_BYTES: usize = 4 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum IndexError {
+    #[error("the index is damaged")]
+    Damaged,
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Trailer {
+    contents: Section,
+    label: Section,
+    magic: [u8; 16],
+}
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+struct Section {
+    offset: U64,
+    length: U64,
+    checksum: U32,
+}
+
+impl From<Placement> for Section {
+    fn from(Placement { offset, length, checksum }: Placement) -> Section {
+        Section { offset: offset.into(), length: length.into(), checksum: checksum.into() }
+    }
+}
+
+impl From<Section> for Placement {
+    fn from(Section { offset, length, checksum }: Section) -> Placement {
+        Placement { offset: offset.get(), length: length.get(), checksum: checksum.get() }
+    }
+}
+
+/// The placements of lanes are in the order of the roster.
+type Contents = (Tables, Roster, Notes, Vec<Placement>, Vec<(SiteId, Logged<Placement>)>);
+
+/// Adds to the end of an index.
+struct Appender {
+    file: BufWriter<File>,
+    offset: u64,
+    size: u64,
+}
+
+impl Appender {
+    fn append(&mut self, bytes: &[u8]) -> io::Result<Placement> {
+        self.file.write_all(bytes)?;
+        let placement = Placement { offset: self.offset, length: bytes.len() as u64, checksum: crc32fast::hash(bytes) };
+        (self.offset, self.size) = (self.offset + placement.length, self.size + placement.length);
+        Ok(placement)
+    }
+
+    fn place(&mut self, column: &Stored) -> io::Result<Placement> {
+        column.placement.map_or_else(|| self.append(&column.bytes), Ok)
+    }
+
+    fn encode(&mut self, value: &impl Serialize) -> io::Result<Section> {
+        Ok(self.append(&postcard::to_stdvec(value).map_err(io::Error::other)?)?.into())
+    }
+}
+
+impl TraceBuilder {
+    /// Whether the trace is too large for the heap.
+    pub fn has_spilled(&self) -> bool {
+        self.store.has_file()
+    }
+
+    /// Completes the index of a trace that has been read to its end. It is deleted unless the caller renames it.
+    pub fn write_index(&self, label: &impl Serialize) -> io::Result<(TempPath, u64)> {
+        self.settle_lanes();
+        let (mut file, name, size) = self.store.release()?;
+        let mut out = Appender { offset: file.stream_position()?, file: BufWriter::with_capacity(1 << 20, file), size };
+        let roster = self.roster.lock();
+        let lanes: Vec<Placement> =
+            roster.lanes.iter().map(|lane| out.place(&lane.segments)).collect::<io::Result<_>>()?;
+        let mut logs = Vec::new();
+        for (&site, [a, b, c, d]) in self.logs.lock().iter() {
+            logs.push((site, [out.place(a)?, out.place(b)?, out.place(c)?, out.place(d)?]));
+        }
+        let contents = out.encode(&(&*self.tables(), &*roster, &*self.notes.lock(), lanes, logs))?;
+        let trailer = Trailer { contents, label: out.encode(&(out.size, label))?, magic: MAGIC };
+        out.append(trailer.as_bytes())?;
+        out.file.flush()?;
+        Ok((name, out.size))
+    }
+}
+
+/// An index file, mapped and not yet trusted.
+pub struct Index {
+    bytes: Bytes,
+    trailer: Trailer,
+}
+
+impl Index {
+    /// `None` if it is missing, or no whole index of this version.
+    pub fn open(path: &Path) -> Option<Index> {
+        // SAFETY: an index never changes once it has its name; it is only replaced or removed as a whole.
+        let bytes = Bytes::from_owner(unsafe { memmap2::Mmap::map(&File::open(path).ok()?) }.ok()?);
+        let (_, trailer) = Trailer::read_from_suffix(&bytes).ok()?;
+        (trailer.magic == MAGIC).then_some(Index { bytes, trailer })
+    }
+
+    /// With the room that the index takes on disk, which its holes do not.
+    pub fn label<Label: DeserializeOwned>(&self) -> Option<(u64, Label)> {
+        self.decode(self.trailer.label, &Progress::default()).ok()
+    }
+
+    /// Fills an empty builder, lane by lane. After an error it holds only what was sound.
+    pub fn restore(&self, builder: &TraceBuilder) -> Result<(), IndexError> {
+        let progress = builder.progress();
+        let (tables, mut roster, mut notes, lanes, logs): Contents = self.decode(self.trailer.contents, progress)?;
+        let columns = lanes.iter().chain(logs.iter().flat_map(|(_, columns)| columns));
+        progress.expect_bytes(columns.fold(0, |bytes, column| column.length.saturating_add(bytes)));
+        let pending = |draft: &mut Draft| std::mem::replace(&mut draft.activity, Activity::Pending);
+        let activities: Vec<Activity> = roster.lanes.iter_mut().map(pending).collect();
+        if activities.len() != lanes.len() {
+            return Err(IndexError::Damaged);
+        }
+        let whole_run = notes.whole_run.take();
+        notes.expected_span = roster.lanes.iter().filter_map(|draft| draft.span).reduce(TimeRange::hull);
+        *builder.tables() = tables;
+        *builder.notes.lock() = notes;
+        *builder.roster.lock() = roster;
+        // Bridged, so that the picture fills from the top.
+        lanes.into_iter().zip(activities).enumerate().par_bridge().try_for_each(|(slot, (placement, activity))| {
+            let segments = self.column(placement, progress)?;
+            let draft = &mut builder.roster.lock().lanes[slot];
+            (draft.segments, draft.activity) = (segments, activity);
+            Ok::<(), IndexError>(())
+        })?;
+        let column = |placement| self.column(placement, progress);
+        let logs = logs
+            .into_par_iter()
+            .map(|(site, [a, b, c, d])| Ok((site, [column(a)?, column(b)?, column(c)?, column(d)?])));
+        *builder.logs.lock() = logs.collect::<Result<_, IndexError>>()?;
+        builder.notes.lock().whole_run = whole_run;
+        Ok(())
+    }
+
+    fn decode<T: DeserializeOwned>(&self, section: Section, progress: &Progress) -> Result<T, IndexError> {
+        postcard::from_bytes(&self.column(section.into(), progress)?.bytes).map_err(|_| IndexError::Damaged)
+    }
+
+    fn column(&self, placement: Placement, progress: &Progress) -> Result<Stored, IndexError> {
+        let end = placement.offset.checked_add(placement.length).filter(|&end| end <= self.bytes.len() as u64);
+        let bytes = self.bytes.slice(placement.offset as usize..end.ok_or(IndexError::Damaged)? as usize);
+        let of_piece = |piece: &[u8]| {
+            progress.check()?;
+            let mut checksum = crc32fast::Hasher::new();
+            checksum.update(piece);
+            progress.advance(piece.len() as u64);
+            Ok::<_, Cancelled>(checksum)
+        };
+        let checksum = match bytes.len() {
+            ..=PIECE_BYTES => of_piece(&bytes)?,
+            _ => bytes.par_chunks(PIECE_BYTES).map(of_piece).try_reduce(
+                crc32fast::Hasher::new,
+                |mut first, second| {
+                    first.combine(&second);
+                    Ok(first)
+                },
+            )?,
+        };
+        if checksum.finalize() == placement.checksum { Ok(Stored::elsewhere(bytes)) } else { Err(IndexError::Damaged) }
+    }
+}

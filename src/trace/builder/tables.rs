@@ -1,0 +1,58 @@
+//! The names that all lanes share.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::trace::{Context, ContextId, Contexts, Counter, CounterId, CounterKind, Functions, InstantName};
+
+/// Snapshots share functions and contexts, so the first change after one copies them.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tables {
+    pub(super) functions: Arc<Functions>,
+    pub(super) contexts: Arc<Contexts>,
+    pub(super) counters: Vec<Counter>,
+    pub(super) instant_names: Vec<Arc<str>>,
+    #[serde(skip)]
+    known_contexts: FxHashMap<Context, ContextId>,
+    #[serde(skip)]
+    known_counters: FxHashMap<Arc<str>, CounterId>,
+    #[serde(skip)]
+    known_instants: FxHashMap<Arc<str>, InstantName>,
+}
+
+impl Tables {
+    pub fn functions(&mut self) -> &mut Functions {
+        Arc::make_mut(&mut self.functions)
+    }
+
+    pub fn contexts(&mut self) -> &mut Contexts {
+        Arc::make_mut(&mut self.contexts)
+    }
+
+    /// The one id for this parent and function.
+    pub fn intern_context(&mut self, context: Context) -> ContextId {
+        *self.known_contexts.entry(context).or_insert_with(|| Arc::make_mut(&mut self.contexts).push(context))
+    }
+
+    /// `unit` may be empty. Of definitions that disagree the greatest wins, whatever the order of loading.
+    pub fn intern_counter(&mut self, name: &str, unit: &str, kind: CounterKind) -> CounterId {
+        let counter = Counter { name: name.into(), unit: (!unit.is_empty()).then(|| unit.into()), kind };
+        let id = *self.known_counters.entry(counter.name.clone()).or_insert(CounterId(self.counters.len() as u32));
+        match self.counters.get_mut(id.0 as usize) {
+            Some(known) => *known = counter.max(known.clone()),
+            None => self.counters.push(counter),
+        }
+        id
+    }
+
+    pub fn intern_instant(&mut self, name: &str) -> InstantName {
+        self.known_instants.get(name).copied().unwrap_or_else(|| {
+            let (id, name) = (InstantName(self.instant_names.len() as u32), Arc::<str>::from(name));
+            self.known_instants.insert(name.clone(), id);
+            self.instant_names.push(name);
+            id
+        })
+    }
+}
