@@ -23,6 +23,7 @@ pub enum Action {
     Undo,
     Redo,
     SetMode(Mode),
+    UseTraceColours(bool),
     /// By the label of a row in the function list.
     Highlight(Option<String>),
     SetCrosshair(Crosshair),

@@ -27,6 +27,7 @@ pub struct Document {
     /// The lanes of the last filter that has been answered.
     pub shown: Option<(LaneFilter, Selection)>,
     pub mode: Mode,
+    pub ignores_trace_colours: bool,
     pub highlight: Option<String>,
     pub crosshair: Option<Crosshair>,
     /// When the last step of a gradual change was made, in egui's seconds.
@@ -92,6 +93,7 @@ impl Document {
             all,
             shown,
             mode,
+            ignores_trace_colours: false,
             highlight,
             crosshair,
             gesture_time,
@@ -152,6 +154,7 @@ impl Document {
                 level: self.view().level,
                 mode: self.mode,
                 scheme: settings.scheme,
+                ignores_trace_colours: self.ignores_trace_colours,
                 rules: settings.rules.clone(),
                 highlight: self.highlight.clone().map(Highlight::Item),
             },

@@ -1,6 +1,6 @@
 //! The menus, and the controls that are used all the time.
 
-use egui::{Align, Button, ComboBox, DragValue, Layout, MenuBar, RichText, Ui};
+use egui::{Align, Button, Checkbox, ComboBox, DragValue, Layout, MenuBar, RichText, Ui};
 
 use super::action::{Action, Actions, Navigation};
 use super::document::Document;
@@ -82,6 +82,13 @@ fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
     });
     ui.separator();
     bound_item(ui, Action::ShowColours(true), actions);
+    if let Some(document) = document.filter(|document| document.overview.has_colours) {
+        let is_possible = settings.scheme == Scheme::Standard;
+        let mut is_used = is_possible && !document.ignores_trace_colours;
+        if ui.add_enabled(is_possible, Checkbox::new(&mut is_used, "The trace's own colours")).changed() {
+            actions.push(Action::UseTraceColours(is_used));
+        }
+    }
     scheme_checkbox(ui, settings, actions);
     ui.separator();
     for (theme, name) in [(Theme::Dark, "Dark"), (Theme::Light, "Light")] {

@@ -65,6 +65,7 @@ impl App {
             }
             (Action::Redo, Some(document)) => document.history.redo(),
             (Action::SetMode(mode), Some(document)) => document.mode = mode,
+            (Action::UseTraceColours(used), Some(document)) => document.ignores_trace_colours = !used,
             (Action::Highlight(label), Some(document)) => document.highlight = label,
             (Action::SetCrosshair(crosshair), Some(document)) => document.crosshair = Some(crosshair),
             (Action::Dismiss, Some(document)) if document.highlight.is_some() => document.highlight = None,

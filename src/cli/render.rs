@@ -43,6 +43,9 @@ pub struct Args {
     /// The colours of functions [default: as in the window]
     #[arg(long, value_enum, ignore_case = true)]
     scheme: Option<Scheme>,
+    /// Colour functions by their groups, also where the trace has colours of its own
+    #[arg(long, alias = "no-trace-colors")]
+    no_trace_colours: bool,
     /// The colours around the canvas
     #[arg(long, value_enum, default_value = "light", ignore_case = true)]
     theme: Theme,
@@ -84,6 +87,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         level: args.level,
         mode: args.mode,
         scheme: args.scheme.unwrap_or(saved.scheme),
+        ignores_trace_colours: args.no_trace_colours,
         rules: args.colour.iter().cloned().chain(saved.rules).collect(),
         highlight: args.highlight.clone().map(Highlight::Glob),
     };

@@ -175,6 +175,8 @@ pub struct Overview {
     pub segments: u64,
     /// `None` for a trace of samples, which cannot have any.
     pub events: Option<EventCounts>,
+    /// Whether the trace gives colours to its functions.
+    pub has_colours: bool,
     /// Of the deepest call stack, counting from 0.
     pub max_depth: u32,
     pub metadata: BTreeMap<String, String>,

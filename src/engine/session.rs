@@ -67,6 +67,7 @@ impl Session {
             }),
             span: trace.span,
             segments: trace.lanes.iter().map(|(_, lane)| lane.segments).sum(),
+            has_colours: trace.functions.iter().any(|(_, function)| function.colour.is_some()),
             max_depth: frames.iter().map(|(_, frames)| frames.saturating_sub(1)).max().unwrap_or(0),
             metadata: trace.metadata.clone(),
             warnings: trace.warnings.clone(),

@@ -3,8 +3,8 @@
 use super::{Align, Area, Rgb, Rows, Surface};
 use crate::trace::{Activity, LaneId, LaneTable, TimeRange};
 
-const MARK: Rgb = Rgb([0xff, 0xd8, 0x4d]);
-const LINE: Rgb = Rgb([0x7d, 0x6c, 0x30]);
+const MARK: Rgb = Rgb([0xf4, 0xf5, 0xf7]);
+const LINE: Rgb = Rgb([0x70, 0x75, 0x80]);
 const MARK_WIDTH: f32 = 2.0;
 const DASH: f32 = 6.0;
 const TEXT_SIZE: f32 = 11.0;

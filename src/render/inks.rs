@@ -38,6 +38,8 @@ pub struct Style {
     pub level: Level,
     pub mode: Mode,
     pub scheme: Scheme,
+    /// Leaves aside the colours that the trace gives its functions.
+    pub ignores_trace_colours: bool,
     pub rules: Vec<ColourRule>,
     pub highlight: Option<Highlight>,
 }
@@ -75,8 +77,9 @@ pub struct Inks {
 impl Inks {
     /// The busiest functions of the `auto` level get their colours first, so that they keep them at every level.
     pub fn new(trace: &Trace, style: &Style, items: Arc<Items>, auto: &Items, times: &[(ContextId, u64)]) -> Inks {
-        let coloured =
-            trace.functions.iter().filter(|(_, function)| function.colour.is_some() && style.level != Level::Group);
+        // A trace's colours were not chosen for colour-blind eyes.
+        let uses_own = !style.ignores_trace_colours && style.scheme == Scheme::Standard && style.level != Level::Group;
+        let coloured = trace.functions.iter().filter(|(_, function)| uses_own && function.colour.is_some());
         let mut coloured: Vec<Item> = coloured.map(|(id, _)| Item::of_function(trace, id)).collect();
         coloured.sort_unstable();
         let busiest = busiest(auto, times).filter(|_| style.level != Level::Group).chain(busiest(&items, times));

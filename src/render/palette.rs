@@ -131,7 +131,7 @@ pub struct Palette {
 }
 
 impl Palette {
-    /// `busiest` come in falling order, and `coloured` are all to which the trace gives a colour. Rules do not move
+    /// `busiest` come in falling order, and `coloured` are all that get the colour of the trace. Rules do not move
     /// other functions, so editing one changes nothing else.
     pub fn new<'a>(
         scheme: Scheme,
@@ -142,8 +142,7 @@ impl Palette {
         let swatches = GroupKind::ALL.map(|kind| scheme.swatches(kind));
         let mut palette = Palette { rules: RuleSet::new(rules), swatches, placed: FxHashMap::default() };
         let busiest: Vec<&Item> = busiest.collect();
-        // A trace's colours were not chosen for colour-blind eyes.
-        if scheme == Scheme::Standard {
+        if !coloured.is_empty() {
             palette.placed.extend(own_colours::settle(busiest.iter().copied().chain(coloured)));
         }
         let mut taken: Vec<Rgb> = busiest.iter().filter_map(|item| palette.placed.get(&item.name).copied()).collect();

@@ -41,6 +41,8 @@ impl Warnings {
                 (_, Some(example)) => format!("{line}: {cause} ({count} in all, the first `{example}`)"),
             }
         };
-        self.0.iter().map(line).collect()
+        // What is counted mostly follows from what is not, such as lone sends from a lost file.
+        let (causes, effects): (Vec<_>, Vec<_>) = self.0.iter().partition(|(_, occurrences)| occurrences.count == 0);
+        causes.into_iter().chain(effects).map(line).collect()
     }
 }

@@ -161,6 +161,7 @@ fn the_trace_has_the_first_word_on_colours_and_the_user_the_last() {
     };
     let own = pixels(&[]);
     assert!(own[0] == [255, 128, 0] && own[3] != own[0] && own[3][0] > own[3][2], "{own:?}");
+    assert_ne!(pixels(&["--no-trace-colours"])[0], own[0]);
     assert_eq!(pixels(&["--colour", "f=#0000ff"])[0], [0, 0, 255]);
 }
 

@@ -87,10 +87,10 @@ impl Tree {
         self.add_branch(Branch::All, 0, 0..self.order.len());
     }
 
-    /// Leaves out a level of which the whole trace has only one, and shows a rank of one lane as that lane.
+    /// Leaves out a level of which the whole trace has only one, and shows a node or rank of one lane as that lane.
     fn add_branch(&mut self, branch: Branch, depth: u8, lanes: Range<usize>) {
         let is_only = branch != Branch::All && lanes.len() == self.order.len();
-        if matches!(branch, Branch::Rank(..)) && lanes.len() == 1 {
+        if branch != Branch::All && lanes.len() == 1 {
             return self.rows.push(Row { branch: None, depth, lanes });
         }
         if !is_only {

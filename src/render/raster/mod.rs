@@ -137,8 +137,8 @@ fn bars(scene: &Scene, mut stretches: Vec<Stretch>) -> Vec<Bar> {
     });
     let inks = scene.inks;
     let deserves_name = |stretch: &Stretch| {
-        let item = &inks.items[stretch.ink.item()];
-        let is_idle = item.kind == GroupKind::Idle && item.own_colour.is_none();
+        let item = stretch.ink.item();
+        let is_idle = inks.items[item].kind == GroupKind::Idle && inks.colour(item).is_none();
         stretch.columns.len() >= NAMED_BAR.0 && !is_idle && stretch.ink.is_lit() == inks.has_highlight
     };
     let bar = |stretch: Stretch| {
