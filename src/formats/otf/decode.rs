@@ -8,6 +8,9 @@ use super::processes::Processes;
 use crate::formats::files::{LineFaults, lines};
 use crate::trace::{FunctionId, TickRate, Time};
 
+/// With its time and process.
+const USUAL_RECORD_BYTES: usize = 16;
+
 /// What earlier lines have set for the records after them.
 #[derive(Clone, Copy, Default)]
 pub struct Setting {
@@ -46,6 +49,8 @@ pub struct Batch {
 
 pub struct Decoder<'a> {
     pub rate: TickRate,
+    /// About how many the stream has, and at least 1.
+    pub processes: usize,
     pub shared: &'a Meanings,
     pub local: Option<&'a Meanings>,
     /// Given for a compressed stream. That has no checksum, and damage turns all that follows into likely nonsense.
@@ -62,11 +67,12 @@ impl Decoder<'_> {
         self.local.and_then(|local| local.counters.get(id)).or_else(|| self.shared.counters.get(id)).copied()
     }
 
+    #[inline(never)]
     pub fn decode(&self, text: &[u8], setting: Setting) -> Batch {
         let (mut batch, mut rest) = (Batch::default(), text);
         let (mut time, mut process) = (setting.ticks.and_then(|ticks| self.rate.time(ticks)), setting.process);
-        // Those of the current process, kept out of the table while it stays the current one.
-        let mut actions = Vec::new();
+        let room = text.len() / USUAL_RECORD_BYTES / self.processes;
+        let mut actions = process.map(|id| batch.by_process.entry(id).or_insert_with(|| Vec::with_capacity(room)));
         while let Some(&first) = rest.first() {
             let line = rest;
             let (action, after) = match first {
@@ -91,9 +97,10 @@ impl Decoder<'_> {
                         }
                         Some((id, after)) => {
                             if process != Some(id) {
-                                batch.by_process.extend(process.map(|process| (process, std::mem::take(&mut actions))));
-                                (process, actions) =
-                                    (Some(id), batch.by_process.get_mut(&id).map(std::mem::take).unwrap_or_default());
+                                (process, actions) = (
+                                    Some(id),
+                                    Some(batch.by_process.entry(id).or_insert_with(|| Vec::with_capacity(room))),
+                                );
                             }
                             rest = next_line(after);
                             continue;
@@ -120,12 +127,12 @@ impl Decoder<'_> {
                 b'A'..=b'Z' | b'#' => (Some(Action::Other((text.len() - line.len()) as u32)), line),
                 _ => (None, line),
             };
-            match time.zip(action).filter(|_| process.is_some()) {
-                Some(action) => actions.push(action),
+            match time.zip(action).zip(actions.as_mut()) {
+                Some((action, actions)) => actions.push(action),
                 // A key and value belong to the next record, and may come before its time.
                 None if first == b'K' => {}
                 None if self.known_processes.is_some() => {
-                    actions.truncate(actions.partition_point(|&(earlier, _)| Some(earlier) < time));
+                    actions.into_iter().for_each(|actions| actions.retain(|&(earlier, _)| Some(earlier) < time));
                     batch.is_garbled = true;
                     break;
                 }
@@ -133,7 +140,6 @@ impl Decoder<'_> {
             }
             rest = next_line(after);
         }
-        batch.by_process.extend(process.map(|process| (process, actions)));
         batch
     }
 }

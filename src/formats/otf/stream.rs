@@ -42,7 +42,13 @@ impl<'a> Context<'a> {
         let (builder, definitions) = (self.builder, self.definitions);
         let mut text = folder.read_text(file, builder)?;
         let (local, known_processes) = (definitions.local.get(&stream), text.is_packed().then_some(self.processes));
-        let decoder = Decoder { rate: definitions.rate, shared: &definitions.shared, local, known_processes };
+        let decoder = Decoder {
+            rate: definitions.rate,
+            processes: if members.is_empty() { usize::MAX } else { members.len() },
+            shared: &definitions.shared,
+            local,
+            known_processes,
+        };
         let expected = (file.size() / BYTES_PER_SEGMENT) as usize / members.len().max(1);
         let mut processes: FxHashMap<u32, Timeline> =
             members.iter().map(|&(id, slot)| (id, Timeline::new(id, slot, expected, builder))).collect();

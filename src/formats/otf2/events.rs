@@ -95,7 +95,6 @@ impl<'a> LocationReader<'a> {
     ) -> Option<Option<ChunkEnd>> {
         let (mut cursor, mut time, rate) = (*position, *last_time, self.archive.rate);
         let (functions, regions) = (&self.archive.meanings.functions, &self.local.regions);
-        let function = |cursor: &mut Cursor| Some(functions.get(regions.global(cursor.c32()?).into()).copied());
         let (mut count, mut end) = (0, None);
         while count < LaneBuilder::BLOCK_RECORDS as u64 {
             let mut id = cursor.u8().unwrap_or(END_OF_CHUNK);
@@ -104,12 +103,12 @@ impl<'a> LocationReader<'a> {
                 id = cursor.u8().unwrap_or(END_OF_CHUNK);
             }
             match id {
-                ENTER => match function(&mut cursor)? {
+                ENTER => match functions.get(regions.global(cursor.c32()?).into()).copied() {
                     Some(function) if self.idle_root != Some(function) => self.lane.enter(time?, function, cache),
                     root => self.enter_rarely(time?, root, cache),
                 },
                 LEAVE => {
-                    let function = function(&mut cursor)?;
+                    let function = functions.get(regions.global(cursor.c32()?).into()).copied();
                     self.lane.pop(time?, function);
                 }
                 END_OF_CHUNK | END_OF_FILE => {

@@ -1,8 +1,11 @@
 //! Decodes a part of a file against what has been defined before, and so beside other parts. A line that needs more
 //! than that is set aside for [`Reader`](super::reader::Reader), which takes the parts in order.
 
+use rustc_hash::FxHashMap;
+
 use super::header::{Field, Fields, Header, Kind};
-use super::names::{Names, Novelty};
+use super::names::Names;
+use super::table::Novelty;
 use super::words::{BadTime, Words, parse_number, parse_time};
 use crate::formats::files::LineFaults;
 use crate::trace::{CounterId, InstantName, StateChange, Time, TimeRange, TimeUnit};
@@ -14,9 +17,13 @@ pub const GROUPS: usize = 64;
 pub struct Step {
     pub time: Time,
     pub lane: u32,
-    /// `None` until its value has been given a function.
-    pub change: Option<StateChange>,
+    pub change: StateChange,
 }
+
+/// A container and a state type.
+pub type LaneKey = (u32, u32);
+/// Which of a batch's lists of steps, and where in it.
+pub type Position = (usize, usize);
 
 #[derive(Clone, Copy)]
 pub struct LinkEnd<'a> {
@@ -28,7 +35,7 @@ pub struct LinkEnd<'a> {
 }
 
 pub enum Entry<'a> {
-    State(Step),
+    State(LaneKey, StateChange),
     Variable {
         container: u32,
         counter: CounterId,
@@ -42,7 +49,7 @@ pub enum Entry<'a> {
     Link(LinkEnd<'a>),
     /// The text from the start of a line that defines something or is the first to use it. If its lane is known, it
     /// has a place among that lane's steps.
-    Line(&'a [u8], Option<(usize, usize)>),
+    Line(&'a [u8], Option<Position>),
 }
 
 /// What keeps a record from being decoded.
@@ -50,8 +57,7 @@ pub enum Entry<'a> {
 pub enum Obstacle {
     Undefined,
     NotANumber,
-    NewLane { container: u32, own_type: u32 },
-    NewValue { own_type: u32, lane: Option<u32> },
+    NewValue { own_type: u32, lane: Option<LaneKey> },
     NewVariable { own_type: u32 },
 }
 
@@ -65,7 +71,10 @@ pub struct Faults {
 }
 
 pub struct Batch<'a> {
-    pub steps: [Vec<Step>; GROUPS],
+    /// A list for each group, and then one for each of the new lanes, whose steps lack their lane's number.
+    pub steps: Vec<Vec<Step>>,
+    /// Each with its list.
+    pub new_lanes: FxHashMap<LaneKey, usize>,
     pub entries: Vec<(Time, Entry<'a>)>,
     pub span: Option<TimeRange>,
     pub faults: Faults,
@@ -100,44 +109,58 @@ impl Faults {
 
 impl Batch<'_> {
     pub fn new() -> Self {
-        let steps = std::array::from_fn(|_| Vec::new());
-        Batch { steps, entries: Vec::new(), span: None, faults: Faults::default(), stop: None }
+        let (new_lanes, entries, span, faults, stop) = Default::default();
+        Batch { steps: vec![Vec::new(); GROUPS], new_lanes, entries, span, faults, stop }
     }
 
     #[inline(always)]
-    pub fn add_step(&mut self, step: Step) -> (usize, usize) {
-        let group = step.lane as usize % GROUPS;
-        self.steps[group].push(step);
-        (group, self.steps[group].len() - 1)
+    pub fn add_step(&mut self, names: &Names, key: LaneKey, time: Time, change: StateChange) -> Position {
+        let lane = names.lane(key);
+        let list = lane.map_or_else(|| self.list_for_new(key), |lane| lane as usize % GROUPS);
+        self.steps[list].push(Step { time, lane: lane.unwrap_or(0), change });
+        (list, self.steps[list].len() - 1)
+    }
+
+    #[inline(never)]
+    fn list_for_new(&mut self, key: LaneKey) -> usize {
+        *self.new_lanes.entry(key).or_insert_with(|| {
+            self.steps.push(Vec::new());
+            self.steps.len() - 1
+        })
     }
 }
 
 impl Names {
+    #[inline(always)]
+    pub fn lane(&self, (container, state_type): LaneKey) -> Option<u32> {
+        self.containers[container].lanes.iter().find(|(own, _)| *own == state_type).map(|&(_, lane)| lane)
+    }
+
     /// For a record that defines nothing.
     #[inline(always)]
-    pub fn resolve<'a>(&self, kind: Kind, time: Time, fields: &Fields<'a>) -> Result<Entry<'a>, Obstacle> {
+    pub fn resolve<'a>(&self, kind: Kind, fields: &Fields<'a>) -> Result<Entry<'a>, Obstacle> {
         let own_type = self.types.find(fields[Field::Type]).ok_or(Obstacle::Undefined)?;
         let container = self.containers.find(fields[Field::Container]).ok_or(Obstacle::Undefined)?;
         let values = &self.types[own_type].values;
-        let value = || values.find(fields[Field::Value]).map(|value| &values[value]);
         match kind {
             Kind::SetState | Kind::PushState | Kind::PopState | Kind::ResetState => {
-                let lane = self.containers[container].lanes.iter().find(|(state_type, _)| *state_type == own_type);
-                let &(_, lane) = lane.ok_or(Obstacle::NewLane { container, own_type })?;
-                let function = || {
-                    value().and_then(|value| value.function).ok_or(Obstacle::NewValue { own_type, lane: Some(lane) })
-                };
+                let lane = (container, own_type);
                 let change = match kind {
-                    Kind::PushState => StateChange::Push(function()?),
-                    Kind::PopState => StateChange::Pop,
-                    Kind::SetState => StateChange::Set(function()?),
-                    _ => StateChange::Reset,
+                    Kind::PopState => StateChange::POP,
+                    Kind::ResetState => StateChange::RESET,
+                    _ => match values.find(fields[Field::Value]).and_then(|value| values[value].function) {
+                        Some(function) if kind == Kind::PushState => StateChange::push(function),
+                        Some(function) => StateChange::set(function),
+                        None => return Err(Obstacle::NewValue { own_type, lane: Some(lane) }),
+                    },
                 };
-                Ok(Entry::State(Step { time, lane, change: Some(change) }))
+                Ok(Entry::State(lane, change))
             }
             Kind::Event => {
-                let name =
-                    value().and_then(|value| value.instant).ok_or(Obstacle::NewValue { own_type, lane: None })?;
+                let name = values
+                    .find(fields[Field::Value])
+                    .and_then(|value| values[value].instant)
+                    .ok_or(Obstacle::NewValue { own_type, lane: None })?;
                 Ok(Entry::Event { container, name })
             }
             Kind::StartLink | Kind::EndLink => Ok(Entry::Link(LinkEnd {
@@ -190,11 +213,12 @@ pub fn decode<'a>(text: &'a [u8], header: &Header, names: &Names, unit: TimeUnit
         if kind.is_timed() {
             (earliest, latest) = (earliest.min(time), latest.max(time));
         }
-        match if defines { Err(Obstacle::Undefined) } else { names.resolve(kind, time, &fields) } {
-            Ok(Entry::State(step)) => drop(batch.add_step(step)),
+        match if defines { Err(Obstacle::Undefined) } else { names.resolve(kind, &fields) } {
+            Ok(Entry::State(lane, change)) => _ = batch.add_step(names, lane, time, change),
             Ok(entry) => batch.entries.push((time, entry)),
             Err(Obstacle::NewValue { lane: Some(lane), .. }) => {
-                let place = batch.add_step(Step { time, lane, change: None });
+                // It holds the place until the value has been given a function.
+                let place = batch.add_step(names, lane, time, StateChange::POP);
                 batch.entries.push((time, Entry::Line(line, Some(place))));
             }
             Err(_) => batch.entries.push((time, Entry::Line(line, None))),

@@ -79,7 +79,7 @@ impl Reader<'_> {
                     && self.files[file].state != FileState::Whole
                     && self.names.types[state_type].parent == own_type
                 {
-                    self.add_lane(file, container, state_type);
+                    self.add_lane(file, (container, state_type));
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::decode::LinkEnd;
-use super::names::is_unmistakable;
+use super::table::is_unmistakable;
 use crate::trace::Time;
 
 #[derive(Clone, Copy)]

@@ -9,6 +9,7 @@ mod reader;
 mod rounds;
 mod sources;
 mod survey;
+mod table;
 mod words;
 
 use super::{Format, Input, ReadError};
@@ -41,7 +42,7 @@ fn read(&Input { folder, main, time_unit }: &Input, builder: &TraceBuilder) -> R
     let (unit, span) = survey(main, &text, time_unit);
     span.into_iter().for_each(|span| builder.expect_span(span));
     builder.assume_unit(unit);
-    let reader = rounds::read_all(Reader::new(&main.name, unit, builder), Sources::new(folder, main, text, builder))?;
+    let reader = rounds::read_all(Reader::new(main, unit, builder), Sources::new(folder, main, text, builder))?;
     if builder.progress().check().is_ok() && reader.files.iter().all(|file| file.span.is_none()) {
         let is_in_wrong_unit = reader.files.iter().any(|file| !file.faults.too_late.is_empty());
         return Err(main.error(match () {

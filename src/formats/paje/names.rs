@@ -1,93 +1,10 @@
 //! What a trace has defined so far: types, their values, and containers.
 
-use std::ops::{Index, IndexMut};
-
-use rustc_hash::FxHashMap;
-
 use super::header::{Field, Fields, Kind, TypeKind};
+use super::table::{Novelty, Table};
 use super::words::parse_colour;
 use crate::formats::hierarchy::{self, Hint, Node};
 use crate::trace::{CounterId, FunctionId, InstantName, SiteId, Time, TraceBuilder};
-
-/// By alias or name. An alias hides a name, and a newer definition an older one.
-pub struct Table<T> {
-    items: Vec<T>,
-    /// With whether it is an alias.
-    by_reference: FxHashMap<Box<[u8]>, (u32, bool)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Novelty {
-    New,
-    /// It says again what is known, as each of ViTE's files may.
-    Repeat,
-    /// It gives a new meaning to a name or alias.
-    Redefinition,
-}
-
-/// Whether `word` is known, and not also the beginning of something else that is.
-pub fn is_unmistakable<'a>(word: &[u8], known: impl Iterator<Item = &'a [u8]>) -> bool {
-    known.filter(|known| known.starts_with(word)).map(<[u8]>::len).max() == Some(word.len())
-}
-
-impl<T> Default for Table<T> {
-    fn default() -> Self {
-        Table { items: Vec::new(), by_reference: FxHashMap::default() }
-    }
-}
-
-impl<T> Table<T> {
-    #[inline(always)]
-    pub fn find(&self, reference: &[u8]) -> Option<u32> {
-        self.by_reference.get(reference).map(|&(index, _)| index)
-    }
-
-    pub fn is_unmistakable(&self, reference: &[u8]) -> bool {
-        is_unmistakable(reference, self.by_reference.keys().map(|known| &**known))
-    }
-
-    /// `is_same` says whether an item is what `fields` define.
-    fn novelty(&self, fields: &Fields, is_same: impl Fn(&T) -> bool) -> Novelty {
-        match (self.find(fields.reference()), self.by_reference.get(fields[Field::Name])) {
-            (Some(known), _) if is_same(&self[known]) => Novelty::Repeat,
-            (None, None | Some((_, true))) => Novelty::New,
-            _ => Novelty::Redefinition,
-        }
-    }
-
-    pub fn add(&mut self, reference: &[u8], name: &[u8], item: T) -> u32 {
-        let index = self.items.len() as u32;
-        self.items.push(item);
-        if !matches!(self.by_reference.get(name), Some((_, true))) {
-            self.by_reference.insert(name.into(), (index, false));
-        }
-        self.by_reference.insert(reference.into(), (index, true));
-        index
-    }
-
-    pub fn define(&mut self, fields: &Fields, item: T) -> u32 {
-        self.add(fields.reference(), fields[Field::Name], item)
-    }
-
-    pub fn all(&self) -> &[T] {
-        &self.items
-    }
-}
-
-impl<T> Index<u32> for Table<T> {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, index: u32) -> &T {
-        &self.items[index as usize]
-    }
-}
-
-impl<T> IndexMut<u32> for Table<T> {
-    fn index_mut(&mut self, index: u32) -> &mut T {
-        &mut self.items[index as usize]
-    }
-}
 
 pub struct Type {
     pub name: String,

@@ -5,12 +5,14 @@ use std::io;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::decode::{Batch, Entry, Faults, GROUPS, Obstacle, Step};
+use super::decode::{Batch, Entry, Faults, GROUPS, LaneKey, Obstacle, Step};
 use super::header::{Directive, Field, Fields, Header, Kind};
 use super::links::Links;
-use super::names::{Container, Names, Novelty, ROOT, Type, Value};
+use super::names::{Container, Names, ROOT, Type, Value};
 use super::sources::FileNumber;
+use super::table::Novelty;
 use super::words::{Words, parse_colour};
+use crate::formats::InputFile;
 use crate::trace::{
     CounterKind, Envelope, EventLog, Message, Origin, ProcessId, StateLane, Time, TimeRange, TimeUnit, TraceBuilder,
 };
@@ -30,9 +32,18 @@ pub struct File {
     pub name: String,
     /// The one that named it.
     pub container: Option<u32>,
+    /// As it is stored: its size, and how much of that has been absorbed.
+    pub bytes: u64,
+    pub bytes_read: u64,
     pub span: Option<TimeRange>,
     pub faults: Faults,
     pub state: FileState,
+}
+
+impl File {
+    fn growth(&self) -> f64 {
+        (self.bytes as f64 / self.bytes_read.max(32 << 10) as f64).max(1.0)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -61,7 +72,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(main: &str, unit: TimeUnit, builder: &'a TraceBuilder) -> Self {
+    pub fn new(main: &InputFile, unit: TimeUnit, builder: &'a TraceBuilder) -> Self {
         Reader {
             builder,
             unit,
@@ -71,7 +82,7 @@ impl<'a> Reader<'a> {
             lane_count: 0,
             logs: FxHashMap::default(),
             links: Links::default(),
-            files: vec![File { name: main.to_owned(), ..File::default() }],
+            files: vec![File { name: main.name.clone(), bytes: main.size(), ..File::default() }],
             named_files: Vec::new(),
             arranged: 0,
         }
@@ -81,6 +92,12 @@ impl<'a> Reader<'a> {
     pub fn absorb(&mut self, file: FileNumber, batch: &mut Batch) {
         for (time, entry) in std::mem::take(&mut batch.entries) {
             self.add(file, time, entry, batch);
+        }
+        let mut new_lanes: Vec<(LaneKey, usize)> = batch.new_lanes.drain().collect();
+        new_lanes.sort_unstable_by_key(|&(_, list)| list);
+        for ((key, _), steps) in new_lanes.into_iter().zip(batch.steps.split_off(GROUPS)) {
+            let lane = self.names.lane(key).unwrap_or_else(|| self.add_lane(file, key));
+            batch.steps[lane as usize % GROUPS].extend(steps.into_iter().map(|step| Step { lane, ..step }));
         }
         let file = &mut self.files[file];
         file.faults.merge(std::mem::take(&mut batch.faults));
@@ -154,7 +171,7 @@ impl<'a> Reader<'a> {
 
     fn add(&mut self, file: FileNumber, time: Time, entry: Entry, batch: &mut Batch) {
         match entry {
-            Entry::State(step) => drop(batch.add_step(step)),
+            Entry::State(lane, change) => _ = batch.add_step(&self.names, lane, time, change),
             Entry::Variable { container, counter, value, is_relative: false } => {
                 self.log(container).set_variable(time, counter, value)
             }
@@ -169,7 +186,7 @@ impl<'a> Reader<'a> {
                 self.log(start.container).message(Message { sent: start.time, received: end.time, receiver, envelope });
             }
             Entry::Line(line, place) => match (self.read_line(file, time, line), place) {
-                (Ok(Some(Entry::State(step))), Some((group, index))) => batch.steps[group][index] = step,
+                (Ok(Some(Entry::State(_, change))), Some((list, index))) => batch.steps[list][index].change = change,
                 (Ok(Some(entry)), _) => self.add(file, time, entry, batch),
                 (Ok(None), _) => {}
                 (Err(Obstacle::NotANumber), _) => batch.faults.unreadable.add(line),
@@ -206,22 +223,15 @@ impl<'a> Reader<'a> {
                 let container = names.containers.find(name).ok_or(Obstacle::Undefined)?;
                 names.containers[container].destroyed.get_or_insert(time);
             }
-            _ => return self.resolve_anew(file, kind, time, &fields),
+            _ => return self.resolve_anew(kind, &fields),
         }
         Ok(None)
     }
 
-    /// Makes the lane, function or counter that a record is the first to use.
-    fn resolve_anew<'t>(
-        &mut self,
-        file: FileNumber,
-        kind: Kind,
-        time: Time,
-        fields: &Fields<'t>,
-    ) -> Result<Option<Entry<'t>>, Obstacle> {
+    /// Makes the function, instant or counter that a record is the first to use.
+    fn resolve_anew<'t>(&mut self, kind: Kind, fields: &Fields<'t>) -> Result<Option<Entry<'t>>, Obstacle> {
         loop {
-            match self.names.resolve(kind, time, fields) {
-                Err(Obstacle::NewLane { container, own_type }) => self.add_lane(file, container, own_type),
+            match self.names.resolve(kind, fields) {
                 Err(Obstacle::NewValue { own_type, lane }) => {
                     let (values, reference) = (&mut self.names.types[own_type].values, fields[Field::Value]);
                     let value = values
@@ -247,7 +257,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn add_lane(&mut self, file: FileNumber, container: u32, state_type: u32) {
+    pub fn add_lane(&mut self, file: FileNumber, (container, state_type): LaneKey) -> u32 {
         let name = &self.names.types[state_type].name;
         let layer = self.builder.layer(name);
         if name == TASK_LAYER {
@@ -257,26 +267,26 @@ impl<'a> Reader<'a> {
         self.lanes[self.lane_count as usize % GROUPS].push(Lane { states, container, file });
         self.names.containers[container].lanes.push((state_type, self.lane_count));
         self.lane_count += 1;
+        self.lane_count - 1
     }
 
-    /// Builds the lanes on all cores. Of the file that they come from, one part in `growth` has been read.
-    pub fn build(&mut self, batches: &[[Vec<Step>; GROUPS]], growth: f64) -> io::Result<()> {
+    /// Builds the lanes on all cores.
+    pub fn build(&mut self, batches: &[Vec<Vec<Step>>]) -> io::Result<()> {
         let size = self.names.containers.all().len() + self.lane_count as usize;
         if size > self.arranged + self.arranged / 16 {
             self.names.arrange(self.builder);
             self.arranged = size;
         }
-        let builder = self.builder;
+        let (builder, files) = (self.builder, &self.files);
         self.lanes.par_iter_mut().enumerate().try_for_each(|(group, lanes)| {
-            let steps = || batches.iter().flat_map(|batch| &batch[group]);
             builder.with_call_cache(|cache| {
-                steps().for_each(|&Step { time, lane, change }| {
-                    change
-                        .into_iter()
-                        .for_each(|change| lanes[lane as usize / GROUPS].states.change(time, change, cache));
-                });
+                for batch in batches {
+                    for &Step { time, lane, change } in &batch[group] {
+                        lanes[lane as usize / GROUPS].states.change(time, change, cache);
+                    }
+                }
             });
-            lanes.iter_mut().try_for_each(|lane| lane.states.publish(growth))
+            lanes.iter_mut().try_for_each(|lane| lane.states.publish(files[lane.file].growth()))
         })?;
         self.logs.values_mut().try_for_each(EventLog::end_block)
     }

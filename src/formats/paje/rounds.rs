@@ -19,7 +19,7 @@ const UNTERMINATED: &str = "the last line has no line end and may be cut; the li
 pub fn read_all<'a>(reader: Reader<'a>, sources: Sources<'a>) -> Result<Reader<'a>, ReadError> {
     let mut run = Run { reader, sources, pieces: VecDeque::new(), width: 1, steps: Vec::new(), unbuilt: 0 };
     while run.reader.builder.progress().check().is_ok() && run.round()? {}
-    run.reader.build(&run.steps, 1.0)?;
+    run.reader.build(&run.steps)?;
     Ok(run.reader)
 }
 
@@ -30,7 +30,7 @@ struct Run<'a> {
     /// How many pieces the next round takes. It starts small and after a stop, when later ones are decoded in vain.
     width: usize,
     /// Absorbed and not yet built, and how many records have come since the last were.
-    steps: Vec<[Vec<Step>; GROUPS]>,
+    steps: Vec<Vec<Vec<Step>>>,
     unbuilt: usize,
 }
 
@@ -66,8 +66,7 @@ impl Run<'_> {
         // Building costs something for every lane and log, whether it has anything new or not.
         let sites = self.reader.lane_count as usize + self.reader.logs.len();
         if self.unbuilt >= (STEPS_PER_LANE * sites).min(MOST_STEPS).max(sites) {
-            let (done, total) = self.reader.builder.progress().bytes();
-            self.reader.build(&std::mem::take(&mut self.steps), total as f64 / done.max(1) as f64)?;
+            self.reader.build(&std::mem::take(&mut self.steps))?;
             self.unbuilt = 0;
         }
         if self.pieces.is_empty() {
@@ -76,7 +75,7 @@ impl Run<'_> {
         Ok(!self.pieces.is_empty())
     }
 
-    fn keep(&mut self, steps: [Vec<Step>; GROUPS]) {
+    fn keep(&mut self, steps: Vec<Vec<Step>>) {
         let count: usize = steps.iter().map(Vec::len).sum();
         self.unbuilt += count;
         match self.steps.last_mut().filter(|_| count < GROUPS) {
@@ -95,6 +94,7 @@ impl Run<'_> {
             }
             (Piece::Lines(part), None) => {
                 builder.progress().advance(part.stored_bytes);
+                reader.files[file].bytes_read += part.stored_bytes;
                 return Ok(None);
             }
             (Piece::End(Ending::Whole), _) => return Ok(None),
@@ -115,8 +115,8 @@ impl Run<'_> {
             let found = self.sources.locate(&name).filter(|(_, file)| file.size() > 0);
             if found.is_none_or(|(folder, file)| self.sources.add(self.reader.files.len(), folder, file)) {
                 let state = if found.is_some() { FileState::Whole } else { FileState::Missing };
-                let name = found.map_or(name, |(_, file)| file.name.clone());
-                self.reader.files.push(File { name, container, state, ..File::default() });
+                let (name, bytes) = found.map_or((name, 0), |(_, file)| (file.name.clone(), file.size()));
+                self.reader.files.push(File { name, container, bytes, state, ..File::default() });
             }
         }
     }

@@ -243,6 +243,9 @@ impl LaneBuilder<'_> {
     /// For a lane whose length is not known beforehand: it is likely to end up `growth` times as long as it is now.
     pub fn publish_expecting(&mut self, growth: f64) -> io::Result<()> {
         const MARGIN: f64 = 1.5;
+        if !self.segments.has_news() {
+            return Ok(());
+        }
         self.segments.expected = (self.segments.count() as f64 * (1.0 + (growth - 1.0) * MARGIN)) as usize + 1;
         self.publish()
     }

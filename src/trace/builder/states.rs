@@ -2,48 +2,41 @@
 
 use std::io;
 
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
 use super::store::Column;
 use super::{CallCache, LaneBuilder, LaneSlot, TraceBuilder};
 use crate::trace::events::record;
 use crate::trace::segment::Transition;
 use crate::trace::{FunctionId, Recording, Segments, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StateChange {
-    Push(FunctionId),
+/// A function under two bits that say what happens, which keeps the records of a large trace small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(transparent)]
+pub struct StateChange(u32);
+
+impl StateChange {
+    pub const POP: StateChange = StateChange::new(Transition::Resume, FunctionId::NOTHING);
+    pub const RESET: StateChange = StateChange::new(Transition::Clear, FunctionId::NOTHING);
+
+    const fn new(transition: Transition, function: FunctionId) -> StateChange {
+        StateChange(function.0 << 2 | transition as u32)
+    }
+
+    pub fn push(function: FunctionId) -> StateChange {
+        StateChange::new(Transition::Enter, function)
+    }
+
     /// Empties the stack, then pushes.
-    Set(FunctionId),
-    Pop,
-    Reset,
+    pub fn set(function: FunctionId) -> StateChange {
+        StateChange::new(Transition::Replace, function)
+    }
 }
 
 record! {
     struct Deferred {
         pub time: Time,
-        pub function: u32,
-        pub transition: u8,
-    }
-}
-
-impl Deferred {
-    fn new(time: Time, change: StateChange) -> Deferred {
-        let (transition, function) = match change {
-            StateChange::Push(function) => (Transition::Enter, function),
-            StateChange::Set(function) => (Transition::Replace, function),
-            StateChange::Pop => (Transition::Resume, FunctionId::NOTHING),
-            StateChange::Reset => (Transition::Clear, FunctionId::NOTHING),
-        };
-        Deferred { time, function: function.0, transition: transition as u8 }
-    }
-
-    fn change(self) -> StateChange {
-        let function = FunctionId(self.function);
-        match Transition::from_bits(self.transition) {
-            Transition::Enter => StateChange::Push(function),
-            Transition::Replace => StateChange::Set(function),
-            Transition::Resume => StateChange::Pop,
-            Transition::Clear => StateChange::Reset,
-        }
+        pub change: StateChange,
     }
 }
 
@@ -70,13 +63,14 @@ impl StateLane<'_> {
     pub fn change(&mut self, time: Time, change: StateChange, cache: &mut CallCache) {
         if self.deferred.is_some() || time < self.lane.segments.last_time {
             std::hint::cold_path();
-            return self.deferred.get_or_insert_default().push(Deferred::new(time, change));
+            return self.deferred.get_or_insert_default().push(Deferred { time, change });
         }
-        match change {
-            StateChange::Push(function) => self.lane.enter(time, function, cache),
-            StateChange::Set(function) => self.lane.replace(time, function, cache),
-            StateChange::Pop => self.lane.pop(time, None),
-            StateChange::Reset => self.lane.clear(time),
+        let function = FunctionId(change.0 >> 2);
+        match Transition::from_bits(change.0 as u8) {
+            Transition::Enter => self.lane.enter(time, function, cache),
+            Transition::Replace => self.lane.replace(time, function, cache),
+            Transition::Resume => self.lane.pop(time, None),
+            Transition::Clear => self.lane.clear(time),
         }
     }
 
@@ -96,8 +90,7 @@ impl StateLane<'_> {
             let (steps, tables) = (built.steps(), trace.tables());
             let read_back = steps.segments.iter().map(|segment| Deferred {
                 time: segment.time(),
-                function: tables.contexts.get(steps.context(segment)).function.0,
-                transition: segment.transition() as u8,
+                change: StateChange::new(segment.transition(), tables.contexts.get(steps.context(segment)).function),
             });
             let mut all: Vec<Deferred> = read_back.collect();
             drop(tables);
@@ -105,7 +98,7 @@ impl StateLane<'_> {
             all.sort_by_key(|record| record.time);
             self.lane = trace.build_lane(self.slot(), all.len() + 1);
             for block in all.chunks(LaneBuilder::BLOCK_RECORDS) {
-                block.iter().for_each(|record| self.change(record.time, record.change(), cache));
+                block.iter().for_each(|record| self.change(record.time, record.change, cache));
                 self.lane.end_block()?;
             }
         }

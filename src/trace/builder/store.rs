@@ -2,9 +2,10 @@
 //! the page cache's business.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
@@ -55,21 +56,22 @@ pub(super) struct Store {
     scratch: Scratch,
     lifetime: Lifetime,
     heap_bytes: AtomicUsize,
+    /// To the file, so without its holes.
+    written: AtomicUsize,
     file: Mutex<Option<StoreFile>>,
 }
 
 struct StoreFile {
-    file: File,
+    file: Arc<File>,
     name: Option<TempPath>,
     /// The part of the file's last mapping that no column has taken.
     free: Bytes,
     length: u64,
-    /// Without the holes.
-    written: u64,
 }
 
 /// A column's part of the file. What has been written there never changes.
 struct Extent {
+    file: Arc<File>,
     mapped: Bytes,
     offset: u64,
     written: usize,
@@ -103,7 +105,13 @@ impl Stored {
 
 impl Store {
     pub fn new(scratch: Scratch, lifetime: Lifetime) -> Self {
-        Store { scratch, lifetime, heap_bytes: AtomicUsize::new(0), file: Mutex::new(None) }
+        Store {
+            scratch,
+            lifetime,
+            heap_bytes: AtomicUsize::new(0),
+            written: AtomicUsize::new(0),
+            file: Mutex::new(None),
+        }
     }
 
     fn with_file<T>(&self, action: impl FnOnce(&mut StoreFile) -> io::Result<T>) -> io::Result<T> {
@@ -116,7 +124,21 @@ impl Store {
             Some((file, name)) => (file, Some(name)),
             None => (self.scratch.file()?, None),
         };
-        action(slot.insert(StoreFile { file, name, free: Bytes::new(), length: 0, written: 0 }))
+        action(slot.insert(StoreFile { file: Arc::new(file), name, free: Bytes::new(), length: 0 }))
+    }
+
+    /// Writes through the file and not the mapping, so that a full disk is an error and not a signal.
+    fn append(&self, extent: &mut Extent, bytes: &[u8]) -> io::Result<()> {
+        let offset = extent.offset + extent.written as u64;
+        #[cfg(unix)]
+        std::os::unix::fs::FileExt::write_all_at(&*extent.file, bytes, offset)?;
+        #[cfg(not(unix))]
+        self.with_file(|_| {
+            (&*extent.file).seek(SeekFrom::Start(offset)).and_then(|_| io::Write::write_all(&mut &*extent.file, bytes))
+        })?;
+        extent.written += bytes.len();
+        self.written.fetch_add(bytes.len(), Ordering::Relaxed);
+        Ok(())
     }
 
     pub fn has_file(&self) -> bool {
@@ -130,8 +152,8 @@ impl Store {
             let name = store.name.take().ok_or_else(|| io::Error::other("the cache folder cannot be written"))?;
             let end = store.length - store.free.len() as u64;
             store.file.set_len(end)?;
-            store.file.seek(SeekFrom::Start(end))?;
-            Ok((store.file.try_clone()?, name, store.written))
+            (&*store.file).seek(SeekFrom::Start(end))?;
+            Ok((store.file.try_clone()?, name, self.written.load(Ordering::Relaxed) as u64))
         })
     }
 }
@@ -144,21 +166,18 @@ impl StoreFile {
             );
             self.file.set_len(self.length + arena as u64)?;
             // SAFETY: no other program writes to the file or shortens it, and a part is read only once it is written.
-            let map = unsafe { memmap2::MmapOptions::new().offset(self.length).len(arena).map(&self.file)? };
+            let map = unsafe { memmap2::MmapOptions::new().offset(self.length).len(arena).map(&*self.file)? };
             self.free = Bytes::from_owner(map);
             self.length += arena as u64;
         }
         let offset = self.length - self.free.len() as u64;
-        Ok(Extent { mapped: self.free.split_to(bytes), offset, written: 0, checksum: crc32fast::Hasher::new() })
-    }
-
-    /// Writes through the file and not the mapping, so that a full disk is an error and not a signal.
-    fn append(&mut self, extent: &mut Extent, bytes: &[u8]) -> io::Result<()> {
-        self.file.seek(SeekFrom::Start(extent.offset + extent.written as u64))?;
-        self.file.write_all(bytes)?;
-        extent.written += bytes.len();
-        self.written += bytes.len() as u64;
-        Ok(())
+        Ok(Extent {
+            file: self.file.clone(),
+            mapped: self.free.split_to(bytes),
+            offset,
+            written: 0,
+            checksum: crc32fast::Hasher::new(),
+        })
     }
 }
 
@@ -204,6 +223,11 @@ impl<T: Record> Column<T> {
         self.buffer.len() + self.extent.as_ref().map_or(0, |extent| extent.written / size_of::<T>())
     }
 
+    /// Since the last flush.
+    pub fn has_news(&self) -> bool {
+        self.buffer.as_bytes().len() > self.heap_bytes
+    }
+
     pub fn flush_if_over(&mut self, bytes: usize, store: &Store) -> io::Result<()> {
         if self.buffer.as_bytes().len() - self.heap_bytes <= bytes {
             return Ok(());
@@ -225,24 +249,27 @@ impl<T: Record> Column<T> {
             return Ok(());
         }
         let expected = self.expected.saturating_mul(size_of::<T>());
-        let mut extent = store.with_file(|file| {
-            let mut extent = match self.extent.take() {
-                Some(extent) if extent.written + bytes.len() <= extent.mapped.len() => extent,
-                Some(full) => {
-                    let mut larger = file.allocate(expected.max(Self::GROWTH * (full.written + bytes.len())))?;
-                    file.append(&mut larger, &full.mapped[..full.written])?;
-                    Box::new(Extent { checksum: full.checksum, ..larger })
-                }
-                None => Box::new(file.allocate(expected.max(bytes.len()))?),
-            };
-            file.append(&mut extent, bytes)?;
-            Ok(extent)
-        })?;
+        let allocate = |bytes: usize| store.with_file(|file| file.allocate(expected.max(bytes))).map(Box::new);
+        let mut extent = match self.extent.take() {
+            Some(extent) if extent.written + bytes.len() <= extent.mapped.len() => extent,
+            Some(full) => {
+                let mut larger = allocate(Self::GROWTH * (full.written + bytes.len()))?;
+                store.append(&mut larger, &full.mapped[..full.written])?;
+                larger.checksum = full.checksum;
+                larger
+            }
+            None => allocate(bytes.len())?,
+        };
+        store.append(&mut extent, bytes)?;
         if store.lifetime == Lifetime::Lasting {
             extent.checksum.update(bytes);
         }
         self.extent = Some(extent);
         self.buffer.clear();
+        // There may be very many columns with small buffers.
+        if self.buffer.capacity() < 1 << 10 {
+            self.buffer = Vec::new();
+        }
         self.heap_bytes = 0;
         Ok(())
     }
