@@ -24,7 +24,7 @@ pub struct InputArgs {
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 pub struct UnitArgs {
-    /// The unit of time in a Paje or ViTE trace [default: ms for StarPU's, else s]
+    /// The unit of time in a Paje or ViTE trace [default: ms for StarPU's and EZTrace's, else s]
     #[arg(long, value_name = "UNIT", value_enum, ignore_case = true)]
     pub time_unit: Option<TimeUnit>,
 }

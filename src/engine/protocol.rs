@@ -183,11 +183,11 @@ pub struct Overview {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EventCounts {
     pub messages: u64,
-    /// One for each site that takes part in one.
-    pub collectives: u64,
+    /// One for each site that takes part in one. `None` if the format has no such thing.
+    pub collectives: Option<u64>,
     pub counter_samples: u64,
     pub instants: u64,
 }
@@ -196,7 +196,7 @@ impl Overview {
     /// What to say of a trace that opens but has no lane to show.
     pub fn why_empty(&self) -> &'static str {
         match self.events {
-            Some(events) if events != EventCounts::default() => {
+            Some(events) if events.messages + events.counter_samples + events.instants > 0 => {
                 "this trace has no states or calls to draw; `traceloom info` and `traceloom counters` report what it has"
             }
             _ if !self.warnings.is_empty() => "nothing happens in what could be read of this trace; see the warnings",

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::memo::Memo;
 use super::protocol::*;
+use crate::formats::Format;
 use crate::query::filter::{LaneFilter, SyntaxError};
 use crate::query::{self, Item, ItemId, Items, Level};
 use crate::render::raster::{self, MAX_SIDE};
@@ -61,7 +62,9 @@ impl Session {
             time_unit: trace.time_unit,
             events: (trace.recording == Recording::Calls).then(|| EventCounts {
                 messages: count(|site| site.messages.len()),
-                collectives: count(|site| site.collectives.len()),
+                collectives: Format::named(trace.format)
+                    .filter(|format| !format.lacks_collectives)
+                    .map(|_| count(|site| site.collectives.len())),
                 counter_samples: count(|site| site.samples.len()),
                 instants: count(|site| site.instants.len()),
             }),

@@ -28,6 +28,7 @@ pub struct Format {
     /// Its segments need no decoding, and so no index.
     pub is_used_in_place: bool,
     pub lacks_time_unit: bool,
+    pub lacks_collectives: bool,
     /// How to know one, for the message that says that there is none.
     looks_like: &'static str,
     /// A trace has its folder to itself, so that any file in there stands for it.
@@ -46,6 +47,7 @@ impl Format {
         recording: Recording::Calls,
         is_used_in_place: false,
         lacks_time_unit: false,
+        lacks_collectives: false,
         looks_like: "",
         owns_folder: true,
         find: |_| Vec::new(),

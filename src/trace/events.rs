@@ -67,7 +67,7 @@ impl Envelope {
 }
 
 record! {
-    /// One site's part in a collective operation.
+    /// One site's part in a collective operation. What a trace does not record is all ones.
     pub struct Collective {
         pub begin: Time,
         pub end: Time,
@@ -95,6 +95,18 @@ impl Pattern {
     pub const ONE_TO_ALL: Pattern = Pattern(2);
     pub const ALL_TO_ONE: Pattern = Pattern(3);
     pub const ALL_TO_ALL: Pattern = Pattern(4);
+
+    /// Of a blocking MPI collective, by a name such as `MPI_Allreduce()`.
+    pub fn of_call(name: &str) -> Option<Pattern> {
+        Some(match name.strip_prefix("MPI_")?.split(['(', ' ']).next()?.trim_end_matches(['v', 'w']) {
+            "Barrier" => Pattern::BARRIER,
+            "Bcast" | "Scatter" => Pattern::ONE_TO_ALL,
+            "Reduce" | "Gather" => Pattern::ALL_TO_ONE,
+            "Allreduce" | "Allgather" | "Alltoall" | "Reduce_scatter" | "Reduce_scatter_block" => Pattern::ALL_TO_ALL,
+            "Scan" | "Exscan" => Pattern::OTHER,
+            _ => return None,
+        })
+    }
 }
 
 record! {

@@ -102,7 +102,7 @@ fn one_bad_rank_file_costs_only_that_lane() {
 
     let sandbox = tau_of(&SMALL_CALLS);
     sandbox.remove("tautrace.1.0.0.trc");
-    sandbox.assert_warns(&["no trace file", "rank 1"]);
+    sandbox.assert_warns(&["tautrace.1.0.0.trc", "missing"]);
 
     let sandbox = small_legacy(|folder, lanes| write_hpctraces(folder, &lanes[2..]));
     sandbox.assert_warns(&["no trace file", "rank 0", "(1 in all)"]);

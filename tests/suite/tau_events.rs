@@ -1,8 +1,9 @@
 //! TAU's messages and user events.
 
 use serde_json::json;
+use traceloom::trace::{Nanos, Pattern};
 
-use crate::program::{ORIGIN_MICROS, Sandbox};
+use crate::program::{ORIGIN_MICROS, Sandbox, tau_of};
 use crate::support::tau::{Record, USUAL, encode};
 
 const DEFINITIONS: &str = r#"8 dynamic_trace_events
@@ -50,4 +51,13 @@ fn a_message_gets_the_size_that_its_record_is_too_small_for() {
     );
     sandbox.assert_warns(&["no matching send", "1 in all"]);
     sandbox.assert_warns(&["before they are sent", "1 in all"]);
+}
+
+#[test]
+fn collectives_are_known_by_their_calls() {
+    let sandbox = tau_of(&[(0, 0, "0 +MPI_Gatherv(), 2 -MPI_Gatherv(), 3 +MPI_Wait(), 4 -MPI_Wait()")]);
+    let trace = sandbox.load();
+    let collectives = trace.events.sites.values().flat_map(|site| site.collectives.to_vec());
+    let found: Vec<_> = collectives.map(|collective| (collective.end - collective.begin, collective.pattern)).collect();
+    assert_eq!(found, [(Nanos(2000), Pattern::ALL_TO_ONE)]);
 }

@@ -21,6 +21,7 @@ use survey::{Dialect, find, owner_of, survey};
 pub const PAJE: Format = Format {
     name: "paje",
     lacks_time_unit: true,
+    lacks_collectives: true,
     looks_like: "Paje traces (text that begins with %EventDef)",
     owns_folder: false,
     find: |folder| find(folder, Dialect::Paje),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::formats::ids::IdMap;
 use crate::formats::{Folder, ReadError};
-use crate::trace::{CounterId, CounterKind, FunctionId, Origin, SourceLocation, TraceBuilder};
+use crate::trace::{CounterId, CounterKind, FunctionId, Origin, Pattern, SourceLocation, TraceBuilder};
 
 /// Timers that TAU wraps around a whole thread.
 const ROOT_TIMERS: [&str; 2] = [".TAU application", "[PTHREAD] __UNKNOWN__"];
@@ -17,6 +17,8 @@ const SIZE_SENT: &str = "Message size sent to all nodes";
 pub enum Event {
     Function(FunctionId),
     Root(FunctionId),
+    /// TAU records a collective only as a call.
+    Collective(FunctionId, Pattern),
     /// Says that the lane ran on this one of the definitions' hosts.
     Host(u32),
     /// The thread ended normally.
@@ -91,7 +93,11 @@ impl Definitions {
         if line.name == "FLUSH" {
             self.flush = Some(function);
         }
-        if ROOT_TIMERS.contains(&line.name.as_str()) { Event::Root(function) } else { Event::Function(function) }
+        match Pattern::of_call(&line.name) {
+            Some(pattern) => Event::Collective(function, pattern),
+            None if ROOT_TIMERS.contains(&line.name.as_str()) => Event::Root(function),
+            None => Event::Function(function),
+        }
     }
 
     fn user_event(&mut self, line: &Line, builder: &TraceBuilder) -> Event {

@@ -1,12 +1,14 @@
 //! A trace as TAU records it: a file per thread, read in parallel.
 
+use std::collections::BTreeSet;
+
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::edf::Definitions;
 use super::thread::{Ending, Thread};
 use super::{inspect, place, rank_of_definitions};
-use crate::formats::{FileFailures, Folder, InputFile, ReadError, warn_of_rank_gaps};
+use crate::formats::{FileFailures, Folder, InputFile, MISSING_FILE, ReadError, warn_of_rank_gaps};
 use crate::trace::{CallCache, LaneBuilder, LaneSlot, TraceBuilder};
 
 pub struct ThreadFile<'a> {
@@ -32,7 +34,7 @@ struct Job<'a> {
 
 pub fn read(folder: &Folder, mut threads: Vec<ThreadFile>, builder: &TraceBuilder) -> Result<(), ReadError> {
     threads.sort_by_key(|thread| (thread.rank, thread.thread));
-    warn_of_missing_files(folder, &threads, builder);
+    account_for_missing_files(folder, &threads, builder);
     let sizes: Vec<u64> = threads.par_iter().map(|thread| thread.file.size()).collect();
     builder.progress().expect_bytes(sizes.iter().sum());
     let jobs: Vec<Job> = (threads.into_iter().zip(sizes))
@@ -74,11 +76,16 @@ pub fn read(folder: &Folder, mut threads: Vec<ThreadFile>, builder: &TraceBuilde
     failures.fail_if_nothing_was_read(builder)
 }
 
-fn warn_of_missing_files(folder: &Folder, threads: &[ThreadFile], builder: &TraceBuilder) {
-    let defined_ranks = folder.with_extension("edf").filter_map(rank_of_definitions);
-    warn_of_rank_gaps(folder, threads.iter().map(|thread| thread.rank), defined_ranks.max(), builder);
-    for first in threads.chunk_by(|a, b| a.rank == b.rank).map(|rank| &rank[0]).filter(|first| first.thread != 0) {
-        builder.warn(&format!("tautrace.{}.0.0.trc", first.rank), "the file of this rank's main thread is missing");
+/// A rank that has definitions or other threads had a main thread.
+fn account_for_missing_files(folder: &Folder, threads: &[ThreadFile], builder: &TraceBuilder) {
+    let mut known: BTreeSet<u32> = folder.with_extension("edf").filter_map(rank_of_definitions).collect();
+    known.extend(threads.iter().map(|thread| thread.rank));
+    warn_of_rank_gaps(folder, known.iter().copied(), None, builder);
+    for rank in known {
+        if threads.binary_search_by_key(&(rank, 0), |thread| (thread.rank, thread.thread)).is_err() {
+            builder.warn(&format!("tautrace.{rank}.0.0.trc"), MISSING_FILE);
+            builder.mark_cut(builder.add_lane(place(rank, 0)));
+        }
     }
 }
 

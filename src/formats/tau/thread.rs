@@ -5,7 +5,8 @@ use std::io;
 use super::edf::{Definitions, Event};
 use super::records::Record;
 use crate::trace::{
-    CallCache, Clock, CounterId, Envelope, EventLog, LaneBuilder, LaneSlot, ProcessId, Time, TraceBuilder,
+    CallCache, Clock, Collective, CounterId, Envelope, EventLog, FunctionId, LaneBuilder, LaneSlot, Pattern, ProcessId,
+    Time, TraceBuilder,
 };
 
 /// A message record has this many bits for the size.
@@ -38,6 +39,7 @@ pub struct Thread<'a> {
     triple: Option<Triple>,
     has_triples: bool,
     size_sent: u64,
+    collective_begin: Option<Time>,
     undefined: u64,
     invalid: u64,
 }
@@ -60,6 +62,7 @@ impl<'a> Thread<'a> {
             triple: None,
             has_triples: false,
             size_sent: 0,
+            collective_begin: None,
             undefined: 0,
             invalid: 0,
         }
@@ -84,10 +87,31 @@ impl<'a> Thread<'a> {
             (Event::Root(function), 1) if self.is_worker => self.lane.enter_idle(time, function),
             (Event::Function(function) | Event::Root(function), 1) => self.lane.enter(time, function, cache),
             (Event::Function(function) | Event::Root(function), -1) => self.lane.leave(time, function),
-            (Event::Function(_) | Event::Root(_), _) => self.invalid += 1,
+            (Event::Collective(function, _), 1) => {
+                self.collective_begin = Some(time);
+                self.lane.enter(time, function, cache);
+            }
+            (Event::Collective(function, pattern), -1) => self.leave_collective(time, function, pattern),
+            (Event::Function(_) | Event::Root(_) | Event::Collective(..), _) => self.invalid += 1,
             (Event::Undefined, _) => self.undefined += 1,
             _ => self.add_other(event, time, record.parameter),
         }
+    }
+
+    fn leave_collective(&mut self, end: Time, function: FunctionId, pattern: Pattern) {
+        self.lane.leave(end, function);
+        let Some(begin) = self.collective_begin.take() else { return };
+        let Envelope { bytes, communicator, .. } = Envelope::UNKNOWN;
+        let root = Collective::NO_ROOT;
+        self.log.collective(Collective {
+            begin,
+            end,
+            bytes_sent: bytes,
+            bytes_received: bytes,
+            communicator,
+            root,
+            pattern,
+        });
     }
 
     #[inline(always)]
