@@ -8,6 +8,10 @@ pub mod app;
 
 pub mod cli;
 
+pub mod saved_view;
+
+pub mod files;
+
 pub mod settings;
 
 pub mod engine;

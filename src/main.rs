@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use traceloom::cli::{self, Cli};
+use traceloom::saved_view::SavedView;
 
 fn main() -> ExitCode {
     // With a handler, a file that outgrows `ulimit -f` is an error like a full disk, and does not end the program.
@@ -11,10 +12,23 @@ fn main() -> ExitCode {
     if let Some(command) = &arguments.command {
         return cli::run(command);
     }
+    let Ok(view) = arguments.view.view().inspect_err(|message| cli::tell_usage(message)) else {
+        return ExitCode::from(2);
+    };
+    let view = SavedView {
+        time_unit: arguments.unit.time_unit.or(view.time_unit),
+        trace: arguments.path.or(view.trace),
+        ..view
+    };
     #[cfg(feature = "gui")]
-    let outcome = traceloom::app::launch(arguments.path, arguments.unit.time_unit, arguments.scope);
+    let outcome = traceloom::app::launch(view);
     #[cfg(not(feature = "gui"))]
-    let outcome = Err("this build has no window; `traceloom --help` lists its commands".to_owned());
+    let outcome = Err(match view.trace {
+        Some(path) => {
+            format!("this build has no window to show {} in; `traceloom --help` lists its commands", path.display())
+        }
+        None => "this build has no window; `traceloom --help` lists its commands".to_owned(),
+    });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::render::{ColourRule, Scheme, Theme};
 
 /// Raise it with any change that an older release would misread or drop, and keep reading every earlier one.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const RECENT_TRACES: usize = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Settings {
     pub rules: Vec<ColourRule>,
     /// The latest first.
     pub recent: Vec<PathBuf>,
+    /// Where to look for source files. Since version 2.
+    pub source_roots: Vec<PathBuf>,
 }
 
 /// Changes are saved one by one, so that two windows do not undo each other's.
@@ -29,6 +31,8 @@ pub enum Change {
     Scheme(Scheme),
     Rules { before: Vec<ColourRule>, after: Vec<ColourRule> },
     Opened(PathBuf),
+    AddSourceRoot(PathBuf),
+    RemoveSourceRoot(PathBuf),
 }
 
 impl Settings {
@@ -46,7 +50,11 @@ impl Settings {
                 self.recent.insert(0, path.clone());
                 self.recent.truncate(RECENT_TRACES);
             }
-            Change::Opened(_) => {}
+            Change::AddSourceRoot(root) if root.to_str().is_some() && !self.source_roots.contains(root) => {
+                self.source_roots.push(root.clone())
+            }
+            Change::RemoveSourceRoot(root) => self.source_roots.retain(|known| known != root),
+            Change::Opened(_) | Change::AddSourceRoot(_) => {}
         }
     }
 }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::process::Command;
 
 use traceloom::engine::{Answer, Delivery, PictureRequest, Request};
+use traceloom::query::Search;
 use traceloom::render::{Highlight, Style};
 
 use crate::SUM_MAPPED;
@@ -20,7 +21,7 @@ pub fn benchmark(subject: &Subject, [first_target, further_target]: [f64; 2]) {
         timed(|| assert!(matches!(engine.borrow_mut().ask(Request::Picture(request), drop), Answer::Picture(_))))
     };
     let whole = picture_of(overview.span, Delivery::ExactOnly);
-    let highlighted = Style { highlight: Some(Highlight::Glob("*MPI_*".to_owned())), ..Style::default() };
+    let highlighted = Style { highlight: Some(Highlight::Search(Search::glob("*MPI_*"))), ..Style::default() };
     let [limit, first, further, lit, preview] = medians([
         &mut || run(&mut limit),
         &mut || run(&mut render),

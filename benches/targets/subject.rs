@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use traceloom::engine::{
-    Answer, Cache, Delivery, Engine, Order, Overview, PictureRequest, Region, Request, Snapshots, Source, Topic,
+    self, Answer, Cache, Delivery, Engine, Order, Overview, PictureRequest, Region, Request, Snapshots, Source, Topic,
 };
 use traceloom::render::raster::Frame;
 use traceloom::render::{Spacing, Style};
@@ -26,9 +26,8 @@ pub fn at_most(value: f64, most: f64, unit: &str) -> String {
 }
 
 pub fn picture_of(time: TimeRange, delivery: Delivery) -> PictureRequest {
-    let region = Region { time, filter: Default::default(), rows: Region::ALL_ROWS };
-    let frame = Frame { width: 1600, height: 900, spacing: Spacing::Gaps };
-    PictureRequest { region, style: Style::default(), frame, delivery }
+    let (region, frame) = (Region::new(time, Default::default()), Frame::new(1600, 900, Spacing::Gaps));
+    PictureRequest { subject: engine::Subject::Lanes, region, style: Style::default(), frame, delivery }
 }
 
 impl Subject {

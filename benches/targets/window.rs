@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use egui::{Context, Event, Key, Modifiers, PointerButton, RawInput, Rect, pos2};
 use traceloom::app::App;
-use traceloom::engine::{Cache, Source};
+use traceloom::engine::Cache;
+use traceloom::saved_view::SavedView;
 
 use crate::measure::timed;
 
@@ -18,8 +19,8 @@ fn thread_time() -> Duration {
 /// time that passes, which includes waiting for a core.
 pub fn print_frame_times(input: &Path) {
     let context = Context::default();
-    let mut app =
-        App::new(&context, Source::Path(input.to_owned()), None, Default::default(), Cache::standard().unwrap(), None);
+    let view = SavedView { trace: Some(input.to_owned()), ..SavedView::default() };
+    let mut app = App::new(&context, view, Cache::standard().unwrap(), None);
     let (mut worked, mut passed) = (Vec::new(), Vec::new());
     let mut frame = |events: Vec<Event>| {
         let screen_rect = Some(Rect::from_min_max(pos2(0.0, 0.0), pos2(1920.0, 1080.0)));

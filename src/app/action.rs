@@ -1,20 +1,26 @@
 //! Everything that the user, or a pane on the user's behalf, can ask for.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
-use super::document::Crosshair;
+use super::details::Tab;
+use super::document::{Columns, Crosshair, Place};
+use super::save_dialog::Export;
 use crate::engine::{Request, Source, Topic};
-use crate::query::Level;
+use crate::files::Existing;
+use crate::query::chart::Party;
 use crate::query::filter::LaneFilter;
-use crate::render::Mode;
+use crate::query::{Call, LaneOrder, Level, Search};
+use crate::render::{Highlight, Mode};
 use crate::settings::Change;
-use crate::trace::{TimeRange, TimeUnit};
+use crate::trace::{LaneId, TimeRange, TimeUnit};
 
 pub type Actions = Vec<Action>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Open(Source),
+    OpenView(PathBuf),
     /// Reads the open trace anew.
     SetTimeUnit(TimeUnit),
     CancelLoading,
@@ -22,23 +28,61 @@ pub enum Action {
     Navigate(Navigation),
     Undo,
     Redo,
-    SetMode(Mode),
-    UseTraceColours(bool),
-    /// By the label of a row in the function list.
-    Highlight(Option<String>),
-    SetCrosshair(Crosshair),
-    /// Closes the colour dialog, or else drops the highlight, or else the crosshair.
+    Edit(Edit),
+    /// Brings a call into view and outlines it.
+    Reveal(Call),
+    GoTo(Party),
+    /// Closes the colour dialog or the search, or else drops one mark.
     Dismiss,
     Change(Change),
-    ShowOpen,
-    ShowFilter,
-    ShowHelp,
+    Show(Dialog),
     CloseModal,
     ShowColours(bool),
+    /// Opens the search bar, and with a search fills it in.
+    ShowSearch(Option<Search>),
+    CloseSearch,
+    FindNext,
+    FindPrevious,
+    /// `None` hides the pane under the canvas.
+    ShowTab(Option<Tab>),
+    Save(Export, PathBuf, Existing),
+    /// Of the window, or of `render`.
+    CopyCommandLine {
+        renders: bool,
+    },
     /// Does nothing if the same has been asked about the same data, so a pane may say it in every frame.
-    Ask(Topic, Request),
+    Ask(Topic, Box<Request>),
     /// Stops work that is no longer wanted.
     Withdraw(Topic),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Open,
+    OpenView,
+    Filter,
+    Hide,
+    Metrics,
+    Save(Export),
+    Help,
+}
+
+/// A change to the document that is not a step of its history.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    Mode(Mode),
+    UseTraceColours(bool),
+    DropViewColours,
+    Highlight(Option<Highlight>),
+    Crosshair(Crosshair),
+    Measure(Option<TimeRange>),
+    ToggleEvents,
+    /// `None` is the crosshair's lane.
+    TogglePin(Option<LaneId>),
+    UnpinAll,
+    ToggleUnfolded(Option<LaneId>),
+    Columns(Columns),
+    ShowSource(Place),
 }
 
 /// A change that can be undone.
@@ -58,8 +102,19 @@ pub enum Navigation {
     Pan([f64; 2]),
     /// In steps of a key.
     Step([f64; 2]),
+    /// Pans just if these are out of view.
+    Reach {
+        time: Option<TimeRange>,
+        rows: Option<Range<usize>>,
+    },
+    /// Zooms to the call that is outlined, or else to the measured range.
+    Fit,
     Home,
+    /// Keeps the order of lanes.
     Filter(LaneFilter),
+    Order(Option<LaneOrder>),
+    ToggleFold,
+    Hide(Vec<String>),
     Level(Level),
     /// From the depth that is shown, or that of the crosshair's frame.
     Deeper(i32),
@@ -76,8 +131,26 @@ impl Navigation {
     }
 }
 
+impl Action {
+    pub fn ask(topic: Topic, request: Request) -> Action {
+        Action::Ask(topic, Box::new(request))
+    }
+}
+
 impl From<Navigation> for Action {
     fn from(navigation: Navigation) -> Action {
         Action::Navigate(navigation)
+    }
+}
+
+impl From<Edit> for Action {
+    fn from(edit: Edit) -> Action {
+        Action::Edit(edit)
+    }
+}
+
+impl From<Dialog> for Action {
+    fn from(dialog: Dialog) -> Action {
+        Action::Show(dialog)
     }
 }

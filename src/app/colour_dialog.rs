@@ -4,7 +4,7 @@ use egui::{Button, Grid, ScrollArea, TextEdit, Ui, WidgetInfo};
 
 use super::action::{Action, Actions};
 use super::look::colour;
-use super::toolbar::scheme_checkbox;
+use super::menus::scheme_checkbox;
 use super::widgets::{colour_picker, toggled_popup};
 use crate::engine::{Request, RuleMatches, Topic};
 use crate::render::{ColourRule, Rgb, count_of};
@@ -38,7 +38,7 @@ impl ColourDialog {
             }
         });
         if has_trace {
-            actions.push(Action::Ask(Topic::Rules, Request::CountMatches(rules.clone())));
+            actions.push(Action::ask(Topic::Rules, Request::CountMatches(rules.clone())));
         }
         if rules != settings.rules {
             actions.push(Action::Change(Change::Rules { before: settings.rules.clone(), after: rules }));

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use egui::{Rect, Response, ScrollArea, Sense, Shape, TextEdit, Ui, WidgetInfo, pos2, vec2};
+use egui::{Rect, Response, ScrollArea, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2};
 
-use super::action::{Action, Actions};
-use super::document::Sight;
+use super::action::{Action, Actions, Edit};
+use super::document::{Place, Sight};
+use super::function_menu;
 use super::look::colour;
 use super::widgets::{
-    ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, colour_picker, list_row, offer_name, paint_swatch, pane_title, toggled_popup,
+    ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, colour_picker, list_row, offer_name, paint_swatch, paint_triangle,
+    pane_title, toggled_popup,
 };
 use crate::engine::{Legend, LegendColumn, LegendOrder, LegendRequest, Request, Share, Topic};
-use crate::render::{Align, CANVAS, ColourRule, Rgb, Surface, percent};
+use crate::render::{Align, CANVAS, ColourRule, Highlight, Rgb, Surface, percent};
 use crate::settings::Change;
 use crate::trace::TimeUnit;
 
@@ -38,10 +40,12 @@ impl FunctionsPane {
 
     pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, canvas_is_exact: bool, actions: &mut Actions) {
         let is_current = |(request, _): &(LegendRequest, Legend)| {
-            request.region == sight.region && request.style.level == sight.style.level
+            request.region == sight.scope() && request.style.level == sight.style.level
         };
         let is_current = self.answered.as_ref().is_some_and(is_current);
-        pane_title(ui, "Functions", if is_current { "in the visible region" } else { "counting…" });
+        let scope =
+            if sight.document.marks.measured.is_some() { "in the measured range" } else { "in the visible region" };
+        pane_title(ui, "Functions", if is_current { scope } else { "counting…" });
         let search =
             ui.add(TextEdit::singleline(&mut self.search).hint_text("Find a function").desired_width(f32::INFINITY));
         search.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Find a function"));
@@ -52,7 +56,7 @@ impl FunctionsPane {
             // Numbers for another scope must not pass for this one's.
             ui.multiply_opacity(if is_current { 1.0 } else { 0.4 });
             if legend.count == 0 {
-                ui.weak("No function in the visible region has that in its name.");
+                ui.weak(format!("No function {scope} has that in its name."));
             }
             ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, legend.count, |ui, visible| {
                 let mut screen = Screen::new(ui.painter().clone());
@@ -69,9 +73,9 @@ impl FunctionsPane {
         // A new scope waits for the canvas. Sorting, searching and scrolling need no scan.
         if canvas_is_exact || is_current && !sight.document.is_loading {
             let first = (self.visible.start / PAGE).saturating_sub(1) * PAGE;
-            let (region, style, search) = (sight.region.clone(), sight.style.clone(), self.search.clone());
+            let (region, style, search) = (sight.scope(), sight.style.clone(), self.search.clone());
             let request = LegendRequest { region, style, search, order: self.order, rows: first..first + 3 * PAGE };
-            actions.push(Action::Ask(Topic::Legend, Request::Legend(request)));
+            actions.push(Action::ask(Topic::Legend, Request::Legend(request)));
         } else {
             actions.push(Action::Withdraw(Topic::Legend));
         }
@@ -102,10 +106,13 @@ impl FunctionsPane {
                     ui.painter().rect_filled(stripe_rect, 1.0, colour(stripe).gamma_multiply(opacity));
                 }
             } else if is_sorted {
-                let tip = if self.order.reversed == (column == LegendColumn::Time) { -2.0 } else { 2.0 };
-                let x = left + screen.text_width(title, 11.5) + 7.0;
-                let corners = vec![pos2(x - 3.5, y - tip), pos2(x + 3.5, y - tip), pos2(x, y + tip)];
-                ui.painter().add(Shape::convex_polygon(corners, colour(ink), egui::Stroke::NONE));
+                let down = if self.order.reversed == (column == LegendColumn::Time) { -1.0 } else { 1.0 };
+                paint_triangle(
+                    ui.painter(),
+                    pos2(left + screen.text_width(title, 11.5) + 7.0, y),
+                    vec2(0.0, down),
+                    ink,
+                );
             }
             if response.on_hover_text(label).clicked() {
                 self.order = LegendOrder { column, reversed: is_sorted && !self.order.reversed };
@@ -116,9 +123,13 @@ impl FunctionsPane {
 
 fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions: &mut Actions) {
     let (label, colours) = (row.item.label(), &sight.colours);
-    let is_highlighted = sight.document.highlight.as_deref() == Some(&label);
+    let is_highlighted = matches!(&sight.style.highlight, Some(Highlight::Item(lit)) if *lit == label);
     let (time, share) = (row.time.to_string(), percent(row.share));
-    let response = list_row(ui, &format!("{label}: {time}, {share}"), is_highlighted);
+    let response = list_row(
+        ui,
+        &format!("{label}: {time}, {share}"),
+        is_highlighted || row.is_highlighted && matches!(sight.style.highlight, Some(Highlight::Search(_))),
+    );
     let (rect, y) = (response.rect, response.rect.center().y);
     let time_right = rect.right() - TIME_INSET;
     let ink = if row.colour.is_some() { colours.text } else { colours.faint_text };
@@ -135,9 +146,12 @@ fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions:
         None,
     );
     if response.clicked() && row.is_function {
-        actions.push(Action::Highlight((!is_highlighted).then(|| label.to_string())));
+        actions.push(Edit::Highlight((!is_highlighted).then(|| Highlight::Item(label.to_string()))).into());
     }
     if row.is_function {
+        response.context_menu(|ui| {
+            function_menu::ui(ui, Place { name: row.item.name.clone(), source: None }, sight, actions)
+        });
         let swatch = ui.interact(swatch, egui::Id::unique(("swatch", &label)), Sense::click());
         swatch.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("Colour of {label}")));
         colour_popup(&swatch.on_hover_text("Change the colour"), &label, row.colour, &sight.settings.rules, actions);

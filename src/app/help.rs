@@ -4,7 +4,7 @@ use egui::{Grid, Ui};
 
 use super::keys::BINDINGS;
 
-const GESTURES: [(&str, &str); 13] = [
+const GESTURES: [(&str, &str); 18] = [
     ("Zoom to a region", "Drag a rectangle"),
     ("Zoom to a time range", "Drag along the ruler"),
     ("Zoom to some lanes", "Drag along the labels"),
@@ -13,11 +13,16 @@ const GESTURES: [(&str, &str); 13] = [
     ("Zoom both", "Ctrl+wheel, or pinch"),
     ("Pan", "Right, middle, Ctrl or Space drag"),
     ("Pan time", "Shift+wheel"),
+    ("Measure a time range", "Shift+drag"),
     ("Show a call stack", "Click the timeline"),
     ("Show one depth", "Click a frame of the stack"),
     ("Highlight a function", "Click it in the list"),
     ("Change its colour", "Click its swatch"),
-    ("Copy a full name", "Right-click it in a list"),
+    ("Hide, order by or copy it", "Right-click it"),
+    ("Pin or unfold a lane", "Right-click the timeline"),
+    ("Follow a message", "Double-click its arrow"),
+    ("Zoom to a frame", "Double-click it in a flame chart"),
+    ("Show a pane", "Click its tab, or press 1 to 8"),
 ];
 
 pub fn ui(ui: &mut Ui) {
@@ -33,8 +38,8 @@ pub fn ui(ui: &mut Ui) {
             });
         });
     };
-    ui.set_max_width(720.0);
-    ui.horizontal_top(|ui| {
+    ui.set_max_width(790.0);
+    let lists = |ui: &mut Ui| {
         list(ui, "Mouse", &mut GESTURES.iter().map(|&(what, how)| (what, how.to_owned())));
         ui.add_space(20.0);
         list(
@@ -42,7 +47,8 @@ pub fn ui(ui: &mut Ui) {
             "Keys",
             &mut BINDINGS.iter().map(|binding| (binding.name, binding.key_names().collect::<Vec<_>>().join("  or  "))),
         );
-    });
+    };
+    egui::ScrollArea::vertical().max_height(ui.content_rect().height() - 130.0).show(ui, |ui| ui.horizontal_top(lists));
     ui.add_space(6.0);
     ui.horizontal(|ui| {
         ui.weak(format!("Traceloom {}", env!("CARGO_PKG_VERSION")));

@@ -2,7 +2,9 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers, Ui};
 
-use super::action::{Action, Actions, Navigation};
+use super::action::{Action, Actions, Dialog, Edit, Navigation};
+use super::details::Tab;
+use super::save_dialog::Export;
 use crate::query::Level;
 
 const ZOOM_STEP: f64 = 1.5;
@@ -30,7 +32,13 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 19] = [
+pub static BINDINGS: [Binding; 30] = [
+    Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
+    Binding {
+        name: "Export the picture…",
+        keys: &[command(Key::E)],
+        action: Action::Show(Dialog::Save(Export::PICTURE)),
+    },
     go("Pan left", &[plain(Key::ArrowLeft), plain(Key::A)], Navigation::Step([-1.0, 0.0])),
     go("Pan right", &[plain(Key::ArrowRight), plain(Key::D)], Navigation::Step([1.0, 0.0])),
     go("Pan up", &[plain(Key::ArrowUp), plain(Key::W)], Navigation::Step([0.0, -1.0])),
@@ -53,11 +61,28 @@ pub static BINDINGS: [Binding; 19] = [
         action: Action::Redo,
     },
     Binding { name: "Undo", keys: &[command(Key::Z), plain(Key::Backspace)], action: Action::Undo },
-    Binding { name: "Filter ranks…", keys: &[plain(Key::F)], action: Action::ShowFilter },
+    go("Fit the found call or measured range", &[plain(Key::Z)], Navigation::Fit),
+    Binding { name: "Search…", keys: &[command(Key::F), plain(Key::Slash)], action: Action::ShowSearch(None) },
+    Binding { name: "Previous call", keys: &[shift(Key::F3), shift(Key::N)], action: Action::FindPrevious },
+    Binding { name: "Next call", keys: &[plain(Key::F3), plain(Key::N)], action: Action::FindNext },
+    Binding { name: "Filter ranks…", keys: &[plain(Key::F)], action: Action::Show(Dialog::Filter) },
+    go("Fold each rank's threads", &[plain(Key::T)], Navigation::ToggleFold),
+    Binding {
+        name: "Unfold the crosshair's lane",
+        keys: &[plain(Key::U)],
+        action: Action::Edit(Edit::ToggleUnfolded(None)),
+    },
+    Binding { name: "Pin the crosshair's lane", keys: &[plain(Key::P)], action: Action::Edit(Edit::TogglePin(None)) },
+    Binding { name: "Messages and instant events", keys: &[plain(Key::M)], action: Action::Edit(Edit::ToggleEvents) },
+    Binding { name: "Hide the pane under the timeline", keys: &[plain(Key::Num0)], action: Action::ShowTab(None) },
     Binding { name: "Colours…", keys: &[plain(Key::C)], action: Action::ShowColours(true) },
-    Binding { name: "Open…", keys: &[command(Key::O)], action: Action::ShowOpen },
-    Binding { name: "Keys and mouse", keys: &[plain(Key::F1), plain(Key::Questionmark)], action: Action::ShowHelp },
-    Binding { name: "Clear highlight, then crosshair", keys: &[plain(Key::Escape)], action: Action::Dismiss },
+    Binding { name: "Open…", keys: &[command(Key::O)], action: Action::Show(Dialog::Open) },
+    Binding {
+        name: "Keys and mouse",
+        keys: &[plain(Key::F1), plain(Key::Questionmark)],
+        action: Action::Show(Dialog::Help),
+    },
+    Binding { name: "Clear highlight, range, then crosshair", keys: &[plain(Key::Escape)], action: Action::Dismiss },
 ];
 
 impl Binding {
@@ -77,16 +102,25 @@ impl Binding {
     }
 }
 
-pub fn read(ui: &Ui, actions: &mut Actions) {
+/// For a tooltip: what the action is called, and its key.
+pub fn hint(action: &Action) -> String {
+    let describe = |binding: &Binding| format!("{} ({})", binding.name, binding.key_names().next().unwrap_or_default());
+    Binding::of(action).map(describe).unwrap_or_default()
+}
+
+/// While the user `is_typing`, only the function keys count.
+pub fn read(ui: &Ui, is_typing: bool, actions: &mut Actions) {
     // Escape belongs to the drag or the menu, if there is one.
     if ui.dragged_id().is_some() || egui::Popup::is_any_open(ui.ctx()) {
         return;
     }
     ui.input_mut(|input| {
         for binding in &BINDINGS {
-            let presses =
-                binding.keys.iter().map(|key| input.count_and_consume_key(key.modifiers, key.logical_key)).sum();
+            let keys = binding.keys.iter().filter(|key| !is_typing || [Key::F1, Key::F3].contains(&key.logical_key));
+            let presses = keys.map(|key| input.count_and_consume_key(key.modifiers, key.logical_key)).sum();
             actions.extend(std::iter::repeat_n(binding.action.clone(), presses));
         }
+        let tabs = Tab::ALL.into_iter().filter(|tab| !is_typing && input.consume_key(Modifiers::NONE, tab.key()));
+        actions.extend(tabs.map(|tab| Action::ShowTab(Some(tab))));
     });
 }

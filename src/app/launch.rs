@@ -1,12 +1,9 @@
 //! Starts the native window, or says why there cannot be one.
 
-use std::path::PathBuf;
-
 use super::App;
-use crate::cli::ScopeArgs;
-use crate::engine::{Cache, Source};
+use crate::engine::Cache;
+use crate::saved_view::SavedView;
 use crate::settings::SettingsFile;
-use crate::trace::TimeUnit;
 
 const WITHOUT_A_WINDOW: &str =
     "The commands info, lanes, stack, profile, counters and render need none; see `traceloom --help`";
@@ -18,7 +15,7 @@ impl eframe::App for App {
 }
 
 /// Returns when the window is closed.
-pub fn launch(path: Option<PathBuf>, time_unit: Option<TimeUnit>, scope: ScopeArgs) -> Result<(), String> {
+pub fn launch(view: SavedView) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Traceloom")
         .with_app_id("traceloom")
@@ -26,10 +23,9 @@ pub fn launch(path: Option<PathBuf>, time_unit: Option<TimeUnit>, scope: ScopeAr
         .with_min_inner_size([760.0, 480.0]);
     // Dithering would change the picture's pixels.
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    let (source, cache) = (path.map_or(Source::Sample, Source::Path), Cache::standard()?);
-    let create: eframe::AppCreator = Box::new(|creation| {
-        Ok(Box::new(App::new(&creation.egui_ctx, source, time_unit, scope, cache, SettingsFile::standard())))
-    });
+    let cache = Cache::standard()?;
+    let create: eframe::AppCreator =
+        Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, view, cache, SettingsFile::standard()))));
     let run = || eframe::run_native("Traceloom", options, create).map_err(describe);
     check_display().and_then(|()| run()).map_err(|cause| format!("cannot open a window: {cause}. {WITHOUT_A_WINDOW}"))
 }

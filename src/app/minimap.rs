@@ -6,14 +6,13 @@ use egui::{Color32, CursorIcon, Painter, Pos2, Rect, Response, Sense, Ui, Vec2, 
 
 use super::action::{Action, Actions, Navigation};
 use super::canvas::{Geometry, paint_selection};
-use super::document::Sight;
+use super::document::{Sight, Window};
 use super::look::colour;
 use super::pictures::{Pictures, frame_for};
-use super::view::Window;
 use super::widgets::pane_title;
-use crate::engine::{Delivery, PictureRequest, Region, Request, Topic};
+use crate::engine::{Delivery, PictureRequest, Region, Request, Subject, Topic};
 use crate::query::filter::describe_ranks;
-use crate::render::{Rows, Spacing, part_of};
+use crate::render::{Spacing, part_of};
 use crate::trace::{LaneId, TimeRange};
 
 /// The strip beside the picture that marks the lanes which the filter includes.
@@ -34,7 +33,8 @@ enum Drag {
     Select(Pos2, Pos2),
 }
 
-/// The mini-map's rows are all lanes, and the view's rows only those that the filter shows.
+/// The mini-map's rows are all lanes, and the view's rows only those that the filter shows. Both are sorted, or the
+/// same.
 struct Map<'a> {
     geometry: Geometry,
     all: &'a [LaneId],
@@ -43,16 +43,21 @@ struct Map<'a> {
 
 impl Map<'_> {
     fn shown_rows(&self, rows: Range<usize>) -> Range<usize> {
+        if self.all.len() == self.shown.len() {
+            return rows;
+        }
         let before = |row: usize| {
             self.all.get(row).map_or(self.shown.len(), |lane| self.shown.partition_point(|shown| shown < lane))
         };
         before(rows.start)..before(rows.end)
     }
 
-    /// From the first of `lanes` to the last.
-    fn box_of(&self, time: TimeRange, lanes: &[LaneId]) -> Rect {
-        let first = lanes.first().map_or(0, |first| self.all.partition_point(|lane| lane < first));
-        let end = lanes.last().map_or(0, |last| self.all.partition_point(|lane| lane <= last));
+    /// `rows` are among the lanes that are shown, and there is at least one.
+    fn box_of(&self, time: TimeRange, rows: Range<usize>) -> Rect {
+        let is_same = self.all.len() == self.shown.len();
+        let among_all =
+            |row: usize| if is_same { row } else { self.all.partition_point(|lane| *lane < self.shown[row]) };
+        let (first, end) = (among_all(rows.start), among_all(rows.end - 1) + 1);
         let exact = self.geometry.rect_of(time, first..end);
         Rect::from_center_size(exact.center(), exact.size().max(Vec2::splat(LEAST_BOX)))
     }
@@ -72,26 +77,36 @@ impl Map<'_> {
 
 impl Minimap {
     pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, canvas_is_exact: bool, actions: &mut Actions) {
-        let (all, shown) = (&*sight.all.lanes, &*sight.shown.lanes);
-        let is_filtered = shown.len() < all.len();
+        let (is_ordered, shown) = (sight.region.filter.order.is_some(), &*sight.shown.lanes);
+        let is_filtered = shown.len() < sight.all.lanes.len();
+        // The lanes that are left out have no place in an order by time.
+        let (all, filter) = if is_ordered {
+            (shown, sight.region.filter.clone())
+        } else {
+            (&*sight.all.lanes, sight.region.filter.cleared())
+        };
         let included = is_filtered.then(|| {
             let ranks = describe_ranks(&sight.shown.table, shown).map(|ranks| format!(" in {ranks}"));
-            format!("{} lanes{}", part_of(shown.len(), all.len()), ranks.unwrap_or_default())
+            format!("{} lanes{}", part_of(shown.len(), sight.all.lanes.len()), ranks.unwrap_or_default())
         });
-        pane_title(ui, "Whole run", &included.unwrap_or_default());
+        pane_title(
+            ui,
+            "Whole run",
+            included.as_deref().unwrap_or(if is_ordered { "in the timeline's order" } else { "" }),
+        );
 
         let (whole, response) =
             ui.allocate_exact_size(ui.available_size().max(Vec2::splat(20.0)), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(egui::Role::Canvas, true, "Mini-map"));
         let (rect, frame) = frame_for(ui.ctx(), whole.with_min_x(whole.left() + GUTTER), Spacing::Tight);
         let time = sight.document.time_in(Window::All);
-        let region = Region { time, filter: sight.region.filter.cleared(), rows: 0..all.len() };
+        let region = Region { time, filter, rows: 0..all.len(), hidden: sight.region.hidden.clone() };
         self.pictures.draw(ui.painter(), rect, &region);
 
         // The canvas comes first. Until it is done, a preview will do.
         let delivery =
             if canvas_is_exact && !sight.document.is_loading { Delivery::Progressive } else { Delivery::Quick };
-        let request = PictureRequest { region, style: sight.style.clone(), frame, delivery };
+        let request = PictureRequest { subject: Subject::Lanes, region, style: sight.style.clone(), frame, delivery };
         let is_same = |had: &PictureRequest| {
             (&had.region, &had.style, had.frame) == (&request.region, &request.style, request.frame)
         };
@@ -99,16 +114,16 @@ impl Minimap {
             || sight.document.is_loading
             || !self.pictures.newest().is_some_and(is_same)
         {
-            actions.push(Action::Ask(Topic::Minimap, Request::Picture(request)));
+            actions.push(Action::ask(Topic::Minimap, Request::Picture(request)));
         } else {
             actions.push(Action::Withdraw(Topic::Minimap));
         }
 
-        let rows = Rows::new(&sight.all.table, all, frame.height, frame.spacing);
+        let rows = frame.rows(&sight.all.table, all);
         let map = Map { geometry: Geometry { rect, time, columns: frame.width, rows }, all, shown };
         let painter = ui.painter_at(whole.expand(3.0));
         paint_included(&painter, &map, colour(if is_filtered { sight.colours.accent } else { sight.colours.line }));
-        let view = map.box_of(sight.region.time, sight.lanes());
+        let view = map.box_of(sight.region.time, sight.region.rows.clone());
         paint_selection(&painter, view);
         ui.interact(view, response.id.with("box"), Sense::hover())
             .widget_info(|| WidgetInfo::labeled(egui::Role::Canvas, true, "View box"));
@@ -133,7 +148,7 @@ impl Minimap {
         if response.drag_started() {
             let middle = sight.lanes().len() / 2;
             let middle_row =
-                map.box_of(sight.region.time, &sight.lanes()[(sight.lanes().len() - 1) / 2..=middle]).center();
+                map.box_of(sight.region.time, sight.among_shown((sight.lanes().len() - 1) / 2..middle + 1)).center();
             let origin = ui.input(|input| input.pointer.press_origin());
             self.drag =
                 origin.map(

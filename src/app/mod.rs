@@ -4,38 +4,48 @@
 mod action;
 mod canvas;
 mod colour_dialog;
+mod details;
 mod document;
+mod errands;
+mod exporting;
 mod filter_dialog;
+mod function_menu;
 mod functions_pane;
 mod help;
+mod hide_dialog;
 mod keys;
 mod launch;
 mod link;
 mod look;
+mod menus;
+mod metrics_dialog;
 mod minimap;
 mod open_dialog;
 mod pictures;
+mod save_dialog;
 mod saver;
+mod search_bar;
 mod stack_pane;
 mod status_bar;
 mod toolbar;
 mod update;
-mod view;
 mod widgets;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
 pub use launch::launch;
 
-use crate::cli::ScopeArgs;
-use crate::engine::{Cache, Engine, Source, Urgency};
+use crate::engine::{Cache, Engine, Source, Topic, Urgency};
+use crate::files::Existing;
+use crate::saved_view::SavedView;
 use crate::settings::{Settings, SettingsFile};
-use crate::trace::TimeUnit;
-use action::{Action, Actions};
-use canvas::Canvas;
-use document::Document;
+use action::{Action, Actions, Dialog};
+use canvas::{Canvas, Hover};
+use details::{Details, Tab};
+use document::{Document, Sight};
 use filter_dialog::FilterDialog;
 use functions_pane::FunctionsPane;
 use link::Link;
@@ -45,12 +55,23 @@ use stack_pane::StackPane;
 
 /// The other side panes give way to keep this many points for the function list.
 const LEAST_FUNCTION_LIST: f32 = 230.0;
+/// Work on these stops as soon as no pane asks for it.
+const WHILE_VISIBLE: [Topic; 6] =
+    [Topic::Pinned, Topic::Unfolded, Topic::Overlay, Topic::Search, Topic::Detail, Topic::Aside];
 
 pub struct App {
     link: Link,
     settings: Settings,
     saver: saver::Saver,
     settings_failure: Option<String>,
+    errands: errands::Errands,
+    /// Where the export goes that the engine is making.
+    saving: Option<(PathBuf, Existing)>,
+    last_saved: Option<PathBuf>,
+    /// For the status bar, until the next step.
+    news: Option<String>,
+    /// The pane under the canvas. It stays from one trace to the next.
+    tab: Option<Tab>,
     /// Whether a field had the keyboard at the end of the last frame. Escape takes it away before this one begins.
     was_typing: bool,
     opening: Option<Opening>,
@@ -63,7 +84,7 @@ pub struct App {
 /// A trace that is being loaded. The one before it stays until it has something to show.
 struct Opening {
     source: Source,
-    scope: ScopeArgs,
+    view: SavedView,
     /// Done and expected.
     bytes: (u64, u64),
     is_shown: bool,
@@ -76,24 +97,23 @@ struct Panes {
     minimap: Minimap,
     functions: FunctionsPane,
     stack: StackPane,
+    details: Details,
+    search: search_bar::SearchBar,
+    hover: Hover,
 }
 
 enum Modal {
     Open(OpenDialog),
     Filter(Box<FilterDialog>),
+    Hide(hide_dialog::HideDialog),
+    Metrics(metrics_dialog::MetricsDialog),
+    Save(save_dialog::SaveDialog),
     Help,
 }
 
 impl App {
-    /// Without a `settings_file`, settings last as long as the window.
-    pub fn new(
-        context: &egui::Context,
-        source: Source,
-        time_unit: Option<TimeUnit>,
-        scope: ScopeArgs,
-        cache: Cache,
-        settings_file: Option<SettingsFile>,
-    ) -> App {
+    /// Opens the view's trace, or the sample. Without a `settings_file`, settings last as long as the window.
+    pub fn new(context: &egui::Context, view: SavedView, cache: Cache, settings_file: Option<SettingsFile>) -> App {
         let loaded = settings_file.as_ref().map_or(Ok(Settings::default()), SettingsFile::load);
         let (for_engine, for_saver) = (context.clone(), context.clone());
         let wake = move |urgency| match urgency {
@@ -104,6 +124,11 @@ impl App {
             link: Link::new(Engine::new(cache, wake).giving_way()),
             saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
             settings_failure: loaded.as_ref().err().map(ToString::to_string),
+            errands: errands::Errands::new(context),
+            saving: None,
+            last_saved: None,
+            news: None,
+            tab: None,
             was_typing: false,
             settings: loaded.unwrap_or_default(),
             opening: None,
@@ -113,13 +138,13 @@ impl App {
             colour_dialog: None,
         };
         look::install(context, app.settings.theme);
-        app.open(source, time_unit, scope);
+        app.open(view);
         app
     }
 
-    /// Whether the engine still owes an answer.
+    /// Whether the engine still owes an answer, or a file is still being read or written.
     pub fn is_busy(&self) -> bool {
-        self.link.is_busy()
+        self.link.is_busy() || self.errands.is_busy()
     }
 
     /// One frame.
@@ -128,12 +153,17 @@ impl App {
         let mut actions = Actions::default();
         let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
         actions.extend(dropped.map(|path| Action::Open(Source::Path(path))));
-        if self.modal.is_none() && !self.was_typing {
-            keys::read(ui, &mut actions);
+        if self.modal.is_none() {
+            keys::read(ui, self.was_typing, &mut actions);
         }
         self.apply_all(ui.ctx(), &mut actions);
         self.panels_ui(ui, &mut actions);
         self.dialogs_ui(ui, &mut actions);
+        let is_asked =
+            |topic: &Topic| actions.iter().any(|action| matches!(action, Action::Ask(asked, _) if asked == topic));
+        let unwanted: Vec<Action> =
+            WHILE_VISIBLE.into_iter().filter(|topic| !is_asked(topic)).map(Action::Withdraw).collect();
+        actions.extend(unwanted);
         self.was_typing = ui.text_edit_focused();
         self.apply_all(ui.ctx(), &mut actions);
     }
@@ -142,12 +172,15 @@ impl App {
         let (document, panes, settings) = (self.document.as_ref(), &mut self.panes, &self.settings);
         let sight = document.and_then(|document| document.sight(settings));
         let bar = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 5));
-        Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::ui(ui, document, settings, actions));
+        Panel::top("toolbar")
+            .frame(bar)
+            .show(ui, |ui| toolbar::ui(ui, document, sight.as_ref(), settings, self.tab, actions));
         let status = status_bar::Status {
             sight: sight.as_ref(),
             is_exact: sight.as_ref().is_some_and(|sight| panes.canvas.is_exact(sight)),
             warnings: document.into_iter().flat_map(Document::warnings).chain(&self.settings_failure).collect(),
             opening: self.opening.as_ref(),
+            news: self.news.as_deref(),
         };
         Panel::bottom("status").frame(bar).show(ui, |ui| status_bar::ui(ui, &status, actions));
         actions.extend(document.into_iter().flat_map(Document::lane_requests));
@@ -157,25 +190,33 @@ impl App {
             return;
         };
         let side = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 8));
-        let (widest, height) = ((ui.available_width() * 0.4).max(220.0), ui.available_height());
-        Panel::right("side").frame(side.inner_margin(0)).default_size(360.0).size_range(220.0..=widest).show(
-            ui,
-            |ui| {
-                let minimap = Panel::bottom("minimap").frame(side).resizable(true).default_size(height * 0.25);
-                minimap
-                    .size_range(60.0..=(height * 0.28).max(60.0))
-                    .show(ui, |ui| panes.minimap.ui(ui, sight, status.is_exact, actions));
-                let stack = Panel::bottom("stack").frame(side).resizable(true).default_size(height * 0.28);
-                stack
-                    .size_range(60.0..=(ui.available_height() - LEAST_FUNCTION_LIST).max(60.0))
-                    .show(ui, |ui| panes.stack.ui(ui, sight, actions));
-                CentralPanel::default()
-                    .frame(side)
-                    .show(ui, |ui| panes.functions.ui(ui, sight, status.is_exact, actions));
-            },
-        );
-        let around_canvas = side.inner_margin(Margin { left: 0, right: 8, top: 2, bottom: 6 });
-        CentralPanel::default().frame(around_canvas).show(ui, |ui| panes.canvas.ui(ui, sight, actions));
+        let on_time_axis = side.inner_margin(Margin { left: 0, right: 8, top: 2, bottom: 6 });
+        if !sight.document.has_lanes() {
+            let note = format!("{}: {}", sight.document.title, sight.document.overview.why_empty());
+            Panel::top("laneless").frame(bar).show(ui, |ui| ui.weak(note));
+            let tab = self.tab.filter(|tab| tab.suits(sight)).or(Tab::first_without_lanes(sight));
+            CentralPanel::default()
+                .frame(on_time_axis)
+                .show(ui, |ui| panes.details.ui(ui, tab, sight, true, &panes.hover, actions));
+            return;
+        }
+        let is_exact = status.is_exact;
+        if panes.search.is_open {
+            Panel::top("search")
+                .frame(bar)
+                .show(ui, |ui| ui.horizontal(|ui| panes.search.ui(ui, sight, is_exact, actions)));
+        }
+        panes.side_ui(ui, side, sight, is_exact, actions);
+        let (tab, height) = (self.tab.filter(|tab| tab.suits(sight)), ui.available_height());
+        let details = match tab {
+            Some(_) => Panel::bottom("details")
+                .resizable(true)
+                .default_size(height * 0.42)
+                .size_range(110.0..=(height - 110.0).max(110.0)),
+            None => Panel::bottom("tabs"),
+        };
+        details.frame(on_time_axis).show(ui, |ui| panes.details.ui(ui, tab, sight, is_exact, &panes.hover, actions));
+        CentralPanel::default().frame(on_time_axis).show(ui, |ui| panes.canvas.ui(ui, sight, &panes.hover, actions));
     }
 
     fn dialogs_ui(&mut self, ui: &mut Ui, actions: &mut Actions) {
@@ -188,11 +229,31 @@ impl App {
         let shown = egui::Modal::new(id).frame(frame).show(ui.ctx(), |ui| match modal {
             Modal::Open(dialog) => dialog.ui(ui, &self.settings.recent, actions),
             Modal::Filter(dialog) => dialog.ui(ui, actions),
+            Modal::Hide(dialog) => dialog.ui(ui, actions),
+            Modal::Metrics(dialog) => self.document.iter().for_each(|document| dialog.ui(ui, document, actions)),
+            Modal::Save(dialog) => dialog.ui(ui, actions),
             Modal::Help => help::ui(ui),
         });
         if shown.should_close() {
             actions.push(Action::CloseModal);
         }
+    }
+}
+
+impl Panes {
+    fn side_ui(&mut self, ui: &mut Ui, frame: Frame, sight: &Sight, is_exact: bool, actions: &mut Actions) {
+        let (widest, height) = ((ui.available_width() * 0.4).max(220.0), ui.available_height());
+        let side = Panel::right("side").frame(frame.inner_margin(0)).default_size(360.0).size_range(220.0..=widest);
+        side.show(ui, |ui| {
+            let minimap = Panel::bottom("minimap").frame(frame).resizable(true).default_size(height * 0.25);
+            minimap
+                .size_range(60.0..=(height * 0.28).max(60.0))
+                .show(ui, |ui| self.minimap.ui(ui, sight, is_exact, actions));
+            let stack = Panel::bottom("stack").frame(frame).resizable(true).default_size(height * 0.28);
+            let tallest = (ui.available_height() - LEAST_FUNCTION_LIST).max(60.0);
+            stack.size_range(60.0..=tallest).show(ui, |ui| self.stack.ui(ui, sight, actions));
+            CentralPanel::default().frame(frame).show(ui, |ui| self.functions.ui(ui, sight, is_exact, actions));
+        });
     }
 }
 
@@ -211,7 +272,7 @@ fn placeholder_ui(ui: &mut Ui, document: Option<&Document>, opening: Option<&Ope
         };
         ui.add_space(10.0);
         if ui.button("Open a trace…").clicked() {
-            actions.push(Action::ShowOpen);
+            actions.push(Dialog::Open.into());
         }
     });
 }

@@ -9,6 +9,7 @@ use egui::{Align, Align2, FontId, Label, Layout, RichText, ScrollArea, TextEdit,
 use super::action::{Action, Actions};
 use super::widgets::{ROW_HEIGHT, is_entered, list_row, primary_button};
 use crate::engine::{Answer, Entry, Listing, Request, Source, Topic};
+use crate::files::typed_path;
 
 /// Where there is no system dialog, asking for one ends at once, just as if the user had cancelled it.
 const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(400);
@@ -19,6 +20,7 @@ pub struct OpenDialog {
     message: Option<String>,
     system_dialog: Option<(Instant, Receiver<Option<PathBuf>>)>,
     wants_focus: bool,
+    is_for_view: bool,
 }
 
 fn as_folder(path: &Path) -> String {
@@ -30,7 +32,14 @@ impl OpenDialog {
     pub fn new(latest: Option<&Path>) -> OpenDialog {
         let folder =
             latest.and_then(Path::parent).map_or_else(|| std::env::current_dir().unwrap_or_default(), Path::to_owned);
-        OpenDialog { typed: as_folder(&folder), listing: None, message: None, system_dialog: None, wants_focus: true }
+        OpenDialog {
+            typed: as_folder(&folder),
+            listing: None,
+            message: None,
+            system_dialog: None,
+            wants_focus: true,
+            is_for_view: false,
+        }
     }
 
     pub fn after_failure(source: &Source, cause: String) -> OpenDialog {
@@ -49,11 +58,12 @@ impl OpenDialog {
         }
     }
 
-    /// As a shell would read it: without the quotes and spaces that come along in a paste, and with `~` for home.
+    pub fn for_view(self) -> OpenDialog {
+        OpenDialog { is_for_view: true, ..self }
+    }
+
     fn path(&self) -> PathBuf {
-        let typed = self.typed.trim().trim_matches(['"', '\'']);
-        let from_home = Path::new(typed).strip_prefix("~").ok().zip(std::env::home_dir());
-        from_home.map_or_else(|| typed.into(), |(rest, home)| home.join(rest))
+        typed_path(&self.typed)
     }
 
     fn go_to(&mut self, typed: String) {
@@ -63,11 +73,16 @@ impl OpenDialog {
     pub fn ui(&mut self, ui: &mut Ui, recent: &[PathBuf], actions: &mut Actions) {
         let mut chosen = self.poll_system_dialog();
         ui.set_width(660.0);
-        ui.heading("Open a trace");
+        ui.heading(if self.is_for_view { "Open a view" } else { "Open a trace" });
+        let recent = if self.is_for_view { &[] } else { recent };
         match &self.message {
             Some(message) => {
-                ui.add(Label::new(RichText::new(message).color(ui.visuals().error_fg_color)).wrap().selectable(true))
+                // Further lines point at a fault in the first.
+                let text =
+                    if message.contains('\n') { RichText::new(message).monospace() } else { RichText::new(message) };
+                ui.add(Label::new(text.color(ui.visuals().error_fg_color)).wrap().selectable(true))
             }
+            None if self.is_for_view => ui.weak("It is applied to the trace that is open."),
             None => ui.weak(
                 "An HPCToolkit, TAU, OTF2, OTF, Paje or ViTE trace: any file of it, its folder, or a tar archive.",
             ),
@@ -102,8 +117,10 @@ impl OpenDialog {
                 }
             });
         });
-        actions.push(Action::Ask(Topic::Browse, Request::Browse(self.path())));
-        actions.extend(chosen.map(|path| Action::Open(Source::Path(path))));
+        actions.push(Action::ask(Topic::Browse, Request::Browse(self.path())));
+        actions.extend(
+            chosen.map(|path| if self.is_for_view { Action::OpenView(path) } else { Action::Open(Source::Path(path)) }),
+        );
     }
 
     /// Returns whether Enter was pressed.

@@ -8,7 +8,7 @@ use egui::{
 
 use super::look::colour;
 use super::widgets::{Screen, area};
-use crate::engine::{Answer, PictureRequest, Region};
+use crate::engine::{Answer, PictureRequest, Region, Subject};
 use crate::render::raster::{Bar, Frame, MAX_SIDE};
 use crate::render::{CANVAS, Image, Spacing, draw_bar_names};
 
@@ -37,10 +37,10 @@ pub fn frame_for(context: &Context, rect: Rect, spacing: Spacing) -> (Rect, Fram
     let rect = rect.round_to_pixels(scale);
     let longest = context.input(|input| input.max_texture_side).min(MAX_SIDE);
     let pixels = |points: f32| ((points * scale).round() as usize).clamp(1, longest);
-    (rect, Frame { width: pixels(rect.width()), height: pixels(rect.height()), spacing })
+    (rect, Frame::new(pixels(rect.width()), pixels(rect.height()), spacing))
 }
 
-fn upload(context: &Context, image: Image) -> TextureHandle {
+pub fn upload(context: &Context, image: Image) -> TextureHandle {
     let options = TextureOptions { magnification: TextureFilter::Nearest, ..TextureOptions::LINEAR };
     context.load_texture(
         "picture",
@@ -95,7 +95,7 @@ impl Pictures {
             };
             if self.draft.as_ref().is_none_or(|(preview, _)| beats(&preview.request)) {
                 draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
-                if is_sharp && old.frame.spacing == Spacing::Gaps {
+                if is_sharp && old.frame.spacing != Spacing::Tight {
                     let (pixels, whole) = ([old.frame.width, old.frame.height], area(rect_of(rect, &placed)));
                     draw_bar_names(&mut Screen::new(painter.clone()), bars, pixels, whole, area(rect));
                 }
@@ -122,7 +122,11 @@ impl Layer {
         let times = |region: &Region| region.time.start.0..region.time.end.0;
         [
             along(times(own), times(region)),
-            if own.filter == region.filter { along(rows(own), rows(region)) } else { 0.0..1.0 },
+            if own.filter == region.filter && self.request.subject == Subject::Lanes {
+                along(rows(own), rows(region))
+            } else {
+                0.0..1.0
+            },
         ]
     }
 }

@@ -2,12 +2,12 @@
 
 use egui::{ScrollArea, Ui, pos2};
 
-use super::action::{Action, Actions, Navigation};
-use super::document::Sight;
+use super::action::{Action, Actions, Edit, Navigation};
+use super::document::{Place, Sight};
+use super::function_menu;
 use super::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, pane_title};
-use crate::engine::{LaneStack, Region, Request, Topic};
+use crate::engine::{LaneStack, Region, Request, StackFrame, Topic};
 use crate::query::Level;
-use crate::query::filter::{LaneFilter, LayerChoice};
 use crate::render::{Align, Surface};
 use crate::trace::{Time, TimeRange};
 
@@ -17,12 +17,20 @@ pub struct StackPane {
     is_fresh: bool,
 }
 
+fn place_of(frame: &StackFrame) -> Place {
+    Place { name: frame.name.clone(), source: frame.source.clone() }
+}
+
 impl StackPane {
-    pub fn receive(&mut self, region: &Region, mut stacks: Vec<LaneStack>) {
+    /// If the crosshair has moved, gives the frame that is shown there, or else its nearest caller with a source file.
+    pub fn receive(&mut self, region: &Region, mut stacks: Vec<LaneStack>) -> Option<Place> {
         let answered = stacks.pop().map(|stack| (region.time.start, stack));
         let place = |answered: &Option<(Time, LaneStack)>| answered.as_ref().map(|(time, stack)| (*time, stack.lane));
         self.is_fresh = place(&answered) != place(&self.answered);
         self.answered = answered;
+        let (_, stack) = self.answered.as_ref().filter(|_| self.is_fresh)?;
+        let outwards = || stack.frames.iter().take(stack.shown.map_or(usize::MAX, |shown| shown + 1)).rev();
+        outwards().find(|frame| frame.source.is_some()).or(outwards().next()).map(place_of)
     }
 
     /// The depth of the frame that the canvas shows at the crosshair.
@@ -33,17 +41,14 @@ impl StackPane {
     pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
         ui.take_available_space();
         let table = &sight.shown.table;
-        let Some(crosshair) = sight.document.crosshair.filter(|crosshair| crosshair.lane.index() < table.count())
-        else {
+        let Some(crosshair) = sight.crosshair() else {
             pane_title(ui, "Call stack", "");
             ui.weak("Click the timeline to see the call stack there.");
             return;
         };
-        let every_lane = LaneFilter { include_empty: true, layer: LayerChoice::All, ..LaneFilter::default() };
-        let row = crosshair.lane.index();
         let region =
-            Region { time: TimeRange::new(crosshair.time, crosshair.time), filter: every_lane, rows: row..row + 1 };
-        actions.push(Action::Ask(Topic::Stack, Request::Stacks { region, style: sight.style.clone() }));
+            Region { time: TimeRange::new(crosshair.time, crosshair.time), ..sight.of_lanes(&[crosshair.lane]).region };
+        actions.push(Action::ask(Topic::Stack, Request::Stacks { region, style: sight.style.clone() }));
 
         let Some((time, stack)) = self.answered.as_ref().filter(|(_, stack)| stack.lane.index() < table.count()) else {
             return;
@@ -73,8 +78,12 @@ impl StackPane {
                 screen.name(&frame.name, left + SWATCH + 13.0, response.rect.right() - 4.0, y, sight.colours.text);
                 offer_name(&response, &frame.name, "Click to show this depth on the timeline", frame.source.as_ref());
                 if response.clicked() {
-                    actions.push(Navigation::Level(Level::Depth(depth as u32)).into());
+                    actions.extend([
+                        Navigation::Level(Level::Depth(depth as u32)).into(),
+                        Edit::ShowSource(place_of(frame)).into(),
+                    ]);
                 }
+                response.context_menu(|ui| function_menu::ui(ui, place_of(frame), sight, actions));
             }
         });
     }

@@ -3,22 +3,26 @@
 use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
 
 use super::Opening;
-use super::action::{Action, Actions};
+use super::action::{Action, Actions, Edit, Navigation};
 use super::document::Sight;
 use super::widgets::toggled_popup;
-use crate::render::{Mode, count_of, short_name};
+use crate::render::{Highlight, Mode, count_of, short_name};
 
 pub struct Status<'a> {
     pub sight: Option<&'a Sight<'a>>,
     pub is_exact: bool,
     pub warnings: Vec<&'a String>,
     pub opening: Option<&'a Opening>,
+    pub news: Option<&'a str>,
 }
 
 pub fn ui(ui: &mut Ui, status: &Status, actions: &mut Actions) {
     ui.horizontal(|ui| {
         if let Some(sight) = status.sight {
-            sight_ui(ui, sight, status.is_exact, actions);
+            if sight.document.has_lanes() {
+                sight_ui(ui, sight, status.is_exact);
+            }
+            modifiers_ui(ui, sight, actions);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if let Some(opening) = status.opening {
@@ -28,12 +32,17 @@ pub fn ui(ui: &mut Ui, status: &Status, actions: &mut Actions) {
                 let part = opening.bytes.0 as f32 / opening.bytes.1.max(1) as f32;
                 ui.add(ProgressBar::new(part).desired_width(200.0).text(format!("Loading {:.0}%", part * 100.0)));
             }
-            warnings_ui(ui, &status.warnings);
+            match status.news {
+                Some(news) => {
+                    drop(ui.add(Label::new(RichText::new(news).color(ui.visuals().hyperlink_color)).truncate()))
+                }
+                None => warnings_ui(ui, &status.warnings),
+            }
         });
     });
 }
 
-fn sight_ui(ui: &mut Ui, sight: &Sight, is_exact: bool, actions: &mut Actions) {
+fn sight_ui(ui: &mut Ui, sight: &Sight, is_exact: bool) {
     let (word, meaning) = match (is_exact, sight.document.is_loading) {
         (true, false) => ("exact", "Every segment in view is counted in the picture"),
         (true, true) => ("partial", "Exact for what has been read so far"),
@@ -42,17 +51,38 @@ fn sight_ui(ui: &mut Ui, sight: &Sight, is_exact: bool, actions: &mut Actions) {
     let ink = if word == "exact" { ui.visuals().weak_text_color() } else { ui.visuals().warn_fg_color };
     ui.add_sized([48.0, 18.0], Label::new(RichText::new(word).color(ink))).on_hover_text(meaning);
     ui.separator();
-    ui.label(sight.describe());
+    ui.label(sight.describe(&sight.region));
     if sight.style.mode == Mode::Longest {
         ui.separator();
         ui.colored_label(ui.visuals().warn_fg_color, "longest function only");
     }
-    if let Some(label) = &sight.document.highlight {
-        ui.separator();
-        let name: String = short_name(label).chars().take(40).collect();
-        if ui.add(Button::new(format!("Highlighting {name}  ×")).selected(true)).clicked() {
-            actions.push(Action::Highlight(None));
-        }
+}
+
+/// Whatever makes the picture or the numbers differ from the plain ones, each with a way to end it.
+fn modifiers_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
+    let (document, filter) = (sight.document, &sight.region.filter);
+    let brief = |name: &str| short_name(name).chars().take(32).collect::<String>();
+    let highlight = if let Some(Highlight::Item(label)) = &document.marks.highlight { Some(label) } else { None };
+    let hidden = match &sight.region.hidden[..] {
+        [] => None,
+        [only] => Some(brief(only)),
+        all => Some(count_of(all.len(), "pattern")),
+    };
+    let order = filter.order.as_ref().map(|order| {
+        format!("{} time in {} first", if order.least_first { "Least" } else { "Most" }, brief(&order.function))
+    });
+    let is_narrowed = !document.has_lanes() && !filter.expression.is_empty();
+    let chips: [(Option<String>, Action); 6] = [
+        (highlight.map(|label| format!("Highlighting {}", brief(label))), Edit::Highlight(None).into()),
+        (document.marks.measured.map(|time| format!("Measured {}", time.duration())), Edit::Measure(None).into()),
+        (hidden.map(|hidden| format!("Hiding {hidden}")), Navigation::Hide(Vec::new()).into()),
+        (order, Navigation::Order(None).into()),
+        (document.view_colours.as_ref().map(|_| "The view's colours".to_owned()), Edit::DropViewColours.into()),
+        (is_narrowed.then(|| format!("Only {}", filter.expression)), Navigation::Filter(filter.cleared()).into()),
+    ];
+    for (text, action) in chips.into_iter().filter_map(|(text, action)| Some((text?, action))) {
+        let chip = Button::new(format!("{text}  ×")).selected(true).truncate();
+        actions.extend(ui.add(chip).on_hover_text("Click to end this").clicked().then_some(action));
     }
 }
 

@@ -1,31 +1,37 @@
-//! The menus, and the controls that are used all the time.
+//! The bar with the menus and the controls that are used all the time.
 
-use egui::{Align, Button, Checkbox, ComboBox, DragValue, Layout, MenuBar, RichText, Ui};
+use egui::{Align, Button, ComboBox, DragValue, Layout, MenuBar, RichText, Ui};
 
-use super::action::{Action, Actions, Navigation};
-use super::document::Document;
-use super::keys::Binding;
-use super::view::Window;
+use super::action::{Action, Actions, Dialog, Navigation};
+use super::details::Tab;
+use super::document::{Document, Sight, Window};
+use super::keys::hint;
+use super::menus;
 use super::widgets::primary_button;
-use crate::engine::Source;
 use crate::query::Level;
 use crate::query::filter::{LaneFilter, LayerChoice};
-use crate::render::{Mode, Scheme, Theme, part_of};
-use crate::settings::{Change, Settings};
-use crate::trace::{LaneTable, TimeUnit};
+use crate::render::part_of;
+use crate::settings::Settings;
+use crate::trace::LaneTable;
 
-pub fn ui(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
+pub fn ui(
+    ui: &mut Ui,
+    document: Option<&Document>,
+    sight: Option<&Sight>,
+    settings: &Settings,
+    tab: Option<Tab>,
+    actions: &mut Actions,
+) {
     let style = ui.style().clone();
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding = style.spacing.button_padding;
         ui.spacing_mut().item_spacing.x = 0.0;
-        ui.menu_button("File", |ui| file_menu(ui, document, settings, actions));
-        ui.menu_button("View", |ui| view_menu(ui, document, settings, actions));
-        ui.menu_button("Help", |ui| bound_item(ui, Action::ShowHelp, actions));
+        menus::ui(ui, document, sight, settings, tab, actions);
         ui.set_style(style);
         ui.add_space(10.0);
-        if primary_button(ui, true, "Open trace…").clicked() {
-            actions.push(Action::ShowOpen);
+        // In a narrow window the controls need its room more.
+        if (document.is_none() || ui.available_width() > 860.0) && primary_button(ui, true, "Open trace…").clicked() {
+            actions.push(Dialog::Open.into());
         }
         if let Some(document) = document {
             controls(ui, document, actions);
@@ -33,98 +39,29 @@ pub fn ui(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions
     });
 }
 
-/// A menu entry for an action that has a key.
-fn bound_item(ui: &mut Ui, action: Action, actions: &mut Actions) {
-    let Some(binding) = Binding::of(&action) else { return };
-    if ui.add(Button::new(binding.name).shortcut_text(binding.key_names().next().unwrap_or_default())).clicked() {
-        actions.push(action);
-    }
-}
-
-fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
-    bound_item(ui, Action::ShowOpen, actions);
-    ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
-        ui.menu_button("Open recent", |ui| {
-            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            let picked = settings.recent.iter().filter(|path| ui.button(path.display().to_string()).clicked());
-            actions.extend(picked.map(|path| Action::Open(Source::Path(path.clone()))));
-        });
-    });
-    if ui.button("Open the sample").clicked() {
-        actions.push(Action::Open(Source::Sample));
-    }
-    if let Some(current) = document.and_then(|document| document.overview.time_unit) {
-        ui.menu_button("Unit of the trace's times", |ui| {
-            let units = [TimeUnit::Second, TimeUnit::Millisecond, TimeUnit::Microsecond, TimeUnit::Nanosecond];
-            let picked = units.into_iter().filter(|&unit| ui.radio(unit == current, unit.symbol()).clicked());
-            actions.extend(picked.map(Action::SetTimeUnit));
-        });
-    }
-    ui.separator();
-    if ui.add(Button::new("Quit").shortcut_text("Ctrl+Q")).clicked() {
-        actions.push(Action::Quit);
-    }
-}
-
-fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
-    ui.add_enabled_ui(document.is_some(), |ui| {
-        for action in [Action::Undo, Action::Redo, Navigation::Home.into(), Action::ShowFilter] {
-            bound_item(ui, action, actions);
-        }
-        ui.separator();
-        for (mode, name) in
-            [(Mode::Shares, "Shares of time in each pixel"), (Mode::Longest, "Longest function in each pixel")]
-        {
-            if ui.radio(document.is_some_and(|document| document.mode == mode), name).clicked() {
-                actions.push(Action::SetMode(mode));
-            }
-        }
-    });
-    ui.separator();
-    bound_item(ui, Action::ShowColours(true), actions);
-    if let Some(document) = document.filter(|document| document.overview.has_colours) {
-        let is_possible = settings.scheme == Scheme::Standard;
-        let mut is_used = is_possible && !document.ignores_trace_colours;
-        if ui.add_enabled(is_possible, Checkbox::new(&mut is_used, "The trace's own colours")).changed() {
-            actions.push(Action::UseTraceColours(is_used));
-        }
-    }
-    scheme_checkbox(ui, settings, actions);
-    ui.separator();
-    for (theme, name) in [(Theme::Dark, "Dark"), (Theme::Light, "Light")] {
-        if ui.radio(settings.theme == theme, name).clicked() {
-            actions.push(Action::Change(Change::Theme(theme)));
-        }
-    }
-}
-
-pub fn scheme_checkbox(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
-    let mut is_safe = settings.scheme == Scheme::RedGreenSafe;
-    if ui.checkbox(&mut is_safe, "Colours for red-green colour blindness").changed() {
-        actions.push(Action::Change(Change::Scheme(if is_safe { Scheme::RedGreenSafe } else { Scheme::Standard })));
-    }
-}
-
 fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
     let (view, history) = (document.view(), &document.history);
-    if let (Some(all), Some((_, shown))) = (document.all.as_ref().filter(|all| !all.lanes.is_empty()), &document.shown)
-    {
+    if let (Some(all), Some(shown)) = (document.all.as_ref().filter(|all| !all.lanes.is_empty()), &document.shown) {
         ui.separator();
         layer_ui(ui, &view.filter, &all.table, actions);
         level_ui(ui, document, actions);
         ui.separator();
-        let (shown, all) = (shown.lanes.len(), all.lanes.len());
-        let is_roomy = ui.available_width() > 560.0;
+        let (shown, all) = (shown.selection.lanes.len(), all.lanes.len());
+        let is_roomy = ui.available_width() > 600.0;
         let text = match shown < all {
             true if is_roomy => format!("Filter ranks: {} lanes", part_of(shown, all)),
             true => "Filtered…".to_owned(),
             false => "Filter ranks…".to_owned(),
         };
         if ui.add(Button::new(text).selected(shown < all)).clicked() {
-            actions.push(Action::ShowFilter);
+            actions.push(Dialog::Filter.into());
         }
         if shown < all && is_roomy && ui.button("Show all").clicked() {
             actions.push(Navigation::Filter(view.filter.cleared()).into());
+        }
+        if ui.available_width() > 270.0 && ui.button("Search").on_hover_text(hint(&Action::ShowSearch(None))).clicked()
+        {
+            actions.push(Action::ShowSearch(None));
         }
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -135,9 +72,7 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             ("Undo", history.can_undo(), Action::Undo),
         ];
         for (name, is_enabled, action) in buttons {
-            let hint = Binding::of(&action)
-                .map(|binding| format!("{} ({})", binding.name, binding.key_names().next().unwrap_or_default()));
-            if ui.add_enabled(is_enabled, Button::new(name)).on_hover_text(hint.unwrap_or_default()).clicked() {
+            if ui.add_enabled(is_enabled, Button::new(name)).on_hover_text(hint(&action)).clicked() {
                 actions.push(action);
             }
         }

@@ -2,17 +2,22 @@
 
 use egui::{Context, ViewportCommand};
 
-use super::action::{Action, Actions, Navigation};
-use super::document::Document;
+use super::action::{Action, Actions, Dialog, Edit, Navigation};
+use super::document::{Crosshair, Document};
 use super::filter_dialog::FilterDialog;
+use super::hide_dialog::HideDialog;
 use super::open_dialog::OpenDialog;
+use super::save_dialog::{SaveDialog, VIEW_ENDING};
+use super::search_bar::Step;
 use super::{App, Modal, Opening, Panes, look};
-use crate::cli::ScopeArgs;
 use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic};
+use crate::query::Call;
+use crate::query::chart::Party;
 use crate::query::filter::LaneFilter;
 use crate::render::Highlight;
+use crate::saved_view::SavedView;
 use crate::settings::Change;
-use crate::trace::TimeUnit;
+use crate::trace::{Nanos, TimeRange};
 
 /// Steps of the wheel or of a key that are closer together than this are undone as one.
 const GESTURE_PAUSE_SECONDS: f64 = 0.6;
@@ -22,6 +27,7 @@ impl App {
         for action in actions.drain(..) {
             if !matches!(action, Action::Ask(..) | Action::Withdraw(_)) {
                 context.request_repaint();
+                self.news = None;
             }
             self.apply(context, action);
         }
@@ -30,18 +36,27 @@ impl App {
     pub(super) fn apply(&mut self, context: &Context, action: Action) {
         match (action, &mut self.document) {
             (Action::Ask(topic, request), document) => {
-                self.link.ask(topic, request, document.as_ref().map(|document| document.overview.revision));
+                self.link.ask(topic, *request, document.as_ref().map(|document| document.overview.revision));
             }
             (Action::Withdraw(topic), _) => self.link.withdraw(topic),
-            (Action::Open(source), _) => self.open(source, None, ScopeArgs::default()),
+            (Action::Open(Source::Path(path)), _) if path.to_string_lossy().ends_with(VIEW_ENDING) => {
+                self.open_view(path)
+            }
+            (Action::Open(source), _) => self.open(SavedView { trace: source.into_path(), ..SavedView::default() }),
+            (Action::OpenView(path), _) => self.open_view(path),
             (Action::CancelLoading, _) => self.link.cancel_loading(),
             (Action::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
             (Action::Change(change), _) => self.change(context, change),
-            (Action::ShowOpen, _) => {
-                self.show_modal(Modal::Open(OpenDialog::new(self.settings.recent.first().map(|path| &**path))))
+            (Action::Show(dialog), _) => self.show_dialog(dialog),
+            (Action::CloseModal, _) => {
+                (self.modal, self.saving) = (None, None);
+                self.link.forget(Topic::Export);
             }
-            (Action::ShowHelp, _) => self.show_modal(Modal::Help),
-            (Action::CloseModal, _) => self.modal = None,
+            (Action::Save(export, path, existing), _) => self.save(export, path, existing),
+            (Action::CopyCommandLine { renders }, _) => self.copy_command_line(context, renders),
+            (Action::ShowTab(tab), _) => self.tab = tab,
+            (Action::FindNext, _) => self.panes.search.step(Step::Next),
+            (Action::FindPrevious, _) => self.panes.search.step(Step::Previous),
             (Action::ShowColours(shown), _) => {
                 self.link.forget(Topic::Rules);
                 self.colour_dialog = shown.then(Default::default);
@@ -49,12 +64,8 @@ impl App {
             (Action::Dismiss, _) if self.colour_dialog.is_some() => self.colour_dialog = None,
             (_, None) => {}
             (Action::SetTimeUnit(unit), Some(document)) => {
-                let source = document.order.source.clone();
-                self.open(source, Some(unit), ScopeArgs::default());
-            }
-            (Action::ShowFilter, Some(document)) => {
-                let dialog = FilterDialog::new(&document.view().filter);
-                self.show_modal(Modal::Filter(Box::new(dialog)));
+                let trace = document.order.source.clone().into_path();
+                self.open(SavedView { trace, time_unit: Some(unit), ..SavedView::default() });
             }
             (Action::Navigate(navigation), Some(document)) => {
                 navigate(context, document, navigation, self.panes.stack.shown_depth())
@@ -64,30 +75,58 @@ impl App {
                 document.history.undo();
             }
             (Action::Redo, Some(document)) => document.history.redo(),
-            (Action::SetMode(mode), Some(document)) => document.mode = mode,
-            (Action::UseTraceColours(used), Some(document)) => document.ignores_trace_colours = !used,
-            (Action::Highlight(label), Some(document)) => document.highlight = label,
-            (Action::SetCrosshair(crosshair), Some(document)) => document.crosshair = Some(crosshair),
-            (Action::Dismiss, Some(document)) if document.highlight.is_some() => document.highlight = None,
-            (Action::Dismiss, Some(document)) => document.crosshair = None,
+            (Action::Edit(edit), Some(document)) => document.edit(edit),
+            (Action::Reveal(call), Some(document)) => reveal(context, document, call),
+            (Action::GoTo(party), Some(document)) => go_to(context, document, party),
+            (Action::ShowSearch(search), Some(document)) => {
+                self.panes.search.open(search);
+                document.marks.highlight = self.panes.search.highlight().or(document.marks.highlight.take());
+            }
+            (Action::Dismiss, Some(document)) if !self.panes.search.is_open => document.marks.drop_one(),
+            (Action::Dismiss | Action::CloseSearch, Some(document)) => {
+                self.panes.search.is_open = false;
+                document.marks.highlight.take_if(|highlight| matches!(highlight, Highlight::Search(_)));
+            }
         }
     }
 
+    fn show_dialog(&mut self, dialog: Dialog) {
+        let modal = match (dialog, &self.document) {
+            (Dialog::Open, _) => Modal::Open(OpenDialog::new(self.settings.recent.first().map(|path| &**path))),
+            (Dialog::OpenView, _) => Modal::Open(OpenDialog::new(self.last_saved.as_deref()).for_view()),
+            (Dialog::Help, _) => Modal::Help,
+            (Dialog::Filter, Some(document)) if document.has_lanes() => {
+                Modal::Filter(Box::new(FilterDialog::new(&document.view().filter)))
+            }
+            (Dialog::Hide, Some(document)) => Modal::Hide(HideDialog::new(&document.view().hidden)),
+            (Dialog::Metrics, Some(_)) => Modal::Metrics(Default::default()),
+            (Dialog::Save(export), Some(document)) if document.sight(&self.settings).is_some() => {
+                Modal::Save(SaveDialog::new(export, &document.order.source, self.last_saved.as_deref()))
+            }
+            _ => return,
+        };
+        self.show_modal(modal);
+    }
+
     /// A new dialog has no answers yet, even if it asks what the last one did.
-    fn show_modal(&mut self, modal: Modal) {
+    pub(super) fn show_modal(&mut self, modal: Modal) {
         [Topic::Browse, Topic::DraftLanes, Topic::DraftCandidates]
             .into_iter()
             .for_each(|topic| self.link.forget(topic));
         self.modal = Some(modal);
     }
 
-    pub(super) fn open(&mut self, source: Source, time_unit: Option<TimeUnit>, scope: ScopeArgs) {
+    pub(super) fn open(&mut self, view: SavedView) {
+        let source = view.trace.clone().map_or(Source::Sample, Source::Path);
         self.modal = None;
-        self.link.open(Order { source: source.clone(), time_unit, snapshots: Snapshots::AsLanesLoad });
-        self.opening = Some(Opening { source, scope, bytes: (0, 0), is_shown: false });
+        self.link.open(Order { source: source.clone(), time_unit: view.time_unit, snapshots: Snapshots::AsLanesLoad });
+        self.opening = Some(Opening { source, view, bytes: (0, 0), is_shown: false });
     }
 
     fn change(&mut self, context: &Context, change: Change) {
+        if let (Change::Scheme(_), Some(Document { view_colours: Some(colours), .. })) = (&change, &mut self.document) {
+            colours.follow_settings_in_scheme();
+        }
         self.settings.apply(&change);
         look::set_theme(context, self.settings.theme);
         self.saver.save(change);
@@ -97,9 +136,13 @@ impl App {
         while let Some(failure) = self.saver.failure() {
             self.settings_failure = Some(failure);
         }
+        while let Some(outcome) = self.errands.next_outcome() {
+            self.receive_outcome(outcome);
+        }
         while let Some(reply) = self.link.next_reply() {
             match (reply.topic, &mut self.modal) {
                 (Topic::Open, _) => self.receive_loading(context, reply),
+                (Topic::Export, _) => self.receive_export(reply),
                 (Topic::Browse, Some(Modal::Open(dialog))) => dialog.receive(reply.answer),
                 (Topic::DraftLanes | Topic::DraftCandidates, Some(Modal::Filter(dialog))) => dialog.receive(reply),
                 (Topic::Browse | Topic::DraftLanes | Topic::DraftCandidates, _) => {}
@@ -114,37 +157,49 @@ impl App {
             (_, Answer::Failed(cause), _) => document.notify(cause),
             (Topic::AllLanes, Answer::Lanes(Ok(all)), _) => document.all = Some(all),
             (Topic::ShownLanes, Answer::Lanes(Ok(shown)), Request::Lanes(filter)) => {
-                // From the command line, or after a change of layer: the dialog applies none that leaves nothing.
-                let is_void =
-                    !document.is_loading && *filter == document.view().filter && *filter != LaneFilter::default();
-                match shown.complaint.as_ref().filter(|_| is_void) {
-                    Some(complaint) => {
-                        let is_layer_usable = filter.cleared() != *filter && filter.layer.resolve(&shown.table).is_ok();
-                        document.history.current.filter =
-                            if is_layer_usable { filter.cleared() } else { LaneFilter::default() };
-                        document.notify(match filter.layer.resolve(&shown.table) {
-                            Ok(_) => format!("The filter `{}` was not applied. {complaint}", filter.expression),
-                            Err(complaint) => format!("The default layer is shown, since {complaint}."),
-                        });
-                    }
-                    None => document.shown = Some((filter.clone(), shown)),
-                }
+                document.receive_lanes(filter, shown)
             }
             (Topic::Main, answer, Request::Picture(request)) => {
                 // After a change of level, there may be nothing left to light.
                 let is_void =
                     matches!(&answer, Answer::Picture(picture) if picture.highlights_nothing) && !request.is_partial();
                 let is_current = request.style.level == document.view().level
-                    && request.style.highlight == document.highlight.clone().map(Highlight::Item);
-                document.highlight.take_if(|_| is_void && is_current);
-                self.panes.canvas.pictures.receive(context, request, answer);
+                    && request.region.hidden == document.view().hidden
+                    && request.style.highlight == document.marks.highlight;
+                document
+                    .marks
+                    .highlight
+                    .take_if(|highlight| is_void && is_current && matches!(highlight, Highlight::Item(_)));
+                self.panes.canvas.receive(context, Topic::Main, request, answer);
+            }
+            (topic @ (Topic::Pinned | Topic::Unfolded), answer, Request::Picture(request)) => {
+                self.panes.canvas.receive(context, topic, request, answer)
+            }
+            (Topic::Detail | Topic::Aside, answer, _) => {
+                self.panes.details.receive(context, reply.request.clone(), answer)
+            }
+            (Topic::Search, Answer::Found(longest), request) => self.panes.search.receive_survey(request, longest),
+            (Topic::Seek, Answer::Found(found), _) => {
+                // The same step may be wanted again.
+                self.link.forget(Topic::Seek);
+                self.panes.search.receive_step(found).into_iter().for_each(|action| self.apply(context, action));
+            }
+            (_, Answer::Overlay(overlay), Request::Overlay { region, .. }) => {
+                self.panes.canvas.receive_overlay(region, overlay)
             }
             (Topic::Minimap, answer, Request::Picture(request)) => {
                 self.panes.minimap.pictures.receive(context, request, answer)
             }
             (_, Answer::Legend(legend), Request::Legend(request)) => self.panes.functions.receive(request, legend),
-            (_, Answer::Probe(probe), Request::Probe { region, .. }) => self.panes.canvas.receive_probe(region, probe),
-            (_, Answer::Stacks(stacks), Request::Stacks { region, .. }) => self.panes.stack.receive(region, stacks),
+            (_, Answer::Probe(probe), Request::Probe { region, depth, .. }) => {
+                self.panes.hover.receive(region, *depth, probe)
+            }
+            (_, Answer::Stacks(stacks), Request::Stacks { region, .. }) => self
+                .panes
+                .stack
+                .receive(region, stacks)
+                .into_iter()
+                .for_each(|place| document.edit(Edit::ShowSource(place))),
             (_, Answer::Matches(matches), _) => {
                 self.colour_dialog.iter_mut().for_each(|dialog| dialog.matches.clone_from(&matches))
             }
@@ -183,7 +238,7 @@ impl App {
         is_loading: bool,
     ) {
         let (opening, source) = (self.opening.as_mut().filter(|_| is_current), &order.source);
-        let scope = opening.as_ref().map(|opening| opening.scope.clone()).unwrap_or_default();
+        let saved = opening.as_ref().map(|opening| opening.view.clone()).unwrap_or_default();
         let is_new = match opening {
             Some(opening) => !std::mem::replace(&mut opening.is_shown, true),
             None => self.document.as_ref().is_none_or(|document| document.order != *order),
@@ -191,25 +246,50 @@ impl App {
         if is_new {
             self.link.forget_trace();
             self.panes = Panes::default();
-            self.modal.take_if(|modal| matches!(modal, Modal::Filter(_)));
-            self.document = Some(Document::new(order.clone(), overview.clone(), scope.filter()));
+            self.panes.search.follow(saved.search.clone());
+            self.modal.take_if(|modal| !matches!(modal, Modal::Open(_) | Modal::Help));
+            self.document.insert(Document::new(order.clone(), overview.clone())).dress_as_saved(&saved, &self.settings);
             context.send_viewport_cmd(ViewportCommand::Title(format!("{} – Traceloom", source.title())));
             if let Source::Path(path) = source {
                 self.change(context, Change::Opened(std::path::absolute(path).unwrap_or_else(|_| path.clone())));
             }
         }
         let Some(document) = &mut self.document else { return };
-        let time = scope.time.map(|window| window.within(overview.span)).transpose();
-        let complaint = time.clone().err();
         (document.overview, document.is_loading) = (overview, is_loading);
-        // `--time` counts from the trace's start, which is only known for sure at the end.
-        if let Ok(time @ Some(_)) = time
-            && !document.history.can_undo()
-        {
-            document.history.current = document.view_after(Navigation::ZoomTo { time, rows: None }, None);
+        if !document.history.can_undo() {
+            document.history.current = document.place_as_saved(&saved);
         }
-        complaint.into_iter().filter(|_| !is_loading).for_each(|complaint| document.notify(complaint));
     }
+}
+
+fn reveal(context: &Context, document: &mut Document, call: Call) {
+    let resolution = Nanos(call.time.duration().0 / 10);
+    document.edit(Edit::Crosshair(Crosshair { lane: call.lane, time: call.time.start, resolution }));
+    document.marks.outlined = Some(call);
+    navigate(context, document, Navigation::Reach { time: Some(call.time), rows: document.row_of(call.lane) }, None);
+}
+
+/// To its lanes. In a trace without any, the tables narrow to it.
+fn go_to(context: &Context, document: &mut Document, party: Party) {
+    let Some(shown) = document.shown.as_ref().map(|shown| shown.selection.clone()) else { return };
+    let is_its = |&lane: &_| Party::of(shown.table[lane].site, &shown.table, matches!(party, Party::Rank(_))) == party;
+    let navigation = match (shown.lanes.iter().position(is_its).zip(shown.lanes.iter().rposition(is_its)), party) {
+        (Some((first, last)), _) => {
+            let time: TimeRange = document.marks.measured.unwrap_or(document.time_in(document.view().time));
+            let at =
+                document.marks.crosshair.map(|at| at.time).filter(|&at| time.contains(at)).unwrap_or(time.middle());
+            document.edit(Edit::Crosshair(Crosshair {
+                lane: shown.lanes[first],
+                time: at,
+                resolution: Nanos(time.duration().0 / 1000),
+            }));
+            Navigation::Reach { time: None, rows: Some(first..last + 1) }
+        }
+        (None, _) if document.has_lanes() => return,
+        (None, Party::Rank(rank)) => Navigation::Filter(LaneFilter::showing(&format!("rank={rank}"))),
+        (None, Party::Site(site)) => Navigation::Filter(LaneFilter::of_place(&shown.table, site)),
+    };
+    navigate(context, document, navigation, None);
 }
 
 fn navigate(context: &Context, document: &mut Document, navigation: Navigation, shown_depth: Option<u32>) {

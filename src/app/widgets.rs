@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 
 use egui::color_picker::{Alpha, color_picker_color32};
+use egui::text::{LayoutJob, TextFormat};
 use egui::{
-    Align2, FontId, Key, Painter, Popup, PopupCloseBehavior, Rect, Response, RichText, Sense, Stroke, StrokeKind, Ui,
-    emath::GuiRounding, pos2, vec2,
+    Align2, FontId, Key, Painter, Popup, PopupCloseBehavior, Rect, Response, RichText, Sense, Stroke, StrokeKind,
+    TextEdit, TextStyle, Ui, emath::GuiRounding, pos2, vec2,
 };
 use rustc_hash::FxHashMap;
 
 use super::look::colour;
+use crate::query::filter::SyntaxError;
 use crate::render::{Align, Area, CANVAS, Rgb, Surface, fit_text, short_name};
 use crate::trace::SourceLocation;
 
@@ -46,6 +48,10 @@ impl Surface for Screen {
     fn fill(&mut self, area: Area, fill: Rgb) {
         let rect = Rect::from_min_max(pos2(area.left, area.top), pos2(area.right, area.bottom));
         self.painter.rect_filled(rect.round_to_pixels(self.painter.pixels_per_point()), 0.0, colour(fill));
+    }
+
+    fn line(&mut self, ends: [[f32; 2]; 2], width: f32, ink: Rgb) {
+        self.painter.line_segment(ends.map(Into::into), Stroke::new(width, colour(ink)));
     }
 
     fn text(&mut self, at: [f32; 2], align: Align, text: &str, size: f32, ink: Rgb) {
@@ -117,7 +123,7 @@ pub fn wrapped_name(ui: &mut Ui, name: &str) {
     ui.add(egui::Label::new(RichText::new(shown).strong()).wrap());
 }
 
-/// The full name in a tooltip, and a menu to copy it.
+/// The full name in a tooltip.
 pub fn offer_name(row: &Response, name: &str, detail: &str, source: Option<&SourceLocation>) {
     row.clone().on_hover_ui(|ui| {
         wrapped_name(ui, name);
@@ -126,11 +132,6 @@ pub fn offer_name(row: &Response, name: &str, detail: &str, source: Option<&Sour
             Some(SourceLocation { file, line: 0 }) => drop(ui.weak(&**file)),
             Some(SourceLocation { file, line }) => drop(ui.weak(format!("{file}:{line}"))),
             None => {}
-        }
-    });
-    row.context_menu(|ui| {
-        if ui.button("Copy the full name").clicked() {
-            ui.copy_text(name.to_owned());
         }
     });
 }
@@ -148,4 +149,58 @@ pub fn primary_button(ui: &mut Ui, is_enabled: bool, text: &str) -> Response {
         .fill(ui.visuals().selection.bg_fill)
         .stroke(Stroke::new(1.0, ui.visuals().hyperlink_color));
     ui.add_enabled(is_enabled, button)
+}
+
+/// A field for an expression, with its fault underlined.
+pub fn checked_field(ui: &mut Ui, text: &mut String, hint: &str, fault: Option<&SyntaxError>, width: f32) -> Response {
+    let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, _| {
+        ui.painter().layout_job(underlined(ui, text.as_str(), fault.map(|fault| fault.place.clone())))
+    };
+    ui.add_sized(
+        [width, 22.0],
+        TextEdit::singleline(text).font(TextStyle::Monospace).hint_text(hint).layouter(&mut layouter),
+    )
+}
+
+/// A fault at the very end, where something is missing, marks the last character.
+fn underlined(ui: &Ui, text: &str, fault: Option<std::ops::Range<usize>>) -> LayoutJob {
+    let plain = TextFormat::simple(TextStyle::Monospace.resolve(ui.style()), ui.visuals().text_color());
+    let red = ui.visuals().error_fg_color;
+    let marked = TextFormat {
+        color: red,
+        underline: Stroke::new(1.5, red),
+        background: red.gamma_multiply(0.15),
+        ..plain.clone()
+    };
+    let fault = fault.filter(|fault| text.get(fault.clone()).is_some());
+    let fault =
+        fault.map_or(0..0, |fault| text.floor_char_boundary(fault.start.min(fault.end.saturating_sub(1)))..fault.end);
+    let mut job = LayoutJob::default();
+    job.append(&text[..fault.start], 0.0, plain.clone());
+    job.append(&text[fault.clone()], 0.0, marked);
+    job.append(&text[fault.end..], 0.0, plain);
+    job
+}
+
+/// Gives a painted area a name, for screen readers and tests.
+pub fn named_area(ui: &Ui, rect: Rect, name: &str, sense: Sense) -> Response {
+    let response = ui.interact(rect, ui.scope_id().with(name), sense);
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, name));
+    response
+}
+
+/// Says why a pane has nothing to show.
+pub fn why_empty(ui: &mut Ui, text: &str) {
+    ui.add_space(8.0);
+    ui.vertical_centered(|ui| ui.weak(text));
+}
+
+/// A small triangle that points along `direction`, which has a length of one.
+pub fn paint_triangle(painter: &Painter, centre: egui::Pos2, direction: egui::Vec2, ink: Rgb) {
+    let (tip, side) = (direction * 2.5, direction.rot90() * 4.0);
+    painter.add(egui::Shape::convex_polygon(
+        vec![centre - tip + side, centre + tip, centre - tip - side],
+        colour(ink),
+        Stroke::NONE,
+    ));
 }

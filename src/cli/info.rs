@@ -4,8 +4,11 @@ use serde_json::json;
 
 use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table};
-use super::{Done, Failure, ScopeArgs};
-use crate::trace::TimeUnit;
+use super::{Done, Failure};
+use crate::engine::Overview;
+use crate::query::tree::Value;
+use crate::saved_view::SavedView;
+use crate::trace::{LaneTable, TimeUnit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +19,7 @@ pub struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
-    let opened = Opened::new(&args.input, &ScopeArgs::default())?;
+    let opened = Opened::new(&args.input, &SavedView::default())?;
     let (overview, table) = (&opened.overview, &opened.selection.table);
     let (span, empty_lanes) = (overview.span, table.count() - table.active_lanes);
     let (layers, events): (Vec<&str>, _) = (table.layers().map(|(_, name)| name).collect(), overview.events);
@@ -35,10 +38,19 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         "counter_samples": events.map(|events| events.counter_samples),
         "instants": events.map(|events| events.instants),
         "layers": layers,
-        "metrics": [],
+        "metrics": Vec::from_iter(overview.metrics.iter().map(|metric| json!({"name": metric.name, "total": metric.total}))),
         "metadata": overview.metadata,
         "warnings": overview.warnings,
     });
+    let rows = facts(overview, table);
+    args.output.print(&json, &table_of(&rows))?;
+    Ok(opened.done())
+}
+
+/// What a trace holds, with the totals of its metrics and its metadata.
+pub fn facts(overview: &Overview, table: &LaneTable) -> Vec<(String, Cell)> {
+    let (span, empty_lanes) = (overview.span, table.count() - table.active_lanes);
+    let (layers, events): (Vec<&str>, _) = (table.layers().map(|(_, name)| name).collect(), overview.events);
     let facts = [
         ("format", Cell::text(&overview.format)),
         ("lanes", Cell::count(Some(table.active_lanes))),
@@ -56,10 +68,29 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         ("instants", Cell::count(events.map(|events| events.instants))),
         ("layers", Cell::text(layers.join(", "))),
     ];
+    let metrics: Vec<String> = overview.metrics.iter().map(|metric| format!("metric {}", metric.name)).collect();
+    let metrics =
+        metrics.iter().zip(&overview.metrics).map(|(key, metric)| (key.as_str(), Value::Number(metric.total).into()));
     let metadata = overview.metadata.iter().map(|(key, value)| (key.as_str(), Cell::text(value)));
-    let rows: Vec<(&str, Cell)> =
-        facts.into_iter().filter(|(_, value)| !matches!(value, Cell::Missing)).chain(metadata).collect();
-    let cells = |(key, value): &(&str, Cell)| vec![Cell::text(key), value.clone()];
-    args.output.print(&json, &Table { caption: None, columns: &["property", "value"], rows: &rows, cells: &cells })?;
-    Ok(opened.done())
+    facts
+        .into_iter()
+        .filter(|(_, value)| !matches!(value, Cell::Missing))
+        .chain(metrics)
+        .chain(metadata)
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
+}
+
+fn table_of(rows: &[(String, Cell)]) -> Table<'_, (String, Cell)> {
+    Table {
+        caption: None,
+        columns: &["property", "value"],
+        rows,
+        cells: &|(key, value)| vec![Cell::text(key), value.clone()],
+    }
+}
+
+/// As CSV.
+pub fn write_facts(overview: &Overview, table: &LaneTable, out: impl std::io::Write) -> std::io::Result<()> {
+    table_of(&facts(overview, table)).write_csv(out)
 }

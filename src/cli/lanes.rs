@@ -73,7 +73,7 @@ impl LaneRow<'_> {
 }
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
-    let opened = Opened::new(&args.input, &args.scope)?;
+    let opened = Opened::new(&args.input, &args.scope.view())?;
     let lanes: Vec<LaneRow> = opened.selection.lanes.iter().map(|&id| LaneRow::new(&opened, id)).collect();
     let cells = |lane: &LaneRow| {
         let numbers = [Some(lane.lane), lane.node, lane.rank, lane.thread, lane.ids.gpu_context, lane.ids.gpu_stream];

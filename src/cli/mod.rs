@@ -10,14 +10,18 @@ mod profile;
 mod render;
 mod scope;
 mod stack;
+mod view;
 
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub use counters::write_counters;
+pub use info::{facts, write_facts};
 pub use opened::UnitArgs;
-pub use output::tell;
-pub use scope::{ScopeArgs, TimeWindow};
+pub use output::{Cell, Table, tell, tell_usage};
+pub use scope::ScopeArgs;
+pub use view::ViewArgs;
 
 #[derive(clap::Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true, max_term_width = 110)]
@@ -32,7 +36,7 @@ pub struct Cli {
     #[command(flatten)]
     pub unit: UnitArgs,
     #[command(flatten)]
-    pub scope: ScopeArgs,
+    pub view: ViewArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -43,11 +47,11 @@ pub enum Command {
     Lanes(lanes::Args),
     /// Print each lane's call stack at one time
     Stack(stack::Args),
-    /// Print each function's time
+    /// Print each function's time or metric, as a list or a call tree
     Profile(profile::Args),
     /// Print the count, extremes, mean and deviation of each counter
     Counters(counters::Args),
-    /// Draw an exact picture into a PNG file
+    /// Draw an exact picture into a PNG or SVG file
     Render(render::Args),
     /// List or remove the indexes that make traces open again at once
     #[command(subcommand)]
@@ -85,9 +89,13 @@ pub fn run(command: &Command) -> ExitCode {
         Ok(Done::WarnedStrictly) => ExitCode::from(3),
         // The reader has what it wanted, as with `| head`.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Failure::Usage(message)) => {
+            tell_usage(&message);
+            ExitCode::from(2)
+        }
         Err(failure) => {
             tell("error", &failure.to_string());
-            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+            ExitCode::FAILURE
         }
     }
 }

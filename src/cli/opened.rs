@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::tell;
-use super::{Done, Failure, ScopeArgs};
+use super::{Done, Failure};
 use crate::engine::{
     Answer, Cache, Engine, Order, Overview, Region, Request, Selection, Snapshots, Source, describe_scope,
 };
-use crate::trace::TimeUnit;
+use crate::saved_view::SavedView;
+use crate::trace::{LaneId, TimeUnit};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -39,8 +40,8 @@ pub struct Opened {
 
 impl Opened {
     /// For a command that is about lanes, and so has to say why if there are none.
-    pub fn new(input: &InputArgs, scope: &ScopeArgs) -> Result<Opened, Failure> {
-        let opened = Opened::quietly(input, scope)?;
+    pub fn new(input: &InputArgs, view: &SavedView) -> Result<Opened, Failure> {
+        let opened = Opened::quietly(input, view)?;
         match &opened.selection.complaint {
             Some(_) if opened.selection.table.active_lanes == 0 => {
                 tell("note", &format!("{}: {}", input.path.display(), opened.overview.why_empty()))
@@ -51,26 +52,24 @@ impl Opened {
         Ok(opened)
     }
 
-    pub fn quietly(input: &InputArgs, scope: &ScopeArgs) -> Result<Opened, Failure> {
+    pub fn quietly(input: &InputArgs, view: &SavedView) -> Result<Opened, Failure> {
         let mut engine = Engine::new(Cache::standard().map_err(Failure::Usage)?, |_| {});
-        let (source, time_unit) = (Source::Path(input.path.clone()), input.unit.time_unit);
+        let (source, time_unit) = (Source::Path(input.path.clone()), input.unit.time_unit.or(view.time_unit));
         let open = Request::Open(Order { source, time_unit, snapshots: Snapshots::WhenComplete });
         let overview = match ask(&mut engine, open) {
             Answer::Opened(overview) => overview,
             other => return Err(other.into()),
         };
         overview.warnings.iter().for_each(|warning| tell("warning", warning));
-        let selection = match ask(&mut engine, Request::Lanes(scope.filter())) {
+        let region = view.region(overview.span).map_err(Failure::Usage)?;
+        let selection = match ask(&mut engine, Request::Lanes(region.filter.clone())) {
             Answer::Lanes(selection) => selection.map_err(|error| Failure::Usage(error.to_string()))?,
             other => return Err(other.into()),
         };
-        scope.filter().layer.resolve(&selection.table).map_err(Failure::Usage)?;
-        let time =
-            scope.time.map_or(Ok(overview.span), |window| window.within(overview.span)).map_err(Failure::Usage)?;
+        region.filter.layer.resolve(&selection.table).map_err(Failure::Usage)?;
         if time_unit.is_some() && overview.time_unit.is_none() {
             tell("note", "--time-unit has no effect: this format records its unit");
         }
-        let region = Region { time, filter: scope.filter(), rows: Region::ALL_ROWS };
         Ok(Opened { engine, strict: input.strict, overview, region, selection })
     }
 
@@ -79,7 +78,11 @@ impl Opened {
     }
 
     pub fn describe_scope(&self) -> String {
-        describe_scope(self.region.time, self.overview.span.start, &self.selection.table, &self.selection.lanes)
+        describe_scope(self.region.time, self.overview.span.start, &self.selection.table, self.lanes())
+    }
+
+    pub fn lanes(&self) -> &[LaneId] {
+        self.region.lanes(&self.selection.lanes)
     }
 
     pub fn done(self) -> Done {

@@ -5,6 +5,9 @@ use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
+use crate::query::tree::Value;
+use crate::render::{percent, readable};
+
 /// A column of text is padded to at most this width, so that one long name does not push all rows apart.
 const WIDEST_PADDING: usize = 48;
 
@@ -39,7 +42,7 @@ impl Cell {
         Cell::Number { exact: exact.to_string(), readable: readable.to_string() }
     }
 
-    fn readable(&self) -> Cow<'_, str> {
+    pub fn readable(&self) -> Cow<'_, str> {
         match self {
             Cell::Text(text) | Cell::Number { readable: text, .. } => printable(text),
             Cell::Missing => "".into(),
@@ -51,27 +54,40 @@ impl Cell {
     }
 }
 
+impl From<Value> for Cell {
+    fn from(value: Value) -> Cell {
+        match value {
+            Value::Time(time) => Cell::number(time.0, time),
+            Value::Count(count) => Cell::number(count, count),
+            Value::Number(number) => Cell::number(number, readable(number)),
+            Value::Share(share) => Cell::number(share, percent(share)),
+            Value::Missing => Cell::Missing,
+        }
+    }
+}
+
 pub struct Table<'a, Row> {
     /// A line above the table, for people only.
     pub caption: Option<String>,
     /// A table for people drops `_ns` from these, as its times have units.
-    pub columns: &'static [&'static str],
+    pub columns: &'a [&'a str],
     pub rows: &'a [Row],
     /// Called as rows are written, since there may be millions.
     pub cells: &'a dyn Fn(&Row) -> Vec<Cell>,
 }
 
 impl OutputArgs {
+    pub fn is_for_people(&self) -> bool {
+        !self.json && !self.csv
+    }
+
     pub fn print<Row>(&self, json: &impl Serialize, table: &Table<Row>) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if self.json {
             serde_json::to_writer_pretty(&mut out, json)?;
             writeln!(out)?;
         } else if self.csv {
-            table.write_csv(&mut out).map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            })?;
+            table.write_csv(&mut out)?;
         } else {
             table.write_aligned(&mut out)?;
         }
@@ -87,18 +103,23 @@ struct ColumnLayout {
 }
 
 impl<Row> Table<'_, Row> {
-    fn write_csv(&self, out: impl Write) -> csv::Result<()> {
+    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let mut csv = csv::Writer::from_writer(out);
-        csv.write_record(self.columns)?;
-        for row in self.rows {
-            csv.write_record((self.cells)(row).into_iter().map(|cell| match cell {
+        for row in
+            std::iter::once(self.columns.iter().map(Cell::text).collect()).chain(self.rows.iter().map(self.cells))
+        {
+            let fields = row.into_iter().map(|cell| match cell {
                 // A spreadsheet would run it as a formula.
                 Cell::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
                 Cell::Text(text) | Cell::Number { exact: text, .. } => text,
                 Cell::Missing => String::new(),
-            }))?;
+            });
+            csv.write_record(fields).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            })?;
         }
-        Ok(csv.flush()?)
+        csv.flush()
     }
 
     /// Columns without any value are left out.
@@ -134,6 +155,12 @@ fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// For a message about what the user typed, whose further lines point at the fault.
+pub fn tell_usage(message: &str) {
+    let lines: Vec<Cow<str>> = message.lines().map(printable).collect();
+    let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
 }
 
 /// Writes a line to standard error. Unlike `eprintln!` it does not panic if that is closed.

@@ -1,12 +1,16 @@
 //! `traceloom profile`
 
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
 use super::opened::{InputArgs, Opened};
-use super::output::{Cell, OutputArgs, Table};
+use super::output::{Cell, OutputArgs, Table, tell};
 use super::{Done, Failure, ScopeArgs};
-use crate::engine::{Answer, Request};
-use crate::query::FunctionProfile;
-use crate::render::percent;
-use crate::trace::Scope;
+use crate::engine::{Answer, Request, TableRequest, TableRow, describe_metric_scope};
+use crate::query::tree::{Aspect, Column, Measure, RowId, Shape, Sort, TreeView, Unfolding, Value};
+use crate::query::{Derived, Formula, Measured};
+
+/// Deeper rows are indented no further, or a table would be as large as the square of its depth.
+const DEEPEST_INDENT: usize = 80;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,42 +18,174 @@ pub struct Args {
     input: InputArgs,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     view: View,
+    /// A measured metric in place of time, for the whole run; `info` lists them
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// A derived metric in place of time, such as 'time / calls' or 'cycles / {CPUTIME (sec)}'
+    #[arg(long, value_name = "EXPR", conflicts_with = "metric", allow_hyphen_values = true)]
+    formula: Option<String>,
+    /// In a tree: only so many levels
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    depth: Option<u32>,
+    /// In a tree: unfold only the path on which most is spent
+    #[arg(long)]
+    hot_path: bool,
+    /// In a tree: rows for loops and lines, where the trace has them
+    #[arg(long)]
+    lines: bool,
+    /// In the flat view: minimum, mean, maximum and deviation of exclusive time over the lanes
+    #[arg(long)]
+    spread: bool,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     scope: ScopeArgs,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 enum View {
     /// One row per function
     #[default]
     Flat,
+    /// The call tree, from the top down
+    Tree,
+    /// Under each function, who calls it
+    Callers,
+    /// Modules, their files, and their functions
+    Modules,
+}
+
+impl Args {
+    fn measure(&self, opened: &Opened) -> Result<Measure, Failure> {
+        let names = opened.overview.metric_names();
+        match (&self.metric, &self.formula) {
+            (Some(wanted), _) => Measured::find(wanted, &names).cloned().map(Measure::Metric).ok_or_else(|| {
+                let known = if names.is_empty() {
+                    "nor any other".to_owned()
+                } else {
+                    format!("only `{}`", names.join("`, `"))
+                };
+                Failure::Usage(format!("this trace has no metric `{wanted}`, {known}"))
+            }),
+            (_, Some(formula)) => match Formula::parse(formula, &names) {
+                Ok(_) => Ok(Measure::Derived(Derived { name: formula.clone(), formula: formula.clone() })),
+                Err(fault) => Err(Failure::Usage(format!("in --formula:\n{}", fault.pointing_into(formula)))),
+            },
+            _ => Ok(Measure::Time),
+        }
+    }
+
+    fn columns(&self, measure: &Measure) -> Vec<Column> {
+        use Aspect::*;
+        let (is_time, is_flat) = (*measure == Measure::Time, self.view == View::Flat);
+        let amounts = if is_flat {
+            [Exclusive, ExclusiveShare, Inclusive, Calls]
+        } else {
+            [Inclusive, InclusiveShare, Exclusive, Calls]
+        };
+        let spread = Aspect::SPREAD.into_iter().filter(|_| is_flat && (self.spread || !is_time));
+        amounts
+            .into_iter()
+            .chain(is_time.then_some(Samples))
+            .chain(spread)
+            .map(|aspect| Column { measure: measure.clone(), aspect })
+            .collect()
+    }
+
+    fn shape(&self, sorted_by: &Column) -> Shape {
+        let levels = self.depth.unwrap_or(if self.hot_path { 1 } else { u32::MAX });
+        Shape {
+            view: [TreeView::Functions, TreeView::TopDown, TreeView::Callers, TreeView::Flat][self.view as usize],
+            is_lexical: self.lines,
+            sort: Sort { column: Some(sorted_by.clone()), reversed: false },
+            unfolding: Unfolding {
+                depth: if self.view == View::Flat { 0 } else { levels - 1 },
+                hot_path: self.hot_path.then_some(RowId::ROOT),
+                ..Unfolding::default()
+            },
+            ..Shape::default()
+        }
+    }
+}
+
+struct Json<'a> {
+    row: &'a TableRow,
+    names: &'a [String],
+    is_tree: bool,
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (TableRow { row, group, .. }, mut map) = (self.row, serializer.serialize_map(None)?);
+        map.serialize_entry("function", &row.name)?;
+        map.serialize_entry("group", group)?;
+        if self.is_tree {
+            map.serialize_entry("depth", &row.depth)?;
+            map.serialize_entry("kind", &row.kind)?;
+            map.serialize_entry("source", &row.source)?;
+            map.serialize_entry("call_site", &row.call_site)?;
+        }
+        for (name, value) in self.names.iter().zip(&row.values) {
+            match value {
+                Value::Time(time) => map.serialize_entry(name, time),
+                Value::Count(count) => map.serialize_entry(name, count),
+                Value::Number(number) | Value::Share(number) => map.serialize_entry(name, number),
+                Value::Missing => map.serialize_entry(name, &()),
+            }?;
+        }
+        map.end()
+    }
 }
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
-    let mut opened = Opened::new(&args.input, &args.scope)?;
-    let request = match args.view {
-        View::Flat => Request::Profile(opened.region.clone()),
+    let is_tree = args.view != View::Flat;
+    if if is_tree { args.spread } else { args.depth.is_some() || args.hot_path || args.lines } {
+        return Err(Failure::Usage(
+            "--spread is for the flat view; --depth, --hot-path and --lines are for the others".to_owned(),
+        ));
+    }
+    let open = if args.metric.is_some() || args.formula.is_some() { Opened::quietly } else { Opened::new };
+    let mut opened = open(&args.input, &args.scope.view())?;
+    let measure = args.measure(&opened)?;
+    let columns = args.columns(&measure);
+    let names: Vec<String> = columns.iter().map(Column::key).collect();
+    let request = TableRequest {
+        region: opened.region.clone(),
+        style: None,
+        shape: args.shape(&columns[0]),
+        columns,
+        rows: 0..usize::MAX,
     };
-    let rows = match opened.ask(request) {
-        Answer::Profile(rows) => rows,
+    let table = match opened.ask(Request::Table(request)) {
+        Answer::Table(table) => table,
         other => return Err(other.into()),
     };
-    let whole = Scope { time: opened.region.time, lanes: &opened.selection.lanes }.area();
-    let cells = |row: &FunctionProfile| {
-        let share = row.exclusive_ns.share_of(whole);
-        vec![
-            Cell::number(row.exclusive_ns.0, row.exclusive_ns),
-            Cell::number(share, percent(share)),
-            Cell::number(row.inclusive_ns.0, row.inclusive_ns),
-            Cell::count(row.calls),
-            Cell::count(row.samples),
-            Cell::text(&row.group),
-            Cell::text(&row.function),
-        ]
+    if table.metric_scope.is_some() && opened.region.time != opened.overview.span {
+        tell("note", "--time has no effect: measured metrics cover the whole run");
+    }
+    if table.metric_scope == Some(crate::query::MetricScope::OnlySums) {
+        tell("note", "--lanes has no effect: this database has its metrics only as sums over all threads");
+    }
+    let scope = table.metric_scope.map_or_else(|| opened.describe_scope(), describe_metric_scope);
+    let caption = Some(if measure == Measure::Time { scope } else { format!("{}: {scope}", measure.name()) });
+    let is_indented = is_tree && args.output.is_for_people();
+    let cells = |TableRow { row, group, .. }: &TableRow| {
+        let indent = if is_indented { 2 * DEEPEST_INDENT.min(row.depth as usize) } else { 0 };
+        let site =
+            row.call_site.as_ref().filter(|_| is_indented).map(|site| format!(" (at {site})")).unwrap_or_default();
+        let names =
+            [group.as_ref().map_or(Cell::Missing, Cell::text), Cell::text(format!("{:indent$}{}{site}", "", row.name))];
+        row.values
+            .iter()
+            .copied()
+            .map(Cell::from)
+            .chain(is_tree.then(|| Cell::count(Some(row.depth))))
+            .chain(names)
+            .collect()
     };
-    let columns = &["exclusive_ns", "share", "inclusive_ns", "calls", "samples", "group", "function"];
-    args.output.print(&rows, &Table { caption: Some(opened.describe_scope()), columns, rows: &rows, cells: &cells })?;
+    let columns: Vec<&str> =
+        names.iter().map(String::as_str).chain(is_tree.then_some("depth")).chain(["group", "function"]).collect();
+    let json: Vec<Json> = table.rows.iter().map(|row| Json { row, names: &names, is_tree }).collect();
+    args.output.print(&json, &Table { caption, columns: &columns, rows: &table.rows, cells: &cells })?;
     Ok(opened.done())
 }

@@ -32,10 +32,10 @@ struct Row<'a> {
 }
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
-    let mut opened = Opened::new(&args.input, &args.scope)?;
+    let mut opened = Opened::new(&args.input, &args.scope.view())?;
     let span = opened.overview.span;
     if args.at > span.duration() {
-        tell("note", &format!("the trace ends at {}", span.duration().to_resolution(Nanos(1))));
+        tell("note", &format!("the trace ends at {}", span.duration().exactly()));
     }
     let at = span.start + args.at;
     let region = Region { time: TimeRange::new(at, at), ..opened.region.clone() };

@@ -2,18 +2,15 @@
 
 use parking_lot::Mutex;
 
-/// Enough for canvas, mini-map and a dialog to differ. The values may be as large as the context tree.
-const CAPACITY: usize = 3;
+pub struct Memo<Key, Value, const CAPACITY: usize>(Mutex<Vec<(Key, Value)>>);
 
-pub struct Memo<Key, Value>(Mutex<Vec<(Key, Value)>>);
-
-impl<Key, Value> Default for Memo<Key, Value> {
+impl<Key, Value, const CAPACITY: usize> Default for Memo<Key, Value, CAPACITY> {
     fn default() -> Self {
         Memo(Mutex::new(Vec::new()))
     }
 }
 
-impl<Key: PartialEq + Clone, Value: Clone> Memo<Key, Value> {
+impl<Key: PartialEq + Clone, Value: Clone, const CAPACITY: usize> Memo<Key, Value, CAPACITY> {
     /// Computes without the lock, so that a slow result never holds up a known one.
     pub fn try_get<Error>(&self, key: &Key, compute: impl FnOnce() -> Result<Value, Error>) -> Result<Value, Error> {
         let known = self.0.lock().iter().find(|(known, _)| known == key).map(|(_, value)| value.clone());

@@ -3,9 +3,13 @@
 //! Every [`Topic`] has a thread. A new request on a topic cancels the one before it, and never waits for other topics.
 
 mod browse;
+mod events;
 mod memo;
+mod pictures;
 mod protocol;
 mod session;
+mod source;
+mod tables;
 mod worker;
 
 use std::sync::Arc;
@@ -13,7 +17,11 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 
+pub use events::Overlay;
+pub use pictures::{Delivery, FigureFile, FigureRequest, PictureRequest, Subject};
 pub use protocol::*;
+pub use source::{SourceFile, SourceRequest};
+pub use tables::{DistributionRequest, Table, TableRequest, TableRow};
 
 use crate::trace::Progress;
 use worker::{Job, Shared};

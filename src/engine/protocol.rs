@@ -7,12 +7,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{
+    DistributionRequest, FigureFile, FigureRequest, Overlay, PictureRequest, SourceFile, SourceRequest, Table,
+    TableRequest,
+};
 pub use crate::load::{Cache, Order, Snapshots, Source};
+use crate::query::chart::Chart;
 use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
-use crate::query::{CounterSummary, FunctionProfile, Item, Run};
-use crate::render::raster::{Band, Frame, Picture};
+use crate::query::messages::{Matrix, MatrixWindow};
+use crate::query::{CounterSummary, Found, HeatMap, Item, MetricScope, Run, Search, Seek, Series};
+use crate::render::raster::{Band, Picture};
 use crate::render::{ColourRule, Image, Rgb, Style, count_of};
-use crate::trace::{LaneId, LaneTable, LaneTime, Nanos, SourceLocation, Time, TimeRange, TimeUnit};
+use crate::trace::{Counter, LaneId, LaneTable, LaneTime, Metric, Nanos, SourceLocation, Time, TimeRange, TimeUnit};
 
 /// A line of requests of which only the newest matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,6 +34,15 @@ pub enum Topic {
     Legend,
     Hover,
     Stack,
+    Pinned,
+    Unfolded,
+    Overlay,
+    Search,
+    Seek,
+    /// The main part of the pane under the canvas, and its other part.
+    Detail,
+    Aside,
+    Export,
     Rules,
     Browse,
 }
@@ -55,10 +70,16 @@ pub struct Region {
     pub filter: LaneFilter,
     /// Among the lanes that the filter shows. May reach beyond them.
     pub rows: Range<usize>,
+    /// Globs for the functions whose frames count as part of their callers'.
+    pub hidden: Vec<String>,
 }
 
 impl Region {
     pub const ALL_ROWS: Range<usize> = 0..usize::MAX;
+
+    pub fn new(time: TimeRange, filter: LaneFilter) -> Region {
+        Region { time, filter, rows: Region::ALL_ROWS, hidden: Vec::new() }
+    }
 
     pub fn lanes<'a>(&self, shown: &'a [LaneId]) -> &'a [LaneId] {
         shown.get(self.rows.start..self.rows.end.min(shown.len())).unwrap_or_default()
@@ -71,46 +92,81 @@ pub enum Request {
     Open(Order),
     Lanes(LaneFilter),
     Picture(PictureRequest),
+    Figure(FigureRequest),
     Legend(LegendRequest),
     /// What is in the small region under the pointer.
     Probe {
         region: Region,
         style: Style,
+        /// In place of the style's level. A shorter stack has nothing there.
+        depth: Option<usize>,
     },
     /// Each lane's call stack at the start of the region.
     Stacks {
         region: Region,
         style: Style,
     },
-    Profile(Region),
+    Table(TableRequest),
+    Distribution(DistributionRequest),
+    /// A histogram of one function's calls.
+    Durations {
+        region: Region,
+        function: Arc<str>,
+    },
+    Seek {
+        region: Region,
+        search: Search,
+        seek: Seek,
+    },
+    Overlay {
+        region: Region,
+        columns: usize,
+    },
+    Matrix {
+        region: Region,
+        window: MatrixWindow,
+    },
+    Series {
+        region: Region,
+        counters: Vec<Arc<str>>,
+        columns: usize,
+    },
+    HeatMap {
+        region: Region,
+        counter: Arc<str>,
+        size: [usize; 2],
+    },
+    Source(SourceRequest),
     /// Of the sites that the region's filter admits, also those without a lane.
     Counters(Region),
     CountMatches(Vec<ColourRule>),
     Browse(PathBuf),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PictureRequest {
-    pub region: Region,
-    pub style: Style,
-    pub frame: Frame,
-    pub delivery: Delivery,
-}
-
-impl PictureRequest {
-    /// Whether it may be of a trace that had not finished loading.
-    pub fn is_partial(&self) -> bool {
-        self.delivery == Delivery::Quick
+impl Request {
+    pub fn region(&self) -> Option<&Region> {
+        match self {
+            Request::Picture(PictureRequest { region, .. })
+            | Request::Figure(FigureRequest { region, .. })
+            | Request::Legend(LegendRequest { region, .. })
+            | Request::Table(TableRequest { region, .. })
+            | Request::Distribution(DistributionRequest { region, .. })
+            | Request::Probe { region, .. }
+            | Request::Stacks { region, .. }
+            | Request::Durations { region, .. }
+            | Request::Seek { region, .. }
+            | Request::Overlay { region, .. }
+            | Request::Matrix { region, .. }
+            | Request::Series { region, .. }
+            | Request::HeatMap { region, .. }
+            | Request::Counters(region) => Some(region),
+            Request::Open(_)
+            | Request::Lanes(_)
+            | Request::Source(_)
+            | Request::CountMatches(_)
+            | Request::Browse(_) => None,
+        }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Delivery {
-    /// If the picture takes more than a frame or two: a preview, then its bands, then all of it.
-    Progressive,
-    /// The exact picture if that is quick, and otherwise only a preview. For a trace that is still loading.
-    Quick,
-    ExactOnly,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -151,7 +207,15 @@ pub enum Answer {
     Legend(Legend),
     Probe(Probe),
     Stacks(Vec<LaneStack>),
-    Profile(Vec<FunctionProfile>),
+    Figure(FigureFile),
+    Table(Table),
+    Chart(Chart),
+    Found(Option<Found>),
+    Overlay(Overlay),
+    Matrix(Matrix),
+    Series(Vec<Series>),
+    HeatMap(HeatMap),
+    Source(SourceFile),
     Counters(Vec<CounterSummary>),
     Matches(Vec<RuleMatches>),
     Listing(Listing),
@@ -175,6 +239,12 @@ pub struct Overview {
     pub segments: u64,
     /// `None` for a trace of samples, which cannot have any.
     pub events: Option<EventCounts>,
+    /// By name.
+    pub counters: Vec<Counter>,
+    pub metrics: Vec<Metric>,
+    /// Whether any function has a source file, and whether any context is a loop or a line.
+    pub has_sources: bool,
+    pub has_lines: bool,
     /// Whether the trace gives colours to its functions.
     pub has_colours: bool,
     /// Of the deepest call stack, counting from 0.
@@ -193,11 +263,18 @@ pub struct EventCounts {
 }
 
 impl Overview {
+    pub fn metric_names(&self) -> Vec<Arc<str>> {
+        self.metrics.iter().map(|metric| metric.name.clone()).collect()
+    }
+
     /// What to say of a trace that opens but has no lane to show.
     pub fn why_empty(&self) -> &'static str {
         match self.events {
             Some(events) if events.messages + events.counter_samples + events.instants > 0 => {
-                "this trace has no states or calls to draw; `traceloom info` and `traceloom counters` report what it has"
+                "this trace has no states or calls to draw, only counters, messages or instant events"
+            }
+            _ if !self.metrics.is_empty() && self.warnings.is_empty() => {
+                "no trace was recorded in this run (hpcrun records one with -t), only metrics"
             }
             _ if !self.warnings.is_empty() => "nothing happens in what could be read of this trace; see the warnings",
             Some(_) => "nothing happens in this trace",
@@ -218,7 +295,9 @@ pub struct Selection {
 /// Such as `1.20 s to 3.45 s, 64 lanes in ranks 0-15`. `start` is the trace's.
 pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[LaneId]) -> String {
     let instant = |instant: Time| (instant - start).to_resolution(Nanos(time.duration().0 / 200));
+    let range = format!("{} to {}", instant(time.start), instant(time.end));
     let who = match (lanes, describe_ranks(table, lanes)) {
+        ([], _) if table.active_lanes == 0 => return range,
         ([only], _) => table.label(*only),
         (_, Some(ranks)) => format!("{} in {ranks}", count_of(lanes.len(), "lane")),
         (_, None) => count_of(lanes.len(), "lane"),
@@ -228,7 +307,15 @@ pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[
         Some(layer) if !table.mixes_layers() => format!(", layer {}", table.layer_name(layer)),
         _ => ", all layers".to_owned(),
     };
-    format!("{} to {}, {who}{layer}", instant(time.start), instant(time.end))
+    format!("{range}, {who}{layer}")
+}
+
+pub fn describe_metric_scope(scope: MetricScope) -> String {
+    match scope {
+        MetricScope::AllThreads => "the whole run, all threads".to_owned(),
+        MetricScope::Threads(count) => format!("the whole run, {} with values", count_of(count, "thread")),
+        MetricScope::OnlySums => "the whole run, all threads: the database has no values per thread".to_owned(),
+    }
 }
 
 /// An item with its part of a scope.
@@ -239,6 +326,7 @@ pub struct Share {
     pub colour: Option<Rgb>,
     /// False for the time in which nothing was recorded, which no rule can colour.
     pub is_function: bool,
+    pub is_highlighted: bool,
     pub time: LaneTime,
     /// Of the time of all lanes in the scope, and so of the picture.
     pub share: f64,
@@ -274,6 +362,7 @@ pub struct LaneStack {
 pub struct StackFrame {
     pub name: Arc<str>,
     pub colour: Option<Rgb>,
+    /// The line that it is at, or else where its function begins.
     pub source: Option<SourceLocation>,
 }
 

@@ -3,22 +3,23 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
+
 use super::memo::Memo;
 use super::protocol::*;
+use super::tables::page;
 use crate::formats::Format;
 use crate::query::filter::{LaneFilter, SyntaxError};
-use crate::query::{self, Item, ItemId, Items, Level};
-use crate::render::raster::{self, MAX_SIDE};
+use crate::query::messages::Senders;
+use crate::query::tree::{Column, Outline, Shape, Sheet};
+use crate::query::{self, Glob, Item, ItemId, Items, Level};
+use crate::render::raster::MAX_SIDE;
 use crate::render::{ColourRule, Inks, RuleSet, Style};
 use crate::trace::{
-    Cancelled, ContextId, ContextKind, FunctionId, LaneId, LaneTime, Progress, Recording, Scope, SiteEvents, Totals,
-    Trace,
+    Cancelled, ContextId, ContextKind, Counter, LaneId, LaneTime, Progress, Recording, Scope, SiteEvents, SiteId,
+    Totals, Trace,
 };
 
-/// A picture of fewer segments than this is done before a preview would be noticed.
-const SEGMENTS_WORTH_A_PREVIEW: u64 = 20_000_000;
-/// Finding a lane's part of the scope costs about as much as reading this many of its segments.
-const SEGMENTS_PER_LANE: u64 = 300;
 const PROBED_SHARES: usize = 8;
 
 pub type Outcome = Result<Answer, Stop>;
@@ -35,20 +36,75 @@ impl From<Cancelled> for Stop {
     }
 }
 
-pub struct Session {
+impl From<SyntaxError> for Stop {
+    fn from(error: SyntaxError) -> Stop {
+        Stop::Failed(error.to_string())
+    }
+}
+
+pub fn check_sides(sides: [usize; 2]) -> Result<(), Stop> {
+    let fits = sides.iter().all(|side| (1..=MAX_SIDE).contains(side));
+    if fits { Ok(()) } else { Err(Stop::Failed(format!("a picture has from 1 to {MAX_SIDE} pixels on each side"))) }
+}
+
+/// What stays the same whatever frames are hidden.
+struct Recorded {
     trace: Trace,
+    source: Source,
+    selections: Memo<LaneFilter, Selection, 10>,
+    senders: Memo<(), Arc<Senders>, 1>,
+}
+
+type SheetKey = (Region, Vec<Column>);
+
+/// The memos are small, since each value may be as large as the context tree.
+pub struct Session {
+    /// Without the hidden frames.
+    pub(super) trace: Trace,
     pub revision: Revision,
-    selections: Memo<LaneFilter, Selection>,
-    items: Memo<Level, Arc<Items>>,
-    inks: Memo<Style, Arc<Inks>>,
-    totals: Memo<Region, Arc<Totals>>,
+    recorded: Arc<Recorded>,
+    hiding: Memo<Vec<String>, Arc<Session>, 1>,
+    items: Memo<Level, Arc<Items>, 3>,
+    inks: Memo<Style, Arc<Inks>, 3>,
+    totals: Memo<Region, Arc<Totals>, 3>,
+    pub(super) sheets: Memo<SheetKey, Arc<Sheet>, 1>,
+    pub(super) outlines: Memo<(SheetKey, Shape), Arc<Outline>, 1>,
     estimated_times: OnceLock<Vec<(ContextId, u64)>>,
 }
 
 impl Session {
-    pub fn new(trace: Trace, revision: Revision) -> Session {
-        let (selections, items, inks, totals, estimated_times) = Default::default();
-        Session { trace, revision, selections, items, inks, totals, estimated_times }
+    pub fn new(trace: Trace, source: Source, revision: Revision) -> Session {
+        let recorded = Recorded { trace: trace.clone(), source, selections: Memo::default(), senders: Memo::default() };
+        Session::showing(trace, Arc::new(recorded), revision)
+    }
+
+    fn showing(trace: Trace, recorded: Arc<Recorded>, revision: Revision) -> Session {
+        let (hiding, items, inks, totals, sheets, outlines, estimated_times) = Default::default();
+        Session { trace, revision, recorded, hiding, items, inks, totals, sheets, outlines, estimated_times }
+    }
+
+    /// The session that answers for regions with these `hidden` frames.
+    pub fn hiding(self: Arc<Self>, hidden: &[String]) -> Arc<Session> {
+        if hidden.is_empty() {
+            return self;
+        }
+        self.hiding.get(&hidden.to_vec(), || {
+            let globs: Vec<Glob> = hidden.iter().map(|pattern| Glob::new(pattern.trim())).collect();
+            let trace = self.trace.hiding(|function| globs.iter().any(|glob| glob.matches_name(&function.name)));
+            Arc::new(Session::showing(trace, self.recorded.clone(), self.revision))
+        })
+    }
+
+    pub(super) fn recorded(&self) -> &Trace {
+        &self.recorded.trace
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.recorded.source
+    }
+
+    pub(super) fn senders(&self, progress: &Progress) -> Result<Arc<Senders>, Cancelled> {
+        self.recorded.senders.try_get(&(), || Senders::new(&self.trace, progress).map(Arc::new))
     }
 
     pub fn overview(&self) -> Overview {
@@ -56,6 +112,8 @@ impl Session {
         let frames = trace.contexts.inherit(0u32, |outer, _, context| outer + u32::from(context.is_frame()));
         let count =
             |of_site: fn(&SiteEvents) -> usize| trace.events.sites.values().map(|site| of_site(site) as u64).sum();
+        let mut counters: Vec<Counter> = trace.events.counters().map(|(_, counter)| counter.clone()).collect();
+        counters.sort_unstable();
         Overview {
             revision: self.revision,
             format: trace.format.to_owned(),
@@ -70,6 +128,10 @@ impl Session {
             }),
             span: trace.span,
             segments: trace.lanes.iter().map(|(_, lane)| lane.segments).sum(),
+            counters,
+            metrics: trace.metrics.list.clone(),
+            has_sources: trace.functions.iter().any(|(_, function)| function.source.is_some()),
+            has_lines: trace.contexts.top_down().any(|(_, context)| context.spot.is_some()),
             has_colours: trace.functions.iter().any(|(_, function)| function.colour.is_some()),
             max_depth: frames.iter().map(|(_, frames)| frames.saturating_sub(1)).max().unwrap_or(0),
             metadata: trace.metadata.clone(),
@@ -77,25 +139,58 @@ impl Session {
         }
     }
 
-    pub fn select(&self, filter: &LaneFilter) -> Result<Selection, SyntaxError> {
-        self.selections.try_get(filter, || {
+    pub fn select(
+        &self,
+        filter: &LaneFilter,
+        progress: &Progress,
+    ) -> Result<Result<Selection, SyntaxError>, Cancelled> {
+        let select = || {
             let all = &self.trace.lanes;
             let table = match filter.layer.resolve(all) {
                 Ok(layer) if layer != Some(all.default_layer) => Arc::new(all.showing(layer)),
                 _ => all.clone(),
             };
-            let lanes = filter.select(&table)?;
+            let mut lanes = filter.select(&table).map_err(Ok)?;
+            if let Some(order) = &filter.order {
+                lanes = order.apply(self.recorded(), &lanes, progress).map_err(Err)?;
+            }
             let complaint = lanes.is_empty().then(|| filter.explain_nothing_left(&table));
             Ok(Selection { table, lanes: lanes.into(), complaint })
-        })
+        };
+        self.recorded.selections.try_get(filter, select).map(Ok).or_else(|stop: Result<_, Cancelled>| stop.map(Err))
     }
 
-    fn in_scope(&self, region: &Region, work: impl FnOnce(Scope) -> Outcome) -> Outcome {
-        let selection = self.select(&region.filter).map_err(|error| Stop::Failed(error.to_string()))?;
-        work(Scope { time: region.time, lanes: region.lanes(&selection.lanes) })
+    pub(super) fn selection(&self, filter: &LaneFilter) -> Result<Selection, Stop> {
+        Ok(self.select(filter, &Progress::default())??)
     }
 
-    fn inks(&self, style: &Style) -> Arc<Inks> {
+    pub(super) fn in_scope<T>(&self, region: &Region, work: impl FnOnce(Scope) -> Result<T, Stop>) -> Result<T, Stop> {
+        work(Scope { time: region.time, lanes: region.lanes(&self.selection(&region.filter)?.lanes) })
+    }
+
+    /// Those of the region's lanes, in their order. Then those that the filter admits but that have no lane to show,
+    /// unless the region leaves out rows and has none of their rank.
+    pub(super) fn sites(&self, region: &Region) -> Result<Vec<SiteId>, Stop> {
+        let Selection { table, lanes: shown, .. } = self.selection(&region.filter)?;
+        let (lanes, mut is_taken) = (region.lanes(&shown), vec![false; table.sites().count()]);
+        let mut take = |site: &SiteId| !std::mem::replace(&mut is_taken[site.index()], true);
+        let mut sites: Vec<SiteId> = lanes.iter().map(|&lane| table[lane].site).filter(&mut take).collect();
+        for &lane in shown.iter() {
+            take(&table[lane].site);
+        }
+        let mut others: Vec<SiteId> = region.filter.select_sites(&table)?.into_iter().filter(take).collect();
+        if lanes.len() < shown.len() && !others.is_empty() {
+            let ranks: FxHashSet<u32> = lanes.iter().filter_map(|&lane| table[lane].place.rank).collect();
+            others.retain(|&site| {
+                table.place(site).and_then(|place| place.rank).is_some_and(|rank| ranks.contains(&rank))
+            });
+        }
+        others.sort_by_key(|&site| table.place(site));
+        sites.extend(others);
+        Ok(sites)
+    }
+
+    pub(super) fn inks(&self, style: &Style) -> Arc<Inks> {
         self.inks.get(style, || {
             let items = |level| self.items.get(&level, || Arc::new(Items::new(&self.trace, level)));
             let times = self.estimated_times.get_or_init(|| query::estimate_times(&self.trace));
@@ -103,37 +198,11 @@ impl Session {
         })
     }
 
-    fn totals(&self, region: &Region, scope: Scope, progress: &Progress) -> Result<Arc<Totals>, Cancelled> {
+    pub(super) fn totals(&self, region: &Region, scope: Scope, progress: &Progress) -> Result<Arc<Totals>, Cancelled> {
         self.totals.try_get(region, || self.trace.totals(scope, progress))
     }
 
-    pub fn picture(&self, request: &PictureRequest, progress: &Progress, send: &(impl Fn(Answer) + Sync)) -> Outcome {
-        let (trace, frame) = (&self.trace, request.frame);
-        if ![frame.width, frame.height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-            return Err(Stop::Failed(format!("a picture has from 1 to {MAX_SIDE} pixels on each side")));
-        }
-        self.in_scope(&request.region, |scope| {
-            let inks = self.inks(&request.style);
-            let cost = || query::estimate_segments(trace, scope) + SEGMENTS_PER_LANE * scope.lanes.len() as u64;
-            let picture = match request.delivery {
-                Delivery::ExactOnly => raster::paint(trace, scope, frame, &inks, progress, |_| {})?,
-                // Not to be cancelled: during a drag every request is overtaken, and something has to be shown.
-                _ if cost() < SEGMENTS_WORTH_A_PREVIEW => {
-                    raster::paint(trace, scope, frame, &inks, &Progress::default(), |_| {})?
-                }
-                delivery => {
-                    send(Answer::Preview(raster::preview(trace, scope, frame, &inks)));
-                    if delivery == Delivery::Quick {
-                        return Err(Stop::Cancelled);
-                    }
-                    raster::paint(trace, scope, frame, &inks, progress, |band| send(Answer::Band(band.clone())))?
-                }
-            };
-            Ok(Answer::Picture(picture))
-        })
-    }
-
-    pub fn legend(&self, request: &LegendRequest, progress: &Progress) -> Outcome {
+    pub fn legend(&self, request: &LegendRequest, progress: &Progress) -> Result<Legend, Stop> {
         self.in_scope(&request.region, |scope| {
             let inks = self.inks(&request.style);
             let items = &inks.items;
@@ -155,22 +224,23 @@ impl Session {
             if request.order.reversed {
                 rows.reverse();
             }
-            let first = request.rows.start.min(rows.len().saturating_sub(request.rows.len()));
-            Ok(Answer::Legend(Legend {
-                first,
-                rows: shares(&inks, rows[first..].iter().take(request.rows.len()), scope),
-                count: rows.len(),
-            }))
+            let wanted = page(&request.rows, rows.len());
+            Ok(Legend { first: wanted.start, rows: shares(&inks, rows[wanted].iter(), scope), count: rows.len() })
         })
     }
 
-    pub fn probe(&self, region: &Region, style: &Style) -> Outcome {
+    pub fn probe(&self, region: &Region, style: &Style, depth: Option<usize>) -> Outcome {
         self.in_scope(region, |scope| {
-            let inks = self.inks(style);
-            let times = query::times_within(&self.trace, scope, &inks.items);
+            let inks = self.inks(&Style { level: depth.map_or(style.level, |_| Level::Leaf), ..style.clone() });
+            let at_depth = depth.map(|depth| inks.items.at_depth(&self.trace, depth));
+            let items = at_depth.as_ref().unwrap_or(&inks.items.of_context);
+            let mut times = query::times_within(&self.trace, scope, items);
+            let is_alone = times.len() == 1;
+            times.retain(|(item, _)| depth.is_none() || *item != ItemId::NOTHING);
             let run = match (scope.lanes, &times[..]) {
-                (&[lane], &[(only, _)]) => query::run_at(self.trace.steps(lane), scope.time.start, &inks.items)
-                    .filter(|(item, _)| *item == only),
+                (&[lane], &[(only, _)]) if is_alone => {
+                    query::run_at(self.trace.steps(lane), scope.time.start, items).filter(|(item, _)| *item == only)
+                }
                 _ => None,
             };
             let shares = shares(&inks, times.iter().take(PROBED_SHARES), scope);
@@ -180,47 +250,38 @@ impl Session {
 
     pub fn stacks(&self, region: &Region, style: &Style) -> Outcome {
         let (trace, inks) = (&self.trace, self.inks(style));
-        let frame = |&id: &ContextId| {
-            let context = trace.contexts.get(id);
-            let function = &trace.functions[context.function];
-            let colour = inks.palette.colour(&Item::of_function(trace, context.function));
-            StackFrame {
-                name: function.name.clone(),
-                colour: colour.filter(|_| context.kind != ContextKind::IdleFrame),
-                source: function.source.clone(),
-            }
-        };
         let stack = |&lane: &LaneId| {
             let steps = trace.steps(lane);
-            let context = steps
+            let innermost = steps
                 .index_at(region.time.start)
                 .map_or(ContextId::NOTHING, |index| steps.context(&steps.segments[index]));
-            let frames = trace.contexts.stack(context);
-            let shown = frames
-                .iter()
-                .position(|&frame| frame == inks.items.frames[context])
-                .or((frames.len() == 1).then_some(0));
-            LaneStack { lane, frames: frames.iter().map(frame).collect(), shown }
+            let (mut frames, mut spot, mut below_shown) = (Vec::new(), None, None);
+            for (id, context) in trace.contexts.outwards(innermost) {
+                spot = spot.or(context.spot);
+                if context.is_frame() {
+                    below_shown = below_shown.or((id == inks.items.frames[innermost]).then_some(frames.len()));
+                    let (function, item) =
+                        (&trace.functions[context.function], Item::of_function(trace, context.function));
+                    frames.push(StackFrame {
+                        colour: inks.palette.colour(&item).filter(|_| context.kind != ContextKind::IdleFrame),
+                        name: item.name,
+                        source: spot
+                            .take()
+                            .map(|spot| trace.contexts.spot(spot).source.clone())
+                            .or_else(|| function.source.clone()),
+                    });
+                }
+            }
+            frames.reverse();
+            let shown = below_shown.map(|below| frames.len() - 1 - below).or((frames.len() == 1).then_some(0));
+            LaneStack { lane, frames, shown }
         };
         self.in_scope(region, |scope| Ok(Answer::Stacks(scope.lanes.iter().map(stack).collect())))
     }
 
-    pub fn profile(&self, region: &Region, progress: &Progress) -> Outcome {
-        self.in_scope(region, |scope| {
-            Ok(Answer::Profile(query::flat_profile(&self.trace, &*self.totals(region, scope, progress)?)))
-        })
-    }
-
-    pub fn counters(&self, region: &Region, progress: &Progress) -> Outcome {
-        let sites = region.filter.select_sites(&self.trace.lanes).map_err(|error| Stop::Failed(error.to_string()))?;
-        Ok(Answer::Counters(query::summarise_counters(&self.trace, &sites, region.time, progress)?))
-    }
-
     pub fn count_matches(&self, rules: &[ColourRule]) -> Answer {
         let (rule_set, mut counts) = (RuleSet::new(rules), vec![RuleMatches::default(); rules.len()]);
-        for (id, _) in
-            self.trace.functions.iter().filter(|(id, _)| ![FunctionId::NOTHING, FunctionId::UNKNOWN].contains(id))
-        {
+        for (id, _) in self.trace.functions.iter().filter(|(id, _)| id.is_real()) {
             for (order, rule) in rule_set.matching(&Item::of_function(&self.trace, id)).enumerate() {
                 counts[rule].matched += 1;
                 counts[rule].won += usize::from(order == 0);
@@ -235,6 +296,7 @@ fn shares<'a>(inks: &Inks, times: impl Iterator<Item = &'a (ItemId, LaneTime)>, 
         item: inks.items[id].clone(),
         colour: inks.colour(id),
         is_function: id != ItemId::NOTHING,
+        is_highlighted: inks.is_highlighted(id),
         time,
         share: time.share_of(scope.area()),
     };

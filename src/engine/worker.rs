@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
 use super::session::{Outcome, Session, Stop};
-use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, Urgency, browse};
+use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Source, Ticket, Topic, Urgency, browse, source};
 use crate::load::{self, LoadEvent};
 use crate::trace::{Progress, Trace};
 
@@ -39,12 +39,16 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
         };
         let work = || shared.answer(&job, &send);
         let in_pool = || match topic {
-            Topic::Minimap | Topic::Legend => {
-                match shared.background.get_or_init(|| rayon::ThreadPoolBuilder::new().build().ok()) {
-                    Some(pool) => pool.install(work),
-                    None => work(),
-                }
-            }
+            Topic::Minimap
+            | Topic::Legend
+            | Topic::Overlay
+            | Topic::Search
+            | Topic::Detail
+            | Topic::Aside
+            | Topic::Export => match shared.background.get_or_init(|| rayon::ThreadPoolBuilder::new().build().ok()) {
+                Some(pool) => pool.install(work),
+                None => work(),
+            },
             _ => work(),
         };
         // Whoever waits for the answer must get one.
@@ -61,7 +65,8 @@ impl Shared {
     fn answer(&self, job: &Job, send: &(impl Fn(Answer) + Sync)) -> Answer {
         let with_session = |ask: &dyn Fn(&Session) -> Outcome| {
             let session = self.session.lock().clone().ok_or_else(|| Stop::Failed("no trace is open".to_owned()));
-            session.and_then(|session| ask(&session)).unwrap_or_else(|stop| match stop {
+            let hidden = job.request.region().map_or(&[][..], |region| &region.hidden);
+            session.and_then(|session| ask(&session.hiding(hidden))).unwrap_or_else(|stop| match stop {
                 Stop::Cancelled => Answer::Cancelled,
                 Stop::Failed(cause) => Answer::Failed(cause),
             })
@@ -71,12 +76,35 @@ impl Shared {
             Request::Open(order) => self.open(order, progress, send),
             Request::Browse(path) => browse::list(path, &self.cache.folder)
                 .map_or_else(|error| Answer::Failed(error.to_string()), Answer::Listing),
-            Request::Lanes(filter) => with_session(&|session| Ok(Answer::Lanes(session.select(filter)))),
-            Request::Picture(request) => with_session(&|session| session.picture(request, progress, send)),
-            Request::Legend(request) => with_session(&|session| session.legend(request, progress)),
-            Request::Probe { region, style } => with_session(&|session| session.probe(region, style)),
+            Request::Lanes(filter) => with_session(&|session| Ok(Answer::Lanes(session.select(filter, progress)?))),
+            Request::Picture(request) => {
+                with_session(&|session| session.picture(request, progress, send).map(Answer::Picture))
+            }
+            Request::Figure(request) => with_session(&|session| session.figure(request, progress)),
+            Request::Legend(request) => with_session(&|session| session.legend(request, progress).map(Answer::Legend)),
+            Request::Probe { region, style, depth } => with_session(&|session| session.probe(region, style, *depth)),
             Request::Stacks { region, style } => with_session(&|session| session.stacks(region, style)),
-            Request::Profile(region) => with_session(&|session| session.profile(region, progress)),
+            Request::Table(request) => with_session(&|session| session.table(request, progress)),
+            Request::Distribution(request) => with_session(&|session| session.distribution(request, progress)),
+            Request::Durations { region, function } => {
+                with_session(&|session| session.durations(region, function, progress))
+            }
+            Request::Seek { region, search, seek } => {
+                with_session(&|session| session.seek(region, search, *seek, progress))
+            }
+            Request::Overlay { region, columns } => {
+                with_session(&|session| session.overlay(region, *columns, progress).map(Answer::Overlay))
+            }
+            Request::Matrix { region, window } => with_session(&|session| session.matrix(region, window, progress)),
+            Request::Series { region, counters, columns } => {
+                with_session(&|session| session.series(region, counters, *columns, progress))
+            }
+            Request::HeatMap { region, counter, size } => {
+                with_session(&|session| session.heat_map(region, counter, *size, progress))
+            }
+            Request::Source(request) => {
+                with_session(&|session| Ok(Answer::Source(source::find(request, session.source()))))
+            }
             Request::Counters(region) => with_session(&|session| session.counters(region, progress)),
             Request::CountMatches(rules) => with_session(&|session| Ok(session.count_matches(rules))),
         }
@@ -87,8 +115,8 @@ impl Shared {
         for event in load::start(order.clone(), self.cache.clone(), progress.clone()) {
             match event {
                 LoadEvent::Progress(done, total) => send(Answer::Progress(done, total)),
-                LoadEvent::Partial(trace) => send(Answer::Loading(self.install(trace))),
-                LoadEvent::Complete(trace) => last = Answer::Opened(self.install(trace)),
+                LoadEvent::Partial(trace) => send(Answer::Loading(self.install(trace, &order.source))),
+                LoadEvent::Complete(trace) => last = Answer::Opened(self.install(trace, &order.source)),
                 LoadEvent::Cancelled => last = Answer::Cancelled,
                 LoadEvent::Failed(error) => {
                     if let Answer::Opened(part) = std::mem::replace(&mut last, Answer::Failed(error.to_string())) {
@@ -101,9 +129,9 @@ impl Shared {
     }
 
     /// Only the thread that opens traces calls this.
-    fn install(&self, trace: Trace) -> Overview {
+    fn install(&self, trace: Trace, source: &Source) -> Overview {
         let revision = Revision(self.session.lock().as_ref().map_or(0, |session| session.revision.0) + 1);
-        let session = Arc::new(Session::new(trace, revision));
+        let session = Arc::new(Session::new(trace, source.clone(), revision));
         let overview = session.overview();
         // Unmapping a large trace takes a while, and so happens after the lock is released.
         let replaced = self.session.lock().replace(session);

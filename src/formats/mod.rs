@@ -126,7 +126,9 @@ impl FileFailures {
 
     fn fail_if_nothing_was_read(self, builder: &TraceBuilder) -> Result<(), ReadError> {
         match self.0.into_inner() {
-            Some((path, cause)) if !builder.has_segments() => Err(ReadError::Input { path, cause }),
+            Some((path, cause)) if !builder.has_segments() && !builder.has_metrics() => {
+                Err(ReadError::Input { path, cause })
+            }
             _ => Ok(()),
         }
     }

@@ -32,6 +32,10 @@ pub enum Source {
 }
 
 impl Source {
+    pub fn into_path(self) -> Option<PathBuf> {
+        if let Source::Path(path) = self { Some(path) } else { None }
+    }
+
     /// The name of the trace's folder, which says more than that of a file in it; or of its archive. Reads nothing.
     pub fn title(&self) -> String {
         let Source::Path(path) = self else { return "Sample: hybrid solver".to_owned() };

@@ -29,8 +29,8 @@ pub fn shown_frames(trace: &Trace, level: Level) -> ContextTable<Shown> {
     };
     let descend = |&(shown, frames): &(Shown, u32), id, context: Context| match context.is_frame() {
         true if frames <= deepest => (Shown::at(id, context), frames + 1),
-        true => (Shown { waits: false, ..shown }, frames),
-        false => (shown, frames),
+        false if context.kind != ContextKind::Hidden => (shown, frames),
+        _ => (Shown { waits: false, ..shown }, frames),
     };
     trace.contexts.inherit((nothing, 0), descend).map(|(shown, _)| *shown)
 }
@@ -55,6 +55,9 @@ impl Auto {
         let in_library =
             Auto { shown: here, library: Some(kind), sealed, is_helper: self.is_helper && kind != GroupKind::OpenMp };
         match (function.role, self.library) {
+            _ if context.kind == ContextKind::Hidden && !self.sealed => {
+                Auto { shown: Shown { waits: false, ..self.shown }, ..self }
+            }
             _ if !context.is_frame() => self,
             (Role::Marker, _) => in_program,
             _ if self.is_helper && !self.shown.waits && is_sleep(&function.name) => {

@@ -7,9 +7,23 @@ impl Glob {
         Glob(wildmatch::WildMatch::new(pattern))
     }
 
+    /// A pattern for this name. There is no way to match a star alone, so it takes any one character there.
+    pub fn escape(name: &str) -> String {
+        name.replace('*', "?")
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         self.0.matches(text)
     }
+
+    pub fn matches_name(&self, name: &str) -> bool {
+        either_form(name, |name| self.matches(name))
+    }
+}
+
+/// People write a pattern for the name that they see as readily as for the full one.
+pub(super) fn either_form(name: &str, matches: impl Fn(&str) -> bool) -> bool {
+    matches(name) || name.contains(['(', '<', '[']) && matches(&super::short_name(name))
 }
 
 #[test]

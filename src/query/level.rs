@@ -11,9 +11,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::frames::shown_frames;
-use crate::trace::{Activity, ContextId, ContextTable, FunctionId, GroupId, GroupKind, LaneTime, Total, Totals, Trace};
+use crate::trace::{
+    Activity, Context, ContextId, ContextTable, FunctionId, GroupId, GroupKind, LaneTime, Total, Totals, Trace,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Level {
     /// The innermost frame, but stopping at the last call from the program into a runtime or system library.
     #[default]
@@ -44,8 +47,26 @@ impl FromStr for Level {
             "auto" => Ok(Level::Auto),
             "leaf" => Ok(Level::Leaf),
             "group" => Ok(Level::Group),
-            other => other.parse().map(Level::Depth).map_err(|_| "expected auto, leaf, group, or a depth such as 3"),
+            other => other
+                .trim_start_matches("depth ")
+                .parse()
+                .map(Level::Depth)
+                .map_err(|_| "expected auto, leaf, group, or a depth such as 3"),
         }
+    }
+}
+
+impl From<Level> for String {
+    fn from(level: Level) -> String {
+        level.to_string()
+    }
+}
+
+impl TryFrom<String> for Level {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
     }
 }
 
@@ -137,6 +158,19 @@ impl Items {
             frames: shown.map(|shown| shown.frame),
             items: items.into_iter().map(|(item, _)| item).collect(),
         }
+    }
+
+    /// For the leaf level: the item of the frame at `depth` of each stack, and nothing for a shorter stack.
+    pub fn at_depth(&self, trace: &Trace, depth: usize) -> ContextTable<ItemId> {
+        let descend = |&(item, frames): &(ItemId, usize), id, context: Context| match context.is_frame() {
+            true => (if frames == depth { self.of_context[id] } else { item }, frames + 1),
+            false => (item, frames),
+        };
+        trace.contexts.inherit((ItemId::NOTHING, 0), descend).map(|(item, _)| *item)
+    }
+
+    pub fn count(&self) -> usize {
+        self.items.len()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (ItemId, &Item)> {

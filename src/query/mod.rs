@@ -1,17 +1,40 @@
 //! Pure functions of a trace and a scope.
 
+mod calls;
+pub mod chart;
 mod counters;
 mod estimate;
 pub mod filter;
+mod formula;
 mod frames;
 mod glob;
+mod instants;
 mod level;
+mod measured;
+pub mod messages;
+mod moments;
+mod names;
+mod order;
+mod per_lane;
 mod probe;
-mod profile;
+mod search;
+mod series;
+mod sightings;
+pub mod tree;
 
+pub use calls::{Call, Calls, Found, Seek};
 pub use counters::{CounterSummary, summarise_counters};
 pub use estimate::{estimate_segments, estimate_times};
+pub use formula::{Derived, Formula, Variable};
 pub use glob::Glob;
+pub use instants::{InstantMark, instants_in_view};
 pub use level::{Item, ItemId, Items, Level};
+pub use measured::{Measured, MetricScope};
+pub use moments::Moments;
+pub use names::short_name;
+pub use order::LaneOrder;
+pub use per_lane::{Extent, functions_named, spread_over_lanes, time_by_lane};
 pub use probe::{Run, run_at, times_within};
-pub use profile::{FunctionProfile, flat_profile};
+pub use search::{Matcher, Search, Syntax};
+pub use series::{HeatMap, Series, heat_map, series};
+pub use sightings::{Sightings, SiteRows};

@@ -5,19 +5,19 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{ItemId, Items};
-use crate::trace::{LaneTime, Scope, Steps, Time, TimeRange, Trace};
+use super::ItemId;
+use crate::trace::{ContextTable, LaneTime, Scope, Steps, Time, TimeRange, Trace};
 
 /// A run is followed for this many segments in each direction.
 const RUN_LIMIT: usize = 1 << 20;
 
 /// The time of each item in a small scope, longest first. Unlike `Trace::totals` it costs nothing per context.
-pub fn times_within(trace: &Trace, scope: Scope, items: &Items) -> Vec<(ItemId, LaneTime)> {
+pub fn times_within(trace: &Trace, scope: Scope, items: &ContextTable<ItemId>) -> Vec<(ItemId, LaneTime)> {
     let mut times = FxHashMap::<ItemId, LaneTime>::default();
     let mut rest = scope.area();
     for &lane in scope.lanes {
         for (context, interval) in trace.steps(lane).around(scope.time).intervals() {
-            let (item, time) = (items.of_context[context], LaneTime::from(interval.overlap(scope.time)));
+            let (item, time) = (items[context], LaneTime::from(interval.overlap(scope.time)));
             if item != ItemId::NOTHING {
                 *times.entry(item).or_default() += time;
                 rest.0 = rest.0.saturating_sub(time.0);
@@ -37,9 +37,9 @@ pub struct Run {
     pub complete: bool,
 }
 
-pub fn run_at(steps: Steps, time: Time, items: &Items) -> Option<(ItemId, Run)> {
+pub fn run_at(steps: Steps, time: Time, items: &ContextTable<ItemId>) -> Option<(ItemId, Run)> {
     let at = steps.index_at(time)?;
-    let item_at = |index: usize| items.of_context[steps.context(&steps.segments[index])];
+    let item_at = |index: usize| items[steps.context(&steps.segments[index])];
     let (item, last) = (item_at(at), steps.segments.len() - 1);
     let (floor, ceiling) = (at.saturating_sub(RUN_LIMIT), last.min(at + RUN_LIMIT));
     let first = (floor..at).rfind(|&index| item_at(index) != item).map(|index| index + 1);

@@ -1,7 +1,5 @@
 //! A rectangle of pixels.
 
-use std::io::Write;
-
 use serde::{Deserialize, Serialize};
 
 use super::Rgb;
@@ -31,14 +29,16 @@ impl Image {
         }
     }
 
-    pub fn write_png(&self, out: impl Write) -> Result<(), png::EncodingError> {
-        let mut encoder = png::Encoder::new(out, self.width as u32, self.height as u32);
+    pub fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
         encoder.set_compression(png::Compression::Fast);
         let channels: Vec<[u8; 3]> = self.pixels.iter().map(|pixel| pixel.rgb().0).collect();
         let mut writer = encoder.write_header()?;
         writer.write_image_data(channels.as_flattened())?;
-        writer.finish()
+        writer.finish()?;
+        Ok(bytes)
     }
 }

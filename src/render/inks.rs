@@ -1,22 +1,22 @@
 //! A style, worked out for one trace into the tables that the rasteriser reads.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::colour::{Light, luminance, mix, quantise};
-use super::names::matches_name;
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
-use crate::query::{Glob, Item, ItemId, Items, Level};
-use crate::trace::{ContextId, ContextTable, Trace};
+use crate::query::{Item, ItemId, Items, Level, Search};
+use crate::trace::{ContextId, ContextTable, Function, FunctionId, Trace};
 
 /// So many of the busiest functions are kept apart in colour.
 const BUSIEST: usize = 24;
 const HIGHLIGHTED_IDLE: Rgb = Rgb([0xe8, 0xea, 0xee]);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Each pixel is shared among functions in proportion to their time.
     #[default]
@@ -30,7 +30,7 @@ pub enum Highlight {
     /// One row of the legend, by its label.
     Item(String),
     /// Functions by name, also where the level shows one of their callers in their place.
-    Glob(String),
+    Search(Search),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,27 @@ impl Ink {
     }
 }
 
+impl From<Ink> for usize {
+    fn from(ink: Ink) -> usize {
+        ink.index()
+    }
+}
+
+/// A band in the stacked shares of many lanes. Prominent items have one each. Those between two of them in the order
+/// of stacking share one, in which they blend.
+#[derive(Clone, Copy)]
+pub(super) struct Stratum(u8);
+
+impl Stratum {
+    pub const COUNT: usize = 256;
+    /// With the first of each kind, and lit or not, these fill all strata.
+    const BUSIEST: usize = 54;
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
 pub struct Inks {
     pub items: Arc<Items>,
     pub palette: Palette,
@@ -72,6 +93,10 @@ pub struct Inks {
     pub(super) lights: Vec<Light>,
     /// The two tables above in one, which saves the innermost loop a lookup.
     pub(super) light_of_context: ContextTable<Light>,
+    /// By item, and empty without a highlight.
+    lit_items: Vec<bool>,
+    busiest: Vec<ItemId>,
+    strata: OnceLock<ContextTable<Stratum>>,
 }
 
 impl Inks {
@@ -82,16 +107,23 @@ impl Inks {
         let coloured = trace.functions.iter().filter(|(_, function)| uses_own && function.colour.is_some());
         let mut coloured: Vec<Item> = coloured.map(|(id, _)| Item::of_function(trace, id)).collect();
         coloured.sort_unstable();
-        let busiest = busiest(auto, times).filter(|_| style.level != Level::Group).chain(busiest(&items, times));
-        let palette = Palette::new(style.scheme, &style.rules, busiest, &coloured);
+        let of_auto = busiest(auto, times).into_iter().take(BUSIEST).map(|id| &auto[id]);
+        let busiest = busiest(&items, times);
+        let own = busiest.iter().take(BUSIEST).map(|&id| &items[id]);
+        let palette = Palette::new(
+            style.scheme,
+            &style.rules,
+            of_auto.filter(|_| style.level != Level::Group).chain(own),
+            &coloured,
+        );
         let lights_of = |(id, item): (ItemId, &Item)| {
             let colour = palette.colour(item).filter(|_| id != ItemId::NOTHING);
             let plain = |colour: Rgb| if style.highlight.is_some() { dimmed(colour) } else { colour.light() };
             [colour.map_or(Light::ZERO, plain), colour.unwrap_or(HIGHLIGHTED_IDLE).light()]
         };
         let lights: Vec<Light> = items.iter().flat_map(lights_of).collect();
-        let of_context = match &style.highlight {
-            None => items.of_context.map(|item| Ink(2 * item.0)),
+        let (of_context, lit_items) = match &style.highlight {
+            None => (items.of_context.map(|item| Ink(2 * item.0)), Vec::new()),
             Some(highlight) => highlighted(trace, &items, highlight),
         };
         let light_of_context = of_context.map(|ink| lights[ink.index()]);
@@ -103,12 +135,33 @@ impl Inks {
             of_context,
             lights,
             light_of_context,
+            lit_items,
+            busiest,
+            strata: OnceLock::new(),
         }
+    }
+
+    pub(super) fn strata(&self) -> &ContextTable<Stratum> {
+        self.strata.get_or_init(|| {
+            let mut kind = None;
+            let is_prominent = |(id, item): &(ItemId, &Item)| {
+                (kind.replace(item.kind) != Some(item.kind)) | (self.items.count() < 64 || self.busiest.contains(id))
+            };
+            let prominent: Vec<ItemId> = self.items.iter().filter(is_prominent).map(|(id, _)| id).collect();
+            self.of_context.map(|ink| {
+                let band = prominent.binary_search(&ink.item()).map_or_else(|before| 2 * before, |own| 2 * own + 1);
+                Stratum((2 * band + usize::from(ink.is_lit())) as u8)
+            })
+        })
     }
 
     /// An item's colour in the legend. `None` is the background.
     pub fn colour(&self, id: ItemId) -> Option<Rgb> {
         self.palette.colour(&self.items[id]).filter(|_| id != ItemId::NOTHING)
+    }
+
+    pub fn is_highlighted(&self, id: ItemId) -> bool {
+        self.lit_items.get(id.index()) == Some(&true)
     }
 
     /// Whether there is a highlight that matches no function of the trace.
@@ -117,40 +170,43 @@ impl Inks {
     }
 }
 
-fn busiest<'a>(items: &'a Items, times: &[(ContextId, u64)]) -> impl Iterator<Item = &'a Item> {
+fn busiest(items: &Items, times: &[(ContextId, u64)]) -> Vec<ItemId> {
     let mut sums = FxHashMap::<ItemId, u128>::default();
     for &(context, time) in times {
         *sums.entry(items.of_context[context]).or_default() += u128::from(time);
     }
     let mut sums: Vec<(ItemId, u128)> = sums.into_iter().collect();
     sums.sort_unstable_by_key(|&(item, time)| (Reverse(time), item));
-    sums.into_iter().take(BUSIEST).map(|(item, _)| &items[item])
+    sums.into_iter().take(Stratum::BUSIEST).map(|(item, _)| item).collect()
 }
 
-fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> ContextTable<Ink> {
+fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> (ContextTable<Ink>, Vec<bool>) {
     let (lit_items, lit_functions): (Vec<bool>, Vec<bool>) = match highlight {
         Highlight::Item(label) => {
             let lit_items: Vec<bool> = items.iter().map(|(_, item)| item.label() == *label).collect();
-            // It was picked at another level, and this one shows a caller or a group in its place.
+            // It was picked at another level, and this one shows something else in its place.
             let is_hidden = !lit_items.contains(&true);
-            (lit_items, trace.functions.iter().map(|(_, function)| is_hidden && *function.name == **label).collect())
+            let is_meant = |function: &Function| {
+                [&function.name, &trace.functions.group(function.group).name].iter().any(|name| ***name == **label)
+            };
+            (lit_items, trace.functions.iter().map(|(_, function)| is_hidden && is_meant(function)).collect())
         }
-        Highlight::Glob(pattern) => {
-            let glob = Glob::new(pattern);
-            let functions = trace.functions.iter().map(|(_, function)| matches_name(&glob, &function.name));
-            (
-                items.iter().map(|(id, item)| id != ItemId::NOTHING && matches_name(&glob, &item.name)).collect(),
-                functions.collect(),
-            )
+        Highlight::Search(search) => {
+            let matcher = search.compile().ok();
+            let matches = |name: &str| matcher.as_ref().is_some_and(|matcher| matcher.matches(name));
+            let functions =
+                trace.functions.iter().map(|(id, function)| id != FunctionId::NOTHING && matches(&function.name));
+            (items.iter().map(|(id, item)| id != ItemId::NOTHING && matches(&item.name)).collect(), functions.collect())
         }
     };
     let root = Ink(u32::from(lit_items[0]));
-    trace.contexts.inherit(root, |outer, id, context| {
+    let inks = trace.contexts.inherit(root, |outer, id, context| {
         let item = items.of_context[id];
         let hidden_match = items.frames[id] != id && outer.is_lit() && outer.item() == item;
         let own_match = lit_functions.get(context.function.index()) == Some(&true);
         Ink(2 * item.0 + u32::from(lit_items[item.index()] || hidden_match || own_match))
-    })
+    });
+    (inks, lit_items)
 }
 
 /// Dark and nearly grey, but with enough left to find one's way.

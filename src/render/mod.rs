@@ -2,11 +2,12 @@
 
 mod colour;
 pub mod cuts;
+pub mod events;
 pub mod figure;
 mod image;
 mod inks;
 pub mod labels;
-mod names;
+mod numbers;
 mod own_colours;
 mod palette;
 pub mod raster;
@@ -15,11 +16,12 @@ pub mod ruler;
 mod surface;
 mod theme;
 
+pub use crate::query::short_name;
 pub use colour::{CANVAS, Rgb};
 pub use image::Image;
 pub use inks::{Highlight, Inks, Mode, Style};
-pub use names::{count_of, part_of, percent, short_name};
+pub use numbers::{brief, bytes_text, count_of, part_of, percent, readable};
 pub use palette::{ColourRule, Palette, RuleSet, Scheme};
-pub use rows::{Rows, Spacing};
+pub use rows::{Opening, Rows, Spacing, fold_edges};
 pub use surface::{Align, Area, Surface, draw_bar_names, fit_text};
 pub use theme::{Colours, Theme};

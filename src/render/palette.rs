@@ -9,7 +9,6 @@ use palette::{LinSrgb, Oklab, Oklch};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::names::matches_name;
 use super::{Rgb, own_colours, short_name};
 use crate::query::{Glob, Item};
 use crate::trace::GroupKind;
@@ -117,7 +116,7 @@ impl RuleSet {
     pub fn matching(&self, item: &Item) -> impl Iterator<Item = usize> {
         let matches = |(rule, glob): &(ColourRule, Glob)| match rule.exact {
             true => rule.pattern == item.label(),
-            false => matches_name(glob, &item.name) || item.waiting && glob.matches(&item.label()),
+            false => glob.matches_name(&item.name) || item.waiting && glob.matches(&item.label()),
         };
         self.0.iter().enumerate().filter(move |(_, rule)| matches(rule)).map(|(position, _)| position)
     }

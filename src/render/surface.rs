@@ -36,6 +36,7 @@ pub enum Align {
 
 pub trait Surface {
     fn fill(&mut self, area: Area, colour: Rgb);
+    fn line(&mut self, ends: [[f32; 2]; 2], width: f32, colour: Rgb);
     /// One line of text, with the middle of its height at `at`.
     fn text(&mut self, at: [f32; 2], align: Align, text: &str, size: f32, colour: Rgb);
     fn char_width(&self, c: char, size: f32) -> f32;

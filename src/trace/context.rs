@@ -1,13 +1,14 @@
 //! The calling-context tree, in which one integer stands for a whole call stack.
 
+use std::num::NonZeroU32;
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use super::FunctionId;
+use super::{FunctionId, SourceLocation};
 
 /// Ids in segments are untrusted: every lookup gives "unknown" for one that is not in the tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ContextId(pub u32);
 
 impl ContextId {
@@ -23,6 +24,12 @@ impl ContextId {
     }
 }
 
+impl From<ContextId> for usize {
+    fn from(id: ContextId) -> usize {
+        id.index()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ContextKind {
     Frame,
@@ -32,7 +39,26 @@ pub enum ContextKind {
     Inside,
     /// The parent's frame as a sample found it, in a trace that has calls too.
     Sampled,
+    /// A frame that the user has hidden, or something in one: now a part of the caller's.
+    Hidden,
 }
+
+/// A place in a function's source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Spot {
+    pub kind: SpotKind,
+    pub source: SourceLocation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SpotKind {
+    Loop,
+    Line,
+}
+
+/// Equal spots have one id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SpotId(NonZeroU32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Context {
@@ -40,16 +66,19 @@ pub struct Context {
     /// Of the innermost frame.
     pub function: FunctionId,
     pub kind: ContextKind,
+    pub spot: Option<SpotId>,
 }
 
 impl Context {
-    const ROOT: Context =
-        Context { parent: ContextId::NOTHING, function: FunctionId::NOTHING, kind: ContextKind::Inside };
-    const UNKNOWN: Context =
-        Context { parent: ContextId::NOTHING, function: FunctionId::UNKNOWN, kind: ContextKind::Frame };
+    const ROOT: Context = Context::new(ContextId::NOTHING, FunctionId::NOTHING, ContextKind::Inside);
+    const UNKNOWN: Context = Context::frame(ContextId::NOTHING, FunctionId::UNKNOWN);
 
-    pub fn frame(parent: ContextId, function: FunctionId) -> Context {
-        Context { parent, function, kind: ContextKind::Frame }
+    pub const fn new(parent: ContextId, function: FunctionId, kind: ContextKind) -> Context {
+        Context { parent, function, kind, spot: None }
+    }
+
+    pub const fn frame(parent: ContextId, function: FunctionId) -> Context {
+        Context::new(parent, function, ContextKind::Frame)
     }
 
     pub fn is_frame(self) -> bool {
@@ -63,11 +92,12 @@ pub struct Contexts {
     nodes: Vec<Context>,
     /// Every defined id but the root, parents before their children.
     order: Vec<ContextId>,
+    spots: Vec<Spot>,
 }
 
 impl Default for Contexts {
     fn default() -> Self {
-        Contexts { nodes: vec![Context::ROOT], order: Vec::new() }
+        Contexts { nodes: vec![Context::ROOT], order: Vec::new(), spots: Vec::new() }
     }
 }
 
@@ -76,7 +106,25 @@ impl Contexts {
         self.nodes.get(id.index()).copied().unwrap_or(Context::UNKNOWN)
     }
 
-    fn is_defined(&self, id: ContextId) -> bool {
+    pub fn spot(&self, id: SpotId) -> &Spot {
+        &self.spots[id.0.get() as usize - 1]
+    }
+
+    pub(super) fn push_spot(&mut self, spot: Spot) -> SpotId {
+        self.spots.push(spot);
+        SpotId(NonZeroU32::MIN.saturating_add(self.spots.len() as u32 - 1))
+    }
+
+    /// A copy with each context replaced, parents first. `rewrite` also gets what has become of the parent.
+    pub(super) fn rewritten(&self, rewrite: impl Fn(Context, Context) -> Context) -> Contexts {
+        let mut copy = self.clone();
+        for (id, context) in self.top_down() {
+            copy.nodes[id.index()] = rewrite(context, copy.get(context.parent));
+        }
+        copy
+    }
+
+    pub fn is_defined(&self, id: ContextId) -> bool {
         self.get(id) != Context::UNKNOWN
     }
 
@@ -103,16 +151,15 @@ impl Contexts {
         self.order.iter().map(|&id| (id, self.nodes[id.index()]))
     }
 
-    /// The frames of `id`'s call stack, outermost first.
-    pub fn stack(&self, mut id: ContextId) -> Vec<ContextId> {
-        let mut frames = Vec::new();
-        while id != ContextId::NOTHING {
-            let context = self.get(id);
-            frames.extend(context.is_frame().then_some(id));
-            id = context.parent;
-        }
-        frames.reverse();
-        frames
+    /// `id` and its ancestors, without the root.
+    pub fn outwards(&self, id: ContextId) -> impl Iterator<Item = (ContextId, Context)> {
+        let ids = std::iter::successors(Some(id), |&inner| Some(self.get(inner).parent));
+        ids.take_while(|&id| id != ContextId::NOTHING).map(|id| (id, self.get(id)))
+    }
+
+    /// The nearest frame above `id`, or the root.
+    pub fn caller(&self, id: ContextId) -> ContextId {
+        self.outwards(id).skip(1).find(|(_, context)| context.is_frame()).map_or(ContextId::NOTHING, |(id, _)| id)
     }
 
     pub fn table<T: Clone>(&self, fill: T) -> ContextTable<T> {
@@ -141,6 +188,11 @@ impl<T> ContextTable<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = (ContextId, &T)> {
         (0..).map(ContextId).zip(&self.0)
+    }
+
+    /// The one that stands for all ids past the end of the tree.
+    pub fn last_id(&self) -> ContextId {
+        ContextId(self.0.len() as u32 - 1)
     }
 
     /// Indexing for inner loops, where it leaves one comparison that is as good as never taken.

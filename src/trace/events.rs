@@ -64,6 +64,10 @@ impl Envelope {
     pub fn size(self) -> Option<u64> {
         Some(self.bytes).filter(|&bytes| bytes != u64::MAX)
     }
+
+    pub fn known_tag(self) -> Option<u32> {
+        Some(self.tag).filter(|&tag| tag != u32::MAX)
+    }
 }
 
 record! {
@@ -194,6 +198,10 @@ pub struct Events {
 impl Events {
     pub fn counter(&self, id: CounterId) -> Option<&Counter> {
         self.counters.get(id.0 as usize)
+    }
+
+    pub fn counters(&self) -> impl Iterator<Item = (CounterId, &Counter)> {
+        (0..).map(CounterId).zip(&self.counters)
     }
 
     pub fn instant_name(&self, id: InstantName) -> Option<&str> {

@@ -3,12 +3,12 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::classify::{Origin, classify};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FunctionId(pub(super) u32);
 
 impl FunctionId {
@@ -16,6 +16,13 @@ impl FunctionId {
     pub const NOTHING: FunctionId = FunctionId(0);
     /// Stands in for a context id that the trace does not define.
     pub const UNKNOWN: FunctionId = FunctionId(1);
+    /// Takes the time of hidden frames that have no caller left.
+    pub const HIDDEN: FunctionId = FunctionId(2);
+
+    /// Whether it is one of the trace's own.
+    pub fn is_real(self) -> bool {
+        self > FunctionId::HIDDEN
+    }
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -68,11 +75,19 @@ pub enum Role {
     Marker,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SourceLocation {
     pub file: Arc<str>,
     /// Counts from 1; 0 is unknown.
     pub line: u32,
+}
+
+/// Such as `solver.c:12`, without the file's folder.
+impl std::fmt::Display for SourceLocation {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        if self.line == 0 { write!(out, "{name}") } else { write!(out, "{name}:{}", self.line) }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +95,8 @@ pub struct Function {
     pub name: Arc<str>,
     pub group: GroupId,
     pub role: Role,
+    /// The path of its executable or library.
+    pub module: Option<Arc<str>>,
     pub source: Option<SourceLocation>,
     /// The one that the trace gives it, in sRGB.
     pub colour: Option<[u8; 3]>,
@@ -94,6 +111,8 @@ pub struct Functions {
     groups: Vec<Group>,
     #[serde(skip)]
     group_ids: FxHashMap<Group, GroupId>,
+    #[serde(skip)]
+    modules: FxHashSet<Arc<str>>,
 }
 
 impl Default for Functions {
@@ -104,13 +123,17 @@ impl Default for Functions {
             name: name.into(),
             group: GroupId(kind as u32),
             role: Role::Marker,
+            module: None,
             source: None,
             colour: None,
         };
-        let functions =
-            vec![built_in("<no activity>", GroupKind::Idle), built_in("<unknown context>", GroupKind::System)];
+        let functions = vec![
+            built_in("<no activity>", GroupKind::Idle),
+            built_in("<unknown context>", GroupKind::System),
+            built_in("<hidden frames>", GroupKind::System),
+        ];
         let by_name = functions.iter().map(|function| function.name.clone()).zip((0..).map(FunctionId)).collect();
-        Functions { functions, by_name, groups, group_ids }
+        Functions { functions, by_name, groups, group_ids, modules: FxHashSet::default() }
     }
 }
 
@@ -134,7 +157,9 @@ impl Functions {
         let id = FunctionId(self.functions.len() as u32);
         let name: Arc<str> = name.into();
         self.by_name.insert(name.clone(), id);
-        self.functions.push(Function { name, group, role, source: origin.source, colour: None });
+        let module = origin.module.map(|path| self.modules.get(path).cloned().unwrap_or_else(|| path.into()));
+        self.modules.extend(module.clone());
+        self.functions.push(Function { name, group, role, module, source: origin.source, colour: None });
         id
     }
 

@@ -119,6 +119,10 @@ impl LaneTable {
         (0..).map(SiteId).zip(self.sites.iter())
     }
 
+    pub fn place(&self, id: SiteId) -> Option<Place> {
+        self.sites.get(id.index()).map(|site| site.place)
+    }
+
     pub fn site(&self, id: LaneId) -> &Site {
         &self.sites[self[id].site.index()]
     }
@@ -154,13 +158,22 @@ impl LaneTable {
 
     /// The rank that a lane's label names: none in a run of one process with several threads.
     pub fn labelled_rank(&self, id: LaneId) -> Option<u32> {
-        self[id].place.rank.filter(|&rank| rank != 0 || self.active_ranks > 1 || !self.threaded)
+        self.labelled_rank_of(self[id].place)
+    }
+
+    fn labelled_rank_of(&self, place: Place) -> Option<u32> {
+        place.rank.filter(|&rank| rank != 0 || self.active_ranks > 1 || !self.threaded)
+    }
+
+    pub fn label(&self, id: LaneId) -> String {
+        self.site_label(self[id].site)
     }
 
     /// `Rank 3`, `Rank 3 Thread 1`, `Thread 1`, `Rank 3 GPU 0 Stream 14`, or with a caption in place of the unit.
-    pub fn label(&self, id: LaneId) -> String {
-        let (unit, caption) = (self[id].place.unit, self.site(id).caption().map(str::to_owned));
-        match self.labelled_rank(id) {
+    pub fn site_label(&self, id: SiteId) -> String {
+        let Some(site) = self.sites.get(id.index()) else { return "unknown".to_owned() };
+        let (unit, caption) = (site.place.unit, site.caption().map(str::to_owned));
+        match self.labelled_rank_of(site.place) {
             Some(rank) if !self.threaded && unit == Unit::Thread(0) => {
                 caption.unwrap_or_else(|| format!("Rank {rank}"))
             }

@@ -7,13 +7,16 @@ mod classify;
 mod context;
 mod events;
 mod function;
+mod hiding;
 mod lane;
+mod metrics;
 mod progress;
 mod segment;
 mod site;
 mod time;
 mod totals;
 mod warning;
+mod window;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,33 +26,37 @@ pub use builder::{
     StateChange, StateLane, Tables, TickRate, TraceBuilder,
 };
 pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep};
-pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts};
+pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts, Spot, SpotId, SpotKind};
 pub use events::{
     Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName, Message,
     Pattern, Record, Records, SiteEvents,
 };
 pub use function::{Function, FunctionId, Functions, Group, GroupId, GroupKind, Role, SourceLocation};
 pub use lane::{Activity, Lane, LaneId, LaneTable, LayerId};
+pub use metrics::{Accounting, Metric, MetricKey, MetricValues, Metrics};
 pub use progress::{Cancelled, Progress};
 pub use segment::{Recording, Segment, Segments, Steps};
 pub use site::{Identity, NativeId, Place, Site, SiteId, Unit};
 pub use time::{LaneTime, Nanos, ParseTimeError, Time, TimeRange, TimeUnit};
 pub use totals::{Total, Totals};
+pub use window::TimeWindow;
 
+#[derive(Clone)]
 pub struct Trace {
     pub format: &'static str,
     pub recording: Recording,
     pub functions: Arc<Functions>,
     pub contexts: Arc<Contexts>,
     pub lanes: Arc<LaneTable>,
-    pub events: Events,
+    pub events: Arc<Events>,
+    pub metrics: Arc<Metrics>,
     /// From the first record to the last, on the file's own clock.
     pub span: TimeRange,
     /// The one that its times were read in, if the format does not record it.
     pub time_unit: Option<TimeUnit>,
     pub metadata: BTreeMap<String, String>,
     pub warnings: Vec<String>,
-    segments: Vec<Segments>,
+    segments: Arc<Vec<Segments>>,
     /// Of the default layer.
     whole_run: Option<Arc<Totals>>,
 }

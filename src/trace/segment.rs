@@ -185,6 +185,26 @@ impl<'a> Steps<'a> {
         self.segments.iter().zip(ends).map(interval)
     }
 
+    /// Tells `add` how many nanoseconds each segment has in `time`. Faster than [`Steps::intervals`].
+    #[inline(always)]
+    pub fn for_each_duration(self, time: TimeRange, mut add: impl FnMut(ContextId, u64)) {
+        let near = self.around(time);
+        let Some(last) = near.segments.len().checked_sub(2) else { return };
+        for index in [0, last].into_iter().take(last + 1) {
+            let [segment, next] = [index, index + 1].map(|index| &near.segments[index]);
+            add(near.context(segment), TimeRange::new(segment.time(), next.time()).overlap(time).0);
+        }
+        near.slice(1..last + 1).specialised(
+            #[inline(always)]
+            |inner| {
+                for [segment, next] in inner.segments.array_windows() {
+                    segment.prefetch_ahead();
+                    add(inner.context(segment), (next.time() - segment.time()).0);
+                }
+            },
+        );
+    }
+
     /// The index of the segment that holds `time`. A sample without duration holds its own time.
     pub fn index_at(self, time: Time) -> Option<usize> {
         let end = self.segments.partition_point(|segment| segment.time() <= time);

@@ -107,12 +107,16 @@ impl TimeRange {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
 pub enum TimeUnit {
+    #[serde(rename = "ns")]
     #[value(name = "ns")]
     Nanosecond,
+    #[serde(rename = "us")]
     #[value(name = "us", alias = "µs")]
     Microsecond,
+    #[serde(rename = "ms")]
     #[value(name = "ms")]
     Millisecond,
+    #[serde(rename = "s")]
     #[value(name = "s")]
     Second,
 }
@@ -155,6 +159,13 @@ impl TimeUnit {
 }
 
 impl Nanos {
+    /// With all its digits but trailing zeros.
+    pub fn exactly(self) -> String {
+        self.to_resolution(Nanos(
+            (0..=9).map(|zeros| 10u64.pow(zeros)).rfind(|&step| self.0.is_multiple_of(step)).unwrap_or(1),
+        ))
+    }
+
     /// Writes an instant finely enough to tell it from one that is `resolution` away.
     pub fn to_resolution(self, resolution: Nanos) -> String {
         match self.0 {

@@ -18,7 +18,7 @@ fn wrong_usage_exits_with_2_and_says_why() {
         (&["lanes", "trace", "--lanes", "rank=0 thred=1"][..], "rank=0 thred=1\n       ^^^^^"),
         (&["profile", "trace", "--time", "2..3"], "needs a unit"),
         (&["profile", "trace", "--time", "3s..2s"], "must end after"),
-        (&["profile", "trace", "--time", "3s.."], "the trace ends at 20.000 µs"),
+        (&["profile", "trace", "--time", "3s.."], "the trace ends at 20 µs"),
         (&["lanes", "trace", "--layer", "wall"], "its layer is `calls`"),
         (&["render", "trace", "-o", "a.png", "--size", "99999x9"], "16384"),
         (&["render", "trace", "-o", "a.png", "--colour", "f=red"], "#e04040"),

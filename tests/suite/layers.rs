@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-const TOP_DOWN: [&str; 9] = ["app", "cli", "settings", "engine", "render", "query", "load", "formats", "trace"];
+const TOP_DOWN: [&str; 11] =
+    ["app", "cli", "saved_view", "files", "settings", "engine", "render", "query", "load", "formats", "trace"];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {

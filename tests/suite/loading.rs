@@ -1,7 +1,6 @@
 //! Streaming, cancelling, and lanes that do not fit on the heap.
 
 use traceloom::engine::{Answer, Cache, Engine, Order, Request, Snapshots, Source, Topic};
-use traceloom::query::flat_profile;
 use traceloom::trace::*;
 
 use crate::model::*;
@@ -46,9 +45,10 @@ fn lanes_that_grow_side_by_side_in_the_index_file_stay_whole() {
     }
     lanes.into_iter().for_each(|lane| lane.finish("test").unwrap());
     let trace = builder.finish();
-    let totals = trace.totals(Scope { time: trace.span, lanes: &all_lanes(&trace) }, &Progress::default()).unwrap();
-    let rows: Vec<_> = flat_profile(&trace, &totals).iter().map(|row| (row.exclusive_ns.0 as u64, row.calls)).collect();
-    assert_eq!(rows, [(2 * CALLS, Some(CALLS)), (CALLS, Some(CALLS))]);
+    let rows = profile(&trace, Scope { time: trace.span, lanes: &all_lanes(&trace) });
+    let mut rows: Vec<_> = rows.values().map(|&[exclusive, _, calls]| (exclusive as u64, calls as u64)).collect();
+    rows.sort_unstable();
+    assert_eq!(rows, [(CALLS, CALLS), (2 * CALLS, CALLS)]);
 }
 
 #[test]

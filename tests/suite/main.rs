@@ -1,13 +1,16 @@
 //! All tests that go through the library's public interface or the program, as one binary so that it links once.
 
 mod cache;
+mod calls;
 mod cli;
 mod damage;
+mod events;
 mod filter;
 mod formats;
 mod layers;
 mod loading;
 mod measurements;
+mod metrics;
 mod model;
 mod numbers;
 mod otf;
@@ -19,6 +22,8 @@ mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod tau_events;
+mod trees;
+mod views;
 #[cfg(feature = "gui")]
 mod window;
 

@@ -1,8 +1,10 @@
 //! Random traces that are built in memory, kept beside the plain lists that they were built from.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use traceloom::query::{Items, Level, estimate_times};
+use traceloom::query::tree::*;
+use traceloom::query::{Items, Level, Measured, estimate_times};
 use traceloom::render::{Inks, Style};
 use traceloom::trace::*;
 
@@ -45,6 +47,11 @@ pub fn sampled(lanes: &[Plain], place: impl Fn(usize) -> Place) -> Trace {
         let context_of = |stack: &[&str]| {
             let tables = &mut *builder.tables();
             stack.iter().fold(ContextId::NOTHING, |parent, name| {
+                if let Some((_, line)) = name.rsplit_once(':').filter(|_| is_spot(name)) {
+                    let kind = if name.starts_with("loop") { SpotKind::Loop } else { SpotKind::Line };
+                    let source = SourceLocation { file: "x.c".into(), line: line.parse().unwrap() };
+                    return tables.intern_spot(parent, Spot { kind, source });
+                }
                 let module = name.strip_suffix(']').and_then(|name| name.rsplit_once(" [")).map(|(_, library)| library);
                 let function = tables.functions().intern(name, Origin { module, ..Origin::default() });
                 tables.intern_context(Context::frame(parent, function))
@@ -100,4 +107,50 @@ pub fn random_duration(random: &mut fastrand::Rng, typical: u64) -> u64 {
         5 => random.u64(..=typical * 30),
         _ => random.u64(..=typical),
     }
+}
+
+pub fn random_calls(random: &mut fastrand::Rng) -> Plain {
+    let (mut steps, mut stack, mut time, length) =
+        (Plain::new(), Vec::new(), START + random.u64(..50), random.usize(..80));
+    while steps.len() < length || !stack.is_empty() {
+        if steps.len() < length && (stack.is_empty() || random.bool()) {
+            stack.push(["a", "b", "c"][random.usize(..3)]);
+        } else {
+            stack.pop();
+        }
+        time += random_duration(random, 6);
+        steps.push((time, stack.clone()));
+    }
+    steps
+}
+
+/// In a stack for [`sampled`], such as `x.c:3` or `loop at x.c:3`.
+pub fn is_spot(name: &str) -> bool {
+    name.contains("x.c:")
+}
+
+/// Outermost first.
+pub fn stack_of(trace: &Trace, context: ContextId) -> Vec<&str> {
+    let frames = trace.contexts.outwards(context).filter(|(_, context)| context.is_frame());
+    Vec::from_iter(frames.map(|(_, frame)| &*trace.functions[frame.function].name)).into_iter().rev().collect()
+}
+
+/// All rows of a table of time.
+pub fn rows_of(trace: &Trace, scope: Scope, shape: &Shape, aspects: &[Aspect]) -> Vec<Row> {
+    let columns: Vec<Column> = aspects.iter().map(|&aspect| Column { measure: Measure::Time, aspect }).collect();
+    let (progress, needs) = (Progress::default(), Needs::of(trace, &columns).unwrap());
+    let totals = trace.totals(scope, &progress).unwrap();
+    let sheet = Sheet::new(trace, scope, &totals, &Measured::new(trace, &[]), &columns, needs, &progress).unwrap();
+    let outline = Outline::new(trace, Arc::new(sheet), shape, &progress).unwrap();
+    outline.rows(trace, &columns, 0..outline.count())
+}
+
+/// Exclusive and inclusive time, and calls or samples.
+pub type Profile = BTreeMap<String, [u128; 3]>;
+
+pub fn profile(trace: &Trace, scope: Scope) -> Profile {
+    let count = if trace.recording == Recording::Calls { Aspect::Calls } else { Aspect::Samples };
+    let exact = |value| if let Value::Time(time) = value { time.0 } else { value.size() as u128 };
+    let rows = rows_of(trace, scope, &Shape::default(), &[Aspect::Exclusive, Aspect::Inclusive, count]);
+    rows.iter().map(|row| (row.name.to_string(), [0, 1, 2].map(|column| exact(row.values[column])))).collect()
 }

@@ -1,30 +1,12 @@
 //! Profiles, stacks and levels against plain loops over plain lists.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use traceloom::query::{Items, Level, flat_profile, times_within};
+use traceloom::query::{Items, Level, times_within};
 use traceloom::trace::*;
 
 use crate::model::*;
-
-fn random_calls(random: &mut fastrand::Rng) -> Plain {
-    let (mut steps, mut stack, mut time, length) =
-        (Plain::new(), Vec::new(), START + random.u64(..50), random.usize(..80));
-    while steps.len() < length || !stack.is_empty() {
-        if steps.len() < length && (stack.is_empty() || random.bool()) {
-            stack.push(["a", "b", "c"][random.usize(..3)]);
-        } else {
-            stack.pop();
-        }
-        time += random_duration(random, 6);
-        steps.push((time, stack.clone()));
-    }
-    steps
-}
-
-/// Exclusive and inclusive time, and calls or samples.
-type Profile = BTreeMap<String, [u128; 3]>;
 
 fn plain_profile(lanes: &[&Plain], from: u64, to: u64, trace_end: u64, recording: Recording) -> Profile {
     let mut profile = Profile::new();
@@ -44,14 +26,6 @@ fn plain_profile(lanes: &[&Plain], from: u64, to: u64, trace_end: u64, recording
     profile
 }
 
-fn profile(trace: &Trace, scope: Scope) -> Profile {
-    let rows = flat_profile(trace, &trace.totals(scope, &Progress::default()).unwrap());
-    let row = |row: &traceloom::query::FunctionProfile| {
-        [row.exclusive_ns.0, row.inclusive_ns.0, row.calls.or(row.samples).unwrap().into()]
-    };
-    rows.iter().map(|entry| (entry.function.to_string(), row(entry))).collect()
-}
-
 proptest! {
     #![proptest_config(crate::seeded(300))]
 
@@ -68,7 +42,7 @@ proptest! {
         prop_assert_eq!(&profile(&trace, scope), &expected);
 
         let items = Items::new(&trace, Level::Leaf);
-        let shares = times_within(&trace, scope, &items);
+        let shares = times_within(&trace, scope, &items.of_context);
         prop_assert_eq!(shares.iter().map(|(_, time)| time.0).sum::<u128>(), scope.area().0);
         for (item, time) in shares.into_iter().filter(|(item, _)| item.index() > 0) {
             prop_assert_eq!(time.0, expected[&*items[item].name][0]);
@@ -79,8 +53,7 @@ proptest! {
             let instant = intervals(plain).filter(|&(start, _, stack)| is_sampled && start == from && !stack.is_empty()).last();
             let steps = trace.steps(lane);
             let context = steps.index_at(Time(from)).map_or(ContextId::NOTHING, |index| steps.context(&steps.segments[index]));
-            let names: Vec<&str> = trace.contexts.stack(context).into_iter().map(|frame| &*trace.functions[trace.contexts.get(frame).function].name).collect();
-            prop_assert_eq!(names, lasting.or(instant).map_or(&[][..], |(.., stack)| stack));
+            prop_assert_eq!(stack_of(&trace, context), lasting.or(instant).map_or(&[][..], |(.., stack)| stack));
         }
     }
 }

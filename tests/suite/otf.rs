@@ -138,8 +138,11 @@ fn otf2_tells_samples_from_calls_in_calling_contexts_and_corrects_a_drifting_clo
     }
     events.event(400, 67, &[Number(9)]).save(&sandbox.path("trace/traces/7.evt"));
     USUAL.file().save(&sandbox.path("trace/traces/3.evt"));
-    let row = |name, exclusive, inclusive, calls, samples| json!({"function": name, "group": "user", "exclusive_ns": exclusive, "inclusive_ns": inclusive, "calls": calls, "samples": samples});
-    assert_eq!(sandbox.json(&["profile", "trace"]), json!([row("solve", 300, 300, 0, 2), row("main", 120, 420, 1, 0)]));
+    let row = |row: &serde_json::Value| {
+        json!(["function", "exclusive_ns", "inclusive_ns", "calls", "samples"].map(|key| &row[key]))
+    };
+    let rows = Vec::from_iter(sandbox.json(&["profile", "trace"]).as_array().unwrap().iter().map(row));
+    assert_eq!(rows, [json!(["solve", 300, 300, 0, 2]), json!(["main", 120, 420, 1, 0])]);
 }
 
 #[test]

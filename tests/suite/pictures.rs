@@ -1,8 +1,9 @@
 //! The rasteriser against a slow, obvious one, and the promises that the picture makes.
 
 use proptest::prelude::*;
-use traceloom::render::raster::{Frame, Picture, paint, preview};
-use traceloom::render::{CANVAS, ColourRule, Highlight, Image, Mode, Rgb, Rows, Spacing, Style};
+use traceloom::query::{Level, Search};
+use traceloom::render::raster::{Frame, Picture, paint, paint_flame, paint_summary, preview};
+use traceloom::render::{CANVAS, ColourRule, Highlight, Image, Mode, Opening, Rgb, Rows, Spacing, Style};
 use traceloom::trace::*;
 
 use crate::model::*;
@@ -26,7 +27,7 @@ fn linear(colour: Rgb) -> [f64; 3] {
 }
 
 fn draw(trace: &Trace, time: TimeRange, [width, height]: [usize; 2], style: &Style) -> Picture {
-    let (scope, frame) = (Scope { time, lanes: &all_lanes(trace) }, Frame { width, height, spacing: Spacing::Tight });
+    let (scope, frame) = (Scope { time, lanes: &all_lanes(trace) }, Frame::new(width, height, Spacing::Tight));
     paint(trace, scope, frame, &inks(trace, style), &Progress::default(), |_| {}).unwrap()
 }
 
@@ -157,7 +158,7 @@ proptest! {
         for lane in &mut plain {
             *lane = intervals(lane).filter(|(start, end, stack)| start < end || stack.is_empty()).map(|(start, _, stack)| (start, stack.to_vec())).collect();
         }
-        let style = Style { highlight: Some(Highlight::Glob("a".into())), ..primaries() };
+        let style = Style { highlight: Some(Highlight::Search(Search::glob("a"))), ..primaries() };
         let image = draw(&sampled(&plain, place), time, [width, height], &style).image;
         for (at, pixel) in image.pixels.iter().enumerate() {
             let (x, y) = (at % width, at / width);
@@ -167,15 +168,56 @@ proptest! {
     }
 
     #[test]
-    fn picking_finds_the_lanes_that_are_drawn_there(height in 1usize..900, lanes in 1usize..2000, threads in 1usize..9, is_few: bool) {
+    fn the_summary_and_a_folded_rank_equal_the_slow_stack_of_their_lanes(
+        seed: u64, span in spans(), width in 1usize..120, height in 16usize..60, lanes in 2usize..70, is_folded: bool,
+    ) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let (plain, time) = (random_lanes(random, lanes, span, !is_folded), random_view(random, span));
+        let trace = sampled(&plain, |thread| Place { unit: Unit::Thread(thread as u32), ..place(0) });
+        let (scope, frame) = (Scope { time, lanes: &all_lanes(&trace) }, Frame::new(width, height, Spacing::Folded));
+        let (inks, progress) = (inks(&trace, &primaries()), Progress::default());
+        let picture = if is_folded { paint(&trace, scope, frame, &inks, &progress, |_| {}) } else { paint_summary(&trace, scope, frame, &inks, &progress) };
+        let image = picture.unwrap().image;
+        for x in 0..width {
+            let shares = mean(plain.iter().map(|lane| shares(lane, time, x, width)));
+            for y in 0..height {
+                let above = |channel: usize| ((1.0 - shares[channel..].iter().sum::<f64>()) * height as f64 - y as f64).clamp(0.0, 1.0);
+                let parts = std::array::from_fn(|channel| above(channel + 1) - above(channel));
+                prop_assert!(is_near(image.get(x, y), parts), "{x}, {y}: {:?}, not {parts:?}", image.get(x, y));
+            }
+        }
+    }
+
+    #[test]
+    fn each_row_of_a_flame_chart_is_the_slow_picture_of_its_depth(seed: u64, width in 1usize..150, first in 0usize..3) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let (plain, time) = (random_calls(random), random_view(random, 300));
+        let trace = called(std::slice::from_ref(&plain));
+        let (inks, frame) = (inks(&trace, &Style { level: Level::Leaf, ..primaries() }), Frame::new(width, 5, Spacing::Gaps));
+        let picture = paint_flame(&trace, trace.steps(LaneId(0)), time, first..first + 5, frame, &inks, &Progress::default()).unwrap();
+        let lasting = intervals(&plain).filter(|&(start, end, _)| TimeRange::new(Time(start), Time(end)).overlap(time).0 > 0);
+        prop_assert_eq!(picture.depths, lasting.map(|(.., stack)| stack.len()).max().unwrap_or(0));
+        for row in 0..5 {
+            let at_depth: Plain = plain.iter().map(|(time, stack)| (*time, stack.get(first + row).into_iter().copied().collect())).collect();
+            prop_assert!((0..width).all(|x| is_near(picture.image.get(x, row), shares(&at_depth, time, x, width))), "row {row}");
+        }
+    }
+
+    #[test]
+    fn picking_finds_the_lanes_that_are_drawn_there(
+        height in 1usize..900, lanes in 1usize..2000, threads in 1usize..9, is_few: bool, is_folded: bool,
+        opened in prop::option::of((any::<prop::sample::Index>(), 1usize..300)),
+    ) {
         let count = if is_few { 1 + lanes % 100 } else { lanes };
         let table = table_of((0..count).map(|index| (place(index / threads), 1)));
-        let rows = Rows::new(&table, &table.iter().map(|(id, _)| id).collect::<Vec<_>>(), height, Spacing::Gaps);
+        let opening = opened.map(|(row, pixels)| Opening { row: row.index(count), pixels });
+        let rows = Rows::new(&table, &table.iter().map(|(id, _)| id).collect::<Vec<_>>(), height, Spacing::folded_if(is_folded), opening);
         prop_assert!(rows.extent(0..count).end <= height as f64);
         for row in 0..count {
-            let extent = rows.extent(row..row + 1);
-            prop_assert!((extent.end - extent.start - rows.lane_height()).abs() < 1e-9);
-            prop_assert!((extent.start as usize..extent.end.ceil() as usize).all(|y| rows.within(y..y + 1).contains(&row)));
+            let (extent, lanes) = (rows.extent(row..row + 1), rows.fold_of(row).len() as f64);
+            prop_assert!((extent.end - extent.start - lanes * rows.lane_height()).abs() < if rows.is_folded() { 2.001 } else { 1e-9 }, "row {row}");
+            prop_assert!((extent.start as usize..(extent.end - 1e-9).ceil() as usize).all(|y| rows.within(y..y + 1).contains(&row)), "row {row}");
+            prop_assert!(rows.opened().is_none_or(|opened| extent.end <= opened.start as f64 || extent.start + 1e-9 >= opened.end as f64));
         }
     }
 }
@@ -211,7 +253,7 @@ fn a_glob_lights_a_function_that_the_level_hides() {
         &trace,
         trace.span,
         [10, 1],
-        &Style { highlight: Some(Highlight::Glob("opal_*".into())), ..Style::default() },
+        &Style { highlight: Some(Highlight::Search(Search::glob("opal_*"))), ..Style::default() },
     )
     .image;
     assert_eq!(
@@ -264,8 +306,7 @@ fn a_wait_of_thirty_percent_survives_unless_the_longest_is_asked_for() {
         let longest = draw(&trace, trace.span, size, &Style { mode: Mode::Longest, ..primaries() }).image;
         assert!(longest.pixels.iter().all(|pixel| pixel.rgb() == Rgb([0, 0, 255])));
     }
-    let (scope, frame) =
-        (Scope { time: trace.span, lanes: &[LaneId(0)] }, Frame { width: 1000, height: 50, spacing: Spacing::Tight });
+    let (scope, frame) = (Scope { time: trace.span, lanes: &[LaneId(0)] }, Frame::new(1000, 50, Spacing::Tight));
     assert!((mean_light(&preview(&trace, scope, frame, &inks(&trace, &primaries())))[0] - 0.3).abs() < 0.03);
 }
 

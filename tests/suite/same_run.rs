@@ -64,10 +64,7 @@ fn assert_holds(run: Run, trace: &Trace) {
         }
     }
     for ((id, _), expected) in trace.lanes.iter().zip(lanes) {
-        let name = |frame: ContextId| &*trace.functions[trace.contexts.get(frame).function].name;
-        let stack = |(context, time): (ContextId, TimeRange)| {
-            (time.start.0, trace.contexts.stack(context).into_iter().map(name).collect())
-        };
+        let stack = |(context, time): (ContextId, TimeRange)| (time.start.0, crate::model::stack_of(trace, context));
         assert!(trace.steps(id).intervals().map(stack).eq(expected), "{id:?}");
     }
 

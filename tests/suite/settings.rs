@@ -16,23 +16,29 @@ fn file_with(text: &str) -> (tempfile::TempDir, SettingsFile) {
 
 /// Every released version has a file in `tests/data`, which never changes.
 #[test]
-fn version_1_opens_whole() {
-    let (_folder, file) = file_with(include_str!("../data/settings-1.json"));
-    let expected = Settings {
-        theme: Theme::Light,
-        scheme: Scheme::RedGreenSafe,
-        rules: vec![rule("void *helper(void *)", [0x10, 0x20, 0x30], true), rule("MPI_*", [255, 0, 0], false)],
-        recent: vec!["/scratch/run 2".into(), "/scratch/run 1/tau.trc".into()],
-    };
-    assert_eq!(file.load().unwrap(), expected);
-    file.save(&[]).unwrap();
-    assert_eq!(file.load().unwrap(), expected);
+fn every_version_opens_whole() {
+    for (text, source_roots) in [
+        (include_str!("../data/settings-1.json"), vec![]),
+        (include_str!("../data/settings-2.json"), vec!["/home/me/src".into()]),
+    ] {
+        let (_folder, file) = file_with(text);
+        let expected = Settings {
+            theme: Theme::Light,
+            scheme: Scheme::RedGreenSafe,
+            rules: vec![rule("void *helper(void *)", [0x10, 0x20, 0x30], true), rule("MPI_*", [255, 0, 0], false)],
+            recent: vec!["/scratch/run 2".into(), "/scratch/run 1/tau.trc".into()],
+            source_roots,
+        };
+        assert_eq!(file.load().unwrap(), expected);
+        file.save(&[]).unwrap();
+        assert_eq!(file.load().unwrap(), expected);
+    }
 }
 
 #[test]
 fn a_newer_or_damaged_file_is_left_untouched() {
     for (text, says) in
-        [(r#"{"version": 2}"#, "newer"), (r#"{"version": 1, "rules": [{"#, "line 1"), ("{}", "no version")]
+        [(r#"{"version": 3}"#, "newer"), (r#"{"version": 1, "rules": [{"#, "line 1"), ("{}", "no version")]
     {
         let (folder, file) = file_with(text);
         let message = file.save(&[Change::Theme(Theme::Light)]).unwrap_err().to_string();

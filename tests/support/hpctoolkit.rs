@@ -59,34 +59,37 @@ impl Stacks {
 }
 
 /// A file of little-endian words, in which a structure is written after those that it points to.
-struct Db(Vec<u8>);
+pub struct Db(Vec<u8>);
 
 impl Db {
-    fn new(tag: &str, sections: usize) -> Db {
+    pub fn new(tag: &str, sections: usize) -> Db {
         let mut bytes = format!("HPCTOOLKIT{tag}\x04\x00").into_bytes();
         bytes.resize(16 + 16 * sections, 0);
         Db(bytes)
     }
 
-    fn words(&mut self, words: &[u64]) -> u64 {
+    pub fn words(&mut self, words: &[u64]) -> u64 {
         self.0.resize(self.0.len().next_multiple_of(8), 0);
         let at = self.0.len() as u64;
         self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         at
     }
 
-    fn text(&mut self, text: &str) -> u64 {
-        let at = self.0.len() as u64;
-        self.0.extend(text.bytes().chain([0]));
-        at
+    pub fn bytes(&mut self, bytes: &[u8]) -> u64 {
+        self.0.extend(bytes);
+        (self.0.len() - bytes.len()) as u64
     }
 
-    fn section(&mut self, index: usize, words: &[u64]) {
+    pub fn text(&mut self, text: &str) -> u64 {
+        self.bytes(format!("{text}\0").as_bytes())
+    }
+
+    pub fn section(&mut self, index: usize, words: &[u64]) {
         let header = [8 * words.len() as u64, self.words(words)];
         self.0[16 + 16 * index..][..16].copy_from_slice(header.map(u64::to_le_bytes).as_flattened());
     }
 
-    fn save(mut self, path: &Path, footer: &str) {
+    pub fn save(mut self, path: &Path, footer: &str) {
         self.0.extend(footer.bytes());
         fs::write(path, self.0).unwrap();
     }

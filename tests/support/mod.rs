@@ -4,6 +4,7 @@
 
 pub mod hpcrun;
 pub mod hpctoolkit;
+pub mod measured;
 pub mod otf;
 pub mod otf2;
 pub mod paje;

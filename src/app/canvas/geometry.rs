@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use egui::{Rangef, Rect};
+use egui::{Rangef, Rect, Ui};
 
-use crate::render::Rows;
-use crate::trace::{Nanos, Time, TimeRange};
+use crate::app::document::Sight;
+use crate::app::pictures::frame_for;
+use crate::render::raster::Frame;
+use crate::render::{Rows, Spacing};
+use crate::trace::{LaneId, Nanos, Time, TimeRange};
 
 pub struct Geometry {
     pub rect: Rect,
@@ -15,6 +18,12 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// For something on the time axis that has no rows of lanes, with the frame of a picture that fills it.
+    pub fn timeline(ui: &Ui, rect: Rect, sight: &Sight) -> (Geometry, Frame) {
+        let (rect, frame) = frame_for(ui.ctx(), rect.with_max_y(rect.bottom().max(rect.top() + 1.0)), Spacing::Gaps);
+        (Geometry { rect, time: sight.region.time, columns: frame.width, rows: Rows::single(frame.height) }, frame)
+    }
+
     fn column_at(&self, x: f32) -> usize {
         (((x - self.rect.left()) / self.rect.width() * self.columns as f32) as usize).min(self.columns - 1)
     }
@@ -36,6 +45,27 @@ impl Geometry {
     /// The rows, counted from the first in view, that show in the pixel rows from one `y` to another.
     pub fn rows_in(&self, y: Rangef) -> Range<usize> {
         self.rows.within(self.pixel_row_at(y.min)..self.pixel_row_at(y.max) + 1)
+    }
+
+    /// Of the `lanes` in view, the one that stands for this height: of a fold the first, and of a pixel row the middle.
+    pub fn lane_at(&self, y: f32, lanes: &[LaneId]) -> Option<LaneId> {
+        let rows = self.rows_in(Rangef::point(y));
+        lanes.get(self.rows.fold_of(rows.start.midpoint(rows.end.saturating_sub(1))).start).copied()
+    }
+
+    /// The room under an unfolded lane.
+    pub fn opened(&self) -> Option<Rangef> {
+        let y = |pixels: usize| self.rect.top() + pixels as f32 / self.rows.height as f32 * self.rect.height();
+        self.rows.opened().map(|pixels| Rangef::new(y(pixels.start), y(pixels.end)))
+    }
+
+    /// Where something that was made for `time` lies, also beyond the view.
+    pub fn placed(&self, time: TimeRange) -> Rangef {
+        let x = |time: Time| {
+            (i128::from(time.0) - i128::from(self.time.start.0)) as f64 / self.time.duration().0.max(1) as f64
+        };
+        let [left, right] = [time.start, time.end].map(|time| self.rect.left() + x(time) as f32 * self.rect.width());
+        Rangef::new(left, right)
     }
 
     /// Times outside the view count as its nearest edge.

@@ -1,40 +1,73 @@
 //! The tooltip for the pixel under the pointer.
 
-use egui::{Grid, PopupAnchor, Pos2, Rangef, Response, Tooltip, Ui};
+use egui::{Grid, PopupAnchor, Response, Tooltip, Ui};
 
-use super::Geometry;
 use crate::app::action::{Action, Actions};
-use crate::app::document::Sight;
+use crate::app::document::{Place, Sight};
 use crate::app::widgets::{swatch, wrapped_name};
-use crate::engine::{Probe, Region, Request, Topic};
+use crate::engine::{Probe, Region, Request, Share, Topic};
 use crate::render::{count_of, percent, short_name};
-use crate::trace::Nanos;
+use crate::trace::{Nanos, TimeRange};
 
-/// Shows the last answer, whole: its lane and time go with its functions even if the pointer has moved on.
-pub fn ui(
-    canvas: &Response,
-    pointer: Pos2,
-    answered: Option<&(Region, Probe)>,
-    sight: &Sight,
-    geometry: &Geometry,
-    actions: &mut Actions,
-) {
-    let region = Region {
-        time: geometry.times_in(Rangef::point(pointer.x)),
-        rows: sight.among_shown(geometry.rows_in(Rangef::point(pointer.y))),
-        ..sight.region.clone()
-    };
-    actions.push(Action::Ask(Topic::Hover, Request::Probe { region, style: sight.style.clone() }));
-    if let Some((region, probe)) = answered.filter(|(region, _)| region.filter == sight.region.filter) {
-        let tooltip = Tooltip::always_open(canvas.ctx.clone(), canvas.layer_id, canvas.id, PopupAnchor::Pointer);
-        tooltip.gap(14.0).show(|ui| contents(ui, region, probe, sight));
+/// There is one pointer, and so one of these for all pictures.
+#[derive(Default)]
+pub struct Hover(Option<Probed>);
+
+/// An answer, whole: its lane and time go with its functions even if the pointer has moved on.
+pub struct Probed {
+    region: Region,
+    depth: Option<usize>,
+    probe: Probe,
+}
+
+impl Hover {
+    pub fn receive(&mut self, region: &Region, depth: Option<usize>, probe: Probe) {
+        self.0 = Some(Probed { region: region.clone(), depth, probe });
+    }
+
+    /// Gives the last answer, if that was about the same picture.
+    pub fn ask(&self, region: Region, depth: Option<usize>, sight: &Sight, actions: &mut Actions) -> Option<&Probed> {
+        actions.push(Action::ask(Topic::Hover, Request::Probe { region, style: sight.style.clone(), depth }));
+        self.0
+            .as_ref()
+            .filter(|last| last.region.filter == sight.region.filter && last.depth.is_some() == depth.is_some())
     }
 }
 
-fn contents(ui: &mut Ui, region: &Region, probe: &Probe, sight: &Sight) {
-    ui.spacing_mut().interact_size.y = 0.0;
-    ui.spacing_mut().item_spacing.y = 3.0;
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+/// At the pointer and at once, unless that is dragging or has opened a menu.
+pub fn tooltip(over: &Response, contents: impl FnOnce(&mut Ui)) {
+    if over.dragged() || egui::Popup::is_any_open(&over.ctx) {
+        return;
+    }
+    Tooltip::always_open(over.ctx.clone(), over.layer_id, over.id, PopupAnchor::Pointer).gap(14.0).show(|ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.spacing_mut().item_spacing.y = 3.0;
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        contents(ui);
+    });
+}
+
+impl Probed {
+    /// The one with the largest share.
+    pub fn function(&self) -> Option<Place> {
+        self.probe
+            .shares
+            .iter()
+            .find(|share| share.is_function)
+            .map(|share| Place { name: share.item.name.clone(), source: None })
+    }
+
+    /// Of the bar, if there is just one.
+    pub fn run(&self) -> Option<TimeRange> {
+        self.probe.run.map(|run| run.time)
+    }
+
+    pub fn ui(&self, ui: &mut Ui, sight: &Sight) {
+        contents(ui, self, sight);
+    }
+}
+
+fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight) {
     let (table, pixel) = (&sight.shown.table, region.time.duration());
     let who = match region.lanes(&sight.shown.lanes) {
         [] => return,
@@ -43,7 +76,8 @@ fn contents(ui: &mut Ui, region: &Region, probe: &Probe, sight: &Sight) {
             format!("{} to {} ({})", table.title(*first), table.title(*last), count_of(lanes.len(), "lane"))
         }
     };
-    ui.label(format!("{who} at {}", sight.since_start(region.time.middle()).to_resolution(pixel)));
+    let depth = depth.map(|depth| format!(", depth {depth}")).unwrap_or_default();
+    ui.label(format!("{who} at {}{depth}", sight.since_start(region.time.middle()).to_resolution(pixel)));
     if let &[lane] = region.lanes(&sight.shown.lanes) {
         if let Some(name) =
             table.site(lane).own_name().filter(|name| !who.to_lowercase().contains(&name.to_lowercase()))
@@ -57,7 +91,7 @@ fn contents(ui: &mut Ui, region: &Region, probe: &Probe, sight: &Sight) {
             );
         }
     }
-    if let [only] = &probe.shares[..] {
+    if let [only @ Share { share: 1.0.., .. }] = &probe.shares[..] {
         ui.horizontal_top(|ui| {
             ui.set_max_width(480.0);
             ui.vertical(|ui| {

@@ -2,11 +2,10 @@
 
 mod tree;
 
-use egui::text::{LayoutJob, TextFormat};
-use egui::{Align, Button, DragValue, Grid, Layout, Response, RichText, Stroke, TextEdit, TextStyle, Ui};
+use egui::{Align, Button, DragValue, Grid, Layout, Response, RichText, TextEdit, Ui};
 
 use super::action::{Action, Actions, Navigation};
-use super::widgets::{is_entered, primary_button};
+use super::widgets::{checked_field, is_entered, primary_button};
 use crate::engine::{Answer, Reply, Request, Selection, Topic};
 use crate::query::filter::{FilterMode, LaneFilter, SyntaxError, compose, describe_ranks};
 use crate::render::{count_of, part_of};
@@ -41,7 +40,7 @@ impl FilterDialog {
     pub fn new(filter: &LaneFilter) -> FilterDialog {
         let (ranks, threads, tree, answered) = Default::default();
         let mut dialog = FilterDialog {
-            draft: filter.clone(),
+            draft: LaneFilter { order: None, ..filter.clone() },
             ranks,
             threads,
             stride: 4,
@@ -100,8 +99,8 @@ impl FilterDialog {
         }
         ui.add_space(4.0);
         self.buttons_ui(ui, actions);
-        actions.push(Action::Ask(Topic::DraftCandidates, Request::Lanes(self.draft.cleared())));
-        actions.push(Action::Ask(Topic::DraftLanes, Request::Lanes(self.draft.clone())));
+        actions.push(Action::ask(Topic::DraftCandidates, Request::Lanes(self.draft.cleared())));
+        actions.push(Action::ask(Topic::DraftLanes, Request::Lanes(self.draft.clone())));
     }
 
     fn presets_ui(&mut self, ui: &mut Ui, candidates: &Selection) {
@@ -158,12 +157,8 @@ impl FilterDialog {
 
     fn expression_ui(&mut self, ui: &mut Ui) {
         let label = ui.label("Expression");
-        let fault = self.answer().and_then(|answer| answer.as_ref().err()).map(|error| error.place.clone());
-        let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, _| {
-            ui.painter().layout_job(underlined(ui, text.as_str(), fault.clone()))
-        };
-        let field = TextEdit::singleline(&mut self.draft.expression).font(TextStyle::Monospace).layouter(&mut layouter);
-        let field = ui.add_sized([596.0, 22.0], field).labelled_by(label.id);
+        let fault = self.answer().and_then(|answer| answer.as_ref().err()).cloned();
+        let field = checked_field(ui, &mut self.draft.expression, "", fault.as_ref(), 596.0).labelled_by(label.id);
         ui.end_row();
         if std::mem::take(&mut self.wants_focus) {
             field.request_focus();
@@ -287,24 +282,4 @@ fn field_term(key: &str, typed: &str) -> String {
     } else {
         format!("{key}={}", values.join(","))
     }
-}
-
-/// A fault at the very end, where something is missing, marks the last character.
-fn underlined(ui: &Ui, text: &str, fault: Option<std::ops::Range<usize>>) -> LayoutJob {
-    let plain = TextFormat::simple(TextStyle::Monospace.resolve(ui.style()), ui.visuals().text_color());
-    let red = ui.visuals().error_fg_color;
-    let marked = TextFormat {
-        color: red,
-        underline: Stroke::new(1.5, red),
-        background: red.gamma_multiply(0.15),
-        ..plain.clone()
-    };
-    let fault = fault.filter(|fault| text.get(fault.clone()).is_some());
-    let fault =
-        fault.map_or(0..0, |fault| text.floor_char_boundary(fault.start.min(fault.end.saturating_sub(1)))..fault.end);
-    let mut job = LayoutJob::default();
-    job.append(&text[..fault.start], 0.0, plain.clone());
-    job.append(&text[fault.clone()], 0.0, marked);
-    job.append(&text[fault.end..], 0.0, plain);
-    job
 }

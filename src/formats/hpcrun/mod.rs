@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::hpctrace::{ThreadName, ThreadTrace};
 use super::{FileFailures, Folder, Format, Input, InputFile, MISSING_FILE, ReadError, warn_of_rank_gaps};
-use crate::trace::{Clock, ContextId, LaneSlot, Place, Recording, Time, TimeRange, TraceBuilder, Unit};
-use profile::Profile;
+use crate::trace::{Clock, ContextId, LaneSlot, MetricKey, Place, Recording, Time, TimeRange, TraceBuilder, Unit};
+use profile::{MetricDefinition, Profile};
 use stacks::Stacks;
 use structure::Structures;
 
@@ -61,6 +61,7 @@ fn read(&Input { folder, .. }: &Input, builder: &TraceBuilder) -> Result<(), Rea
         builder.progress().advance(thread.profile.size() + thread.trace.map_or(0, InputFile::size));
         Ok::<(), ReadError>(())
     })?;
+    builder.total_metrics_up();
     failures.fail_if_nothing_was_read(builder)
 }
 
@@ -85,6 +86,19 @@ fn describe(profile: &Profile, file: &InputFile, builder: &TraceBuilder) -> Resu
     Ok(end)
 }
 
+fn metric_values(profile: &Profile, stacks: &mut Stacks) -> Option<Vec<(ContextId, MetricKey, f64)>> {
+    let metrics = profile.metrics()?;
+    if metrics.is_empty() {
+        return Some(Vec::new());
+    }
+    let intern = |metric: &MetricDefinition| {
+        (!metric.is_derived).then(|| stacks.builder.tables().intern_metric(&metric.name)).flatten()
+    };
+    let keys: Vec<Option<MetricKey>> = metrics.iter().map(intern).collect();
+    let entry = |(node, metric, value): (u32, usize, f64)| keys[metric].map(|key| (stacks.context(node), key, value));
+    Some(profile.values(&metrics)?.into_iter().filter_map(entry).collect())
+}
+
 fn read_thread(
     folder: &Folder,
     thread: &Thread,
@@ -100,6 +114,12 @@ fn read_thread(
     builder.revise_site(site, place.into());
     host.into_iter().for_each(|host| builder.set_host(site, host.to_string().into()));
 
+    let mut stacks = Stacks { nodes, contexts: Default::default(), modules, structures, builder };
+    match metric_values(&profile, &mut stacks) {
+        Some(entries) if entries.is_empty() => {}
+        Some(entries) => builder.add_metric_values(Some(site), entries)?,
+        None => builder.warn(&file.name, "its metrics are damaged, and were left out"),
+    }
     let Some(trace_file) = thread.trace else {
         return if declared_end > 0 {
             Err(ReadError::input(file.path.with_extension("hpctrace"), MISSING_FILE))
@@ -121,8 +141,7 @@ fn read_thread(
     {
         builder.expect_span(TimeRange::new(Time(first), last));
     }
-    let (mut stacks, mut was_idle) =
-        (Stacks { nodes, contexts: Default::default(), modules, structures, builder }, false);
+    let mut was_idle = false;
     let context_of = |id| {
         let context = stacks.context(id);
         let repeats_idle =

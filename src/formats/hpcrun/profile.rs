@@ -18,7 +18,8 @@ enum Section {
     Header,
     Modules,
     Tree,
-    KindNames = 4,
+    Metrics,
+    KindNames,
     Values,
 }
 
@@ -27,6 +28,14 @@ pub struct Node {
     pub parent: u32,
     pub module: u16,
     pub offset: u64,
+}
+
+pub struct MetricDefinition<'a> {
+    pub name: Cow<'a, str>,
+    /// It is only a formula over the others.
+    pub is_derived: bool,
+    is_real: bool,
+    period: u64,
 }
 
 pub struct Profile<'a> {
@@ -84,6 +93,40 @@ impl<'a> Profile<'a> {
         };
         Some(rest.get(..usize::try_from(count).ok()?.checked_mul(19)?)?.chunks_exact(19).map(node).collect())
             .filter(|tree: &FxHashMap<u32, Node>| !tree.contains_key(&0))
+    }
+
+    pub fn metrics(&self) -> Option<Vec<MetricDefinition<'a>>> {
+        const REAL: u8 = 2;
+        let mut rest = self.section(Section::Metrics)?;
+        let count = rest.try_get_u32().ok()?;
+        let definition = |_| {
+            let (name, _about, flags) = (text(&mut rest)?, text(&mut rest)?, rest.split_off(..16)?);
+            let (period, formula, _format) = (rest.try_get_u64().ok()?, text(&mut rest)?, text(&mut rest)?);
+            rest.split_off(..20)?;
+            Some(MetricDefinition { name, is_derived: !formula.is_empty(), is_real: flags[2] == REAL, period })
+        };
+        (0..count).map(definition).collect()
+    }
+
+    /// What each node spent itself, with the metric's position in `metrics`.
+    pub fn values(&self, metrics: &[MetricDefinition]) -> Option<Vec<(u32, usize, f64)>> {
+        let mut rest = self.section(Section::Values)?;
+        let tuple_items = usize::from(rest.try_get_u16().ok()?);
+        rest.split_off(..18 * tuple_items)?;
+        let (count, nodes) = (usize::try_from(rest.try_get_u64().ok()?).ok()?, rest.try_get_u32().ok()? as usize);
+        let values = rest.split_off(..count.checked_mul(10)?)?.as_chunks::<10>().0;
+        let run = |mut run: &[u8]| (run.get_u32(), run.get_u64() as usize);
+        let runs: Vec<(u32, usize)> = rest.get(..12 * (nodes + 1))?.chunks_exact(12).map(run).collect();
+        let mut found = Vec::new();
+        for &[(node, first), (_, end)] in runs.array_windows() {
+            for mut value in values.get(first..end)?.iter().map(|value| &value[..]) {
+                let (bits, position) = (value.get_u64(), usize::from(value.get_u16()));
+                let metric = metrics.get(position)?;
+                let stored = if metric.is_real { f64::from_bits(bits) } else { bits as f64 };
+                found.push((node, position, stored * metric.period as f64));
+            }
+        }
+        Some(found)
     }
 
     /// And the id of its host.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::profile::Node;
-use super::structure::Structures;
+use super::structure::{Meaning, Structures};
 use crate::trace::{Context, ContextId, Origin, THREAD_ROOT, TraceBuilder};
 
 const ROOT: &[u8; 8] = b"^Primary";
@@ -41,7 +41,7 @@ const PLACEHOLDERS: [(&[u8; 8], &str); 26] = [
 ];
 
 pub struct Stacks<'a> {
-    /// Those that have no context yet. Only what the trace uses gets one.
+    /// Those that have no context yet. Only what has a sample or a value gets one.
     pub nodes: FxHashMap<u32, Node>,
     pub contexts: FxHashMap<u32, ContextId>,
     pub modules: FxHashMap<u16, Cow<'a, str>>,
@@ -92,11 +92,12 @@ impl Stacks<'_> {
         // The others are bookkeeping for GPU sampling.
         let Some(path) = self.modules.get(&node.module) else { return outer };
         let origin = |source| Origin { group: None, module: Some(path), source };
-        let scopes = self.structures.of_module(path, self.builder).map(|structure| structure.frames_at(node.offset));
+        let scopes = self.structures.of_module(path, self.builder).map(|structure| structure.scopes_at(node.offset));
         match scopes.filter(|scopes| !scopes.is_empty()) {
-            Some(scopes) => {
-                scopes.iter().fold(outer, |outer, scope| frame(outer, &scope.name, origin(scope.source.clone())))
-            }
+            Some(scopes) => scopes.into_iter().fold(outer, |outer, scope| match scope {
+                Meaning::Frame(name, source) => frame(outer, name, origin(source.clone())),
+                Meaning::Spot(spot) => self.builder.tables().intern_spot(outer, spot.clone()),
+            }),
             None => {
                 frame(outer, &format!("{}@{:#x}", path.rsplit('/').next().unwrap_or(path), node.offset), origin(None))
             }

@@ -1,4 +1,4 @@
-//! The `.hpcstruct` files, which say what function each address of a module is in.
+//! The `.hpcstruct` files, which say what function, loop and line each address of a module is in.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,15 +6,21 @@ use quick_xml::events::{BytesStart, Event};
 
 use crate::formats::xml::{attribute, number};
 use crate::formats::{FileFailures, Folder, InputFile};
-use crate::trace::{SourceLocation, TraceBuilder};
+use crate::trace::{SourceLocation, Spot, SpotKind, TraceBuilder};
 
 /// A module's name comes after the document type, which has a few kilobytes.
 const HEAD_BYTES: u64 = 64 << 10;
 
-/// A procedure, or code that was inlined into another scope.
-pub struct Scope {
-    pub name: String,
-    pub source: Option<SourceLocation>,
+pub enum Meaning {
+    /// A procedure, or code that was inlined into another scope.
+    Frame(String, Option<SourceLocation>),
+    Spot(Spot),
+}
+
+struct Scope {
+    /// `None` if it only changes the file, or its line is not known.
+    meaning: Option<Meaning>,
+    file: Option<Arc<str>>,
     outer: Option<usize>,
 }
 
@@ -86,14 +92,14 @@ fn module_of(head: &[u8]) -> Option<String> {
 impl Structure {
     fn parse(&mut self, bytes: &[u8], builder: &TraceBuilder) -> Option<()> {
         let text = String::from_utf8_lossy(bytes);
-        let (mut reader, mut file) = (quick_xml::Reader::from_str(&text), None);
+        let mut reader = quick_xml::Reader::from_str(&text);
         // The scope inside each open element.
         let mut open: Vec<Option<usize>> = Vec::new();
         while builder.progress().check().is_ok() {
             let outer = open.last().copied().flatten();
             match reader.read_event().ok()? {
-                Event::Start(element) => open.push(self.add(&element, outer, &mut file)),
-                Event::Empty(element) => drop(self.add(&element, outer, &mut file)),
+                Event::Start(element) => open.push(self.add(&element, outer)),
+                Event::Empty(element) => drop(self.add(&element, outer)),
                 Event::End(_) => drop(open.pop()),
                 Event::Eof => return open.is_empty().then_some(()),
                 _ => {}
@@ -103,41 +109,36 @@ impl Structure {
     }
 
     /// Gives the scope of the element's children.
-    fn add(&mut self, element: &BytesStart, outer: Option<usize>, file: &mut Option<Arc<str>>) -> Option<usize> {
-        let name = || attribute(element, "n").filter(|name| !name.is_empty());
-        let at = |file: Option<Arc<str>>| {
-            Some(SourceLocation { file: file?, line: number(element, "l").filter(|&line| line > 0)? })
-        };
-        let scope = match element.name().into_inner() {
-            "P" => Scope { name: name()?.into_owned(), source: at(file.clone()), outer: None },
-            "A" if let Some(name) = name() => {
-                Scope { name: format!("[I] {name}"), source: at(attribute(element, "f").map(Arc::from)), outer }
-            }
-            "F" => {
-                *file = name().map(Arc::from);
-                return None;
-            }
+    fn add(&mut self, element: &BytesStart, outer: Option<usize>) -> Option<usize> {
+        let text = |key| attribute(element, key).filter(|text| !text.is_empty());
+        let tag = element.name().into_inner();
+        let file = text(if tag == "F" { "n" } else { "f" }).map(Arc::from).or_else(|| self.scopes[outer?].file.clone());
+        let source = file.clone().map(|file| SourceLocation { file, line: number(element, "l").unwrap_or(0) });
+        let known = source.clone().filter(|source| source.line > 0);
+        let meaning = match tag {
+            "F" => None,
+            "P" => Some(Meaning::Frame(text("n")?.into_owned(), known)),
+            "A" => text("n").map(|name| Meaning::Frame(format!("[I] {name}"), known)),
+            "L" => source.map(|source| Meaning::Spot(Spot { kind: SpotKind::Loop, source })),
             "S" | "C" => {
-                let (ranges, scope) = (attribute(element, "v").unwrap_or_default(), outer?);
+                let (ranges, scope) = (text("v").unwrap_or_default(), self.scopes.len());
                 let address = |text: &str| u64::from_str_radix(text.trim().strip_prefix("0x")?, 16).ok();
                 let bounds = ranges.split('[').filter_map(|range| range.split_once(')')?.0.split_once('-'));
                 self.ranges.extend(bounds.filter_map(|(start, end)| Some((address(start)?, address(end)?, scope))));
-                return outer;
+                known.map(|source| Meaning::Spot(Spot { kind: SpotKind::Line, source }))
             }
             _ => return outer,
         };
-        self.scopes.push(scope);
+        self.scopes.push(Scope { meaning, file, outer: outer.filter(|_| tag != "P") });
         Some(self.scopes.len() - 1)
     }
 
     /// Outermost first, and none if the offset is in no function.
-    pub fn frames_at(&self, offset: u64) -> Vec<&Scope> {
+    pub fn scopes_at(&self, offset: u64) -> Vec<&Meaning> {
         let before = &self.ranges[..self.ranges.partition_point(|&(start, ..)| start <= offset)];
         let innermost = before.last().filter(|&&(_, end, _)| offset < end).map(|&(.., scope)| scope);
-        let mut frames: Vec<&Scope> = std::iter::successors(innermost, |&scope| self.scopes[scope].outer)
-            .map(|scope| &self.scopes[scope])
-            .collect();
-        frames.reverse();
-        frames
+        let outwards: Vec<usize> = std::iter::successors(innermost, |&scope| self.scopes[scope].outer).collect();
+        let inwards = outwards.into_iter().rev().filter_map(|scope| self.scopes[scope].meaning.as_ref());
+        inwards.skip_while(|meaning| matches!(meaning, Meaning::Spot(_))).collect()
     }
 }

@@ -47,6 +47,13 @@ impl<'a> Db<'a> {
         Fields { file: &self.bytes, position: 0 }.follow(0x18 + 16 * index)
     }
 
+    /// As much of it as the file has.
+    pub fn slice(&self, start: Option<Fields>, length: u64) -> Bytes {
+        let within = |position: u64| position.min(self.bytes.len() as u64) as usize;
+        let of_start = |start: Fields| self.bytes.slice(within(start.position)..within(start.at(length).position));
+        start.map(of_start).unwrap_or_default()
+    }
+
     pub fn damaged(&self) -> ReadError {
         self.file.error(match self.is_cut {
             true => "the file is cut short, before the data that is needed to read it",

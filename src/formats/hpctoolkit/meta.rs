@@ -1,11 +1,13 @@
 //! `meta.db`: the context tree under the ids that `trace.db` uses, with frames named as hpcviewer names them.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::db::{Db, Fields};
 use crate::formats::ReadError;
 use crate::trace::{
-    Context, ContextId, ContextKind, FunctionId, Origin, SourceLocation, THREAD_ROOT, Tables, TraceBuilder,
+    Context, ContextId, FunctionId, Origin, SourceLocation, Spot, SpotKind, THREAD_ROOT, Tables, TraceBuilder,
 };
 
 const GENERAL_SECTION: u64 = 0;
@@ -17,6 +19,7 @@ const HAS_SOURCE: u8 = 2;
 const HAS_ADDRESS: u8 = 4;
 const CALLED: u8 = 1;
 const LEXICAL_FUNCTION: u8 = 0;
+const LEXICAL_LOOP: u8 = 1;
 const LEXICAL_INSTRUCTION: u8 = 3;
 
 /// Reads the tree into `builder` and returns the names of the kinds of identifier.
@@ -32,6 +35,7 @@ pub fn read(meta: &Db, builder: &TraceBuilder) -> Result<Vec<String>, ReadError>
     let mut tree = Tree {
         tables: &mut builder.tables(),
         functions: FxHashMap::default(),
+        files: FxHashMap::default(),
         // Ids have gaps, but one far beyond what the file could define would only exhaust memory.
         id_limit: meta.bytes.len().max(1 << 22),
         intact: true,
@@ -45,6 +49,8 @@ struct Tree<'a> {
     tables: &'a mut Tables,
     /// By the function's position in the file, and whether it was inlined.
     functions: FxHashMap<(u64, bool), FunctionId>,
+    /// By position too.
+    files: FxHashMap<u64, Option<Arc<str>>>,
     id_limit: usize,
     intact: bool,
 }
@@ -85,8 +91,9 @@ impl Tree<'_> {
             let context = match child.u8(0x16)? {
                 LEXICAL_FUNCTION => Context::frame(parent, self.function(child)?),
                 LEXICAL_INSTRUCTION => Context::frame(parent, self.instruction(child)?),
-                _ => {
-                    Context { parent, function: self.tables.contexts().get(parent).function, kind: ContextKind::Inside }
+                lexical => {
+                    let spot = self.spot(child, if lexical == LEXICAL_LOOP { SpotKind::Loop } else { SpotKind::Line });
+                    self.tables.inside(parent, spot)
                 }
             };
             found.push((child, self.define(child, context)?));
@@ -100,6 +107,19 @@ impl Tree<'_> {
         (id.index() < self.id_limit && self.tables.contexts().define(id, context)).then_some(id)
     }
 
+    /// Of the file and the line that follow each other at `at`.
+    fn source(&mut self, at: Fields) -> Option<SourceLocation> {
+        let file = at.follow(0)?;
+        let path = self.files.entry(file.position).or_insert_with(|| file.text(8).map(Arc::from));
+        Some(SourceLocation { file: path.clone()?, line: at.u32(8)? })
+    }
+
+    fn spot(&mut self, context: Fields, kind: SpotKind) -> Option<Spot> {
+        let flags = context.u8(0x14).filter(|flags| flags & HAS_SOURCE != 0)?;
+        let source = self.source(context.at(0x20 + 8 * u64::from(flags & HAS_FUNCTION != 0)))?;
+        (source.line > 0 || kind == SpotKind::Loop).then_some(Spot { kind, source })
+    }
+
     fn function(&mut self, context: Fields) -> Option<FunctionId> {
         let inlined = context.u8(0x15)? != CALLED;
         let function = if context.u8(0x14)? & HAS_FUNCTION == 0 { None } else { context.follow(0x20) };
@@ -110,9 +130,7 @@ impl Tree<'_> {
         let name = function.and_then(|function| function.text(0)).unwrap_or("<unknown>".into());
         let name = if inlined { format!("[I] {name}").into() } else { name };
         let module = function.and_then(|function| function.follow(8)?.text(8));
-        let source = function.and_then(|function| {
-            Some(SourceLocation { file: function.follow(0x18)?.text(8)?.into(), line: function.u32(0x20)? })
-        });
+        let source = function.and_then(|function| self.source(function.at(0x18)));
         let id = self.tables.functions().intern(&name, Origin { group: None, module: module.as_deref(), source });
         self.functions.insert(key, id);
         Some(id)

@@ -1,13 +1,15 @@
-//! HPCToolkit databases of version 4: `meta.db` has the contexts, `profile.db` says who each lane is, and `trace.db`
+//! HPCToolkit databases of version 4: `meta.db` has the contexts, `profile.db` says who each lane is and has the metrics, and `trace.db`
 //! is used in place.
 
 mod db;
 mod meta;
+mod metrics;
 
 use bytes::Bytes;
+use rustc_hash::FxHashMap;
 
 use super::{FileFailures, Format, Input, ReadError};
-use crate::trace::{Clock, MappedLane, Place, Recording, Segment, TraceBuilder, Unit};
+use crate::trace::{Clock, MappedLane, Place, Recording, Segment, SiteId, TraceBuilder, Unit};
 use db::{Db, Fields};
 
 pub const FORMAT: Format = Format {
@@ -23,30 +25,46 @@ pub const FORMAT: Format = Format {
 fn read(&Input { folder, .. }: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
     let meta = Db::open(folder, &db::META, builder)?;
     let id_names = meta::read(&meta, builder)?;
-    if folder.file(db::TRACE.name).is_none() {
-        return Ok(());
-    }
-    let trace = Db::open(folder, &db::TRACE, builder)?;
-    let headers = trace.section(0).and_then(|section| section.array(section.u32(8)?, section.u8(0xc)?.into(), 24));
-    let headers = headers.ok_or_else(|| trace.damaged())?;
-
+    let trace = folder.file(db::TRACE.name).map(|_| Db::open(folder, &db::TRACE, builder)).transpose()?;
     let profile = FileFailures::default().tolerate(builder, Db::open(folder, &db::PROFILE, builder))?;
     let profiles = profile.as_ref().and_then(|profile| {
         let section = profile.section(0)?;
         section.array(section.u32(8)?, section.u8(0xc)?.into(), 0x28)
     });
+    let place = |index: u32| place_of(profiles?.get(index)?.follow(0x20)?, &id_names);
+    let mut sites = FxHashMap::default();
+    if let Some(trace) = &trace {
+        read_lanes(trace, place, &mut sites, builder)?;
+    }
+    if let Some((profile, profiles)) = profile.as_ref().zip(profiles) {
+        let site_of = |index| sites.get(&index).copied().or_else(|| Some(builder.add_site(place(index)?.into())));
+        metrics::read(&meta, profile, profiles, site_of, builder);
+    }
+    Ok(())
+}
+
+/// `place` and `sites` go by the index of a profile.
+fn read_lanes(
+    trace: &Db,
+    place: impl Fn(u32) -> Option<Place>,
+    sites: &mut FxHashMap<u32, SiteId>,
+    builder: &TraceBuilder,
+) -> Result<(), ReadError> {
+    let headers = trace.section(0).and_then(|section| section.array(section.u32(8)?, section.u8(0xc)?.into(), 24));
+    let headers = headers.ok_or_else(|| trace.damaged())?;
     let (mut anonymous, mut cut, mut claimed) = (0, 0, 0);
     let mut lanes = Vec::new();
     for (position, header) in (0..).zip(headers.iter()) {
-        let tuple = profiles.and_then(|profiles| profiles.get(header.u32(0)?)?.follow(0x20));
-        let place = tuple.and_then(|tuple| place_of(tuple, &id_names)).unwrap_or_else(|| {
+        let place = header.u32(0).and_then(&place).unwrap_or_else(|| {
             anonymous += 1;
             Place { rank: None, unit: Unit::Thread(position), node: None }
         });
-        let (records, complete) = records_of(header, &trace);
+        let site = builder.add_site(place.into());
+        sites.extend(header.u32(0).map(|profile| (profile, site)));
+        let (records, complete) = records_of(header, trace);
         cut += u64::from(!complete);
         claimed += records.len();
-        lanes.push(MappedLane { place, records, is_cut: !complete });
+        lanes.push(MappedLane { site, records, is_cut: !complete });
     }
     // Lanes that share their records would make a small file cost any amount of time.
     if claimed > trace.bytes.len() || (cut > 0 && claimed == 0) {

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
+use super::metrics::MetricTree;
 use crate::formats::xml::{attribute, number};
 use crate::formats::{Folder, InputFile, ReadError};
-use crate::trace::{Clock, Context, ContextId, FunctionId, Origin, SourceLocation, Tables, TraceBuilder};
+use crate::trace::{
+    Clock, Context, ContextId, FunctionId, Origin, SourceLocation, Spot, SpotKind, Tables, TraceBuilder,
+};
 
 pub const FILE: &str = "experiment.xml";
 
@@ -16,6 +19,7 @@ pub struct Experiment {
     pub clock: Option<Clock>,
     /// By the attribute `it`.
     contexts: FxHashMap<u32, ContextId>,
+    pub metrics: MetricTree,
 }
 
 impl Experiment {
@@ -25,7 +29,7 @@ impl Experiment {
         let mut parser = Parser {
             builder,
             tables: &mut builder.tables(),
-            experiment: Experiment { clock: None, contexts: FxHashMap::default() },
+            experiment: Experiment { clock: None, contexts: FxHashMap::default(), metrics: MetricTree::default() },
             names: Default::default(),
             functions: FxHashMap::default(),
             has_root: false,
@@ -56,6 +60,17 @@ struct Names {
     procedures: FxHashMap<u32, Arc<str>>,
 }
 
+/// What holds inside an open element.
+#[derive(Clone, Copy)]
+struct Enclosing {
+    context: ContextId,
+    /// The id of the source file.
+    file: Option<u32>,
+    /// In the metrics' tree.
+    node: usize,
+    is_call_site: bool,
+}
+
 struct Parser<'a> {
     builder: &'a TraceBuilder,
     tables: &'a mut Tables,
@@ -70,10 +85,10 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn parse(&mut self, text: &str) -> Result<(), String> {
         let mut reader = quick_xml::Reader::from_str(text);
-        // The context inside each open element.
-        let mut open: Vec<ContextId> = Vec::new();
+        let root = Enclosing { context: ContextId::NOTHING, file: None, node: MetricTree::ROOT, is_call_site: false };
+        let mut open: Vec<Enclosing> = Vec::new();
         while self.builder.progress().check().is_ok() {
-            let outer = open.last().copied().unwrap_or(ContextId::NOTHING);
+            let outer = open.last().copied().unwrap_or(root);
             match reader.read_event() {
                 Ok(Event::Start(element)) => open.push(self.element(&element, outer)?),
                 Ok(Event::Empty(element)) => drop(self.element(&element, outer)?),
@@ -94,8 +109,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Returns the context of the element's children.
-    fn element(&mut self, element: &BytesStart, outer: ContextId) -> Result<ContextId, String> {
+    fn element(&mut self, element: &BytesStart, outer: Enclosing) -> Result<Enclosing, String> {
         let named = || number(element, "i").zip(attribute(element, "n").map(Arc::from));
         match element.name().into_inner() {
             "HPCToolkitExperiment" => {
@@ -123,19 +137,40 @@ impl Parser<'_> {
             "LoadModule" => self.names.modules.extend(named()),
             "File" => self.names.files.extend(named()),
             "Procedure" => self.names.procedures.extend(named()),
-            tag @ ("PF" | "Pr") => {
-                self.has_tree = true;
-                let inlined = tag == "Pr" && attribute(element, "a").as_deref() == Some("1");
-                return Ok(match self.function(element, inlined) {
-                    Some(FunctionId::NOTHING) => ContextId::NOTHING,
-                    Some(function) => self.tables.intern_context(Context::frame(outer, function)),
-                    None => outer,
-                });
-            }
-            "S" | "C" => self.experiment.contexts.extend(number(element, "it").map(|id| (id, outer))),
+            "Metric" => self.experiment.metrics.declare(element, self.tables),
+            "MetricDB" => self.experiment.metrics.declare_column(element, self.tables),
+            // Some versions of hpcprof give call sites wrong values or none.
+            "M" if !outer.is_call_site => self.experiment.metrics.add_value(element, outer.node, self.tables),
+            tag @ ("PF" | "Pr" | "L" | "S" | "C") => return Ok(self.node(tag, element, outer)),
             _ => {}
         }
         Ok(outer)
+    }
+
+    fn node(&mut self, tag: &str, element: &BytesStart, outer: Enclosing) -> Enclosing {
+        self.has_tree = true;
+        let file = number(element, "f").or(outer.file);
+        let context = if matches!(tag, "PF" | "Pr") {
+            match self.function(element, tag == "Pr" && attribute(element, "a").as_deref() == Some("1")) {
+                Some(FunctionId::NOTHING) => ContextId::NOTHING,
+                Some(function) => self.tables.intern_context(Context::frame(outer.context, function)),
+                None => outer.context,
+            }
+        } else {
+            let (kind, line) = (if tag == "L" { SpotKind::Loop } else { SpotKind::Line }, number(element, "l"));
+            let source = file.and_then(|file| self.names.files.get(&file).cloned()).zip(line);
+            match source.filter(|&(_, line)| line > 0 || kind == SpotKind::Loop) {
+                Some((file, line)) => {
+                    self.tables.intern_spot(outer.context, Spot { kind, source: SourceLocation { file, line } })
+                }
+                None => outer.context,
+            }
+        };
+        self.experiment.contexts.extend(number(element, "it").map(|id| (id, context)));
+        let is_call_site = tag == "C";
+        let node =
+            if is_call_site { outer.node } else { self.experiment.metrics.add_node(element, outer.node, context) };
+        Enclosing { context, file, node, is_call_site }
     }
 
     /// `None` for inlined code without a name, which is no frame.

@@ -2,18 +2,19 @@
 //! `experiment.mt`.
 
 mod experiment;
+mod metrics;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use zerocopy::big_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
 use super::hpctrace::{ThreadName, ThreadTrace};
-use super::{FileFailures, Format, Input, InputFile, ReadError, warn_of_rank_gaps};
-use crate::trace::{LaneSlot, Place, Recording, TraceBuilder, Unit};
+use super::{FileFailures, Folder, Format, Input, InputFile, ReadError, warn_of_rank_gaps};
+use crate::trace::{LaneSlot, Place, Recording, SiteId, TraceBuilder, Unit};
 use experiment::Experiment;
 
 pub const FORMAT: Format = Format {
@@ -36,17 +37,21 @@ struct MergedEntry {
     offset: U64,
 }
 
-/// One thread's trace.
+/// One thread's trace, or its metrics.
 struct Part<'a> {
     rank: u32,
     thread: u32,
     host: Option<&'a str>,
     file: &'a InputFile,
-    /// Its share of `experiment.mt`.
+    /// Its share of `experiment.mt` or of an `.mdb` file.
     merged: Option<Bytes>,
 }
 
 impl Part<'_> {
+    fn bytes(&self, folder: &Folder, builder: &TraceBuilder) -> Result<Bytes, ReadError> {
+        self.merged.clone().map_or_else(|| folder.read(self.file, builder), Ok)
+    }
+
     fn size(&self) -> u64 {
         self.merged.as_ref().map_or_else(|| self.file.size(), |bytes| bytes.len() as u64)
     }
@@ -80,9 +85,9 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
     builder.progress().expect_bytes(sizes.iter().sum());
 
     let slots = announce(&parts, builder);
-    parts.iter().zip(slots).zip(sizes).par_bridge().try_for_each(|((part, slot), size)| {
+    parts.iter().zip(&slots).zip(sizes).par_bridge().try_for_each(|((part, &slot), size)| {
         builder.progress().check()?;
-        let bytes = part.merged.clone().map_or_else(|| folder.read(part.file, builder), Ok);
+        let bytes = part.bytes(folder, builder);
         failures.tolerate_in(
             slot,
             builder,
@@ -91,7 +96,43 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
         builder.progress().advance(size);
         Ok::<(), ReadError>(())
     })?;
+    let sites = parts.iter().zip(slots).map(|(part, slot)| ((part.rank, part.thread), builder.site_of(slot)));
+    read_metrics(folder, &experiment, sites.collect(), builder)?;
     failures.fail_if_nothing_was_read(builder)
+}
+
+/// `sites` are those with a trace, by rank and thread.
+fn read_metrics(
+    folder: &Folder,
+    experiment: &Experiment,
+    mut sites: FxHashMap<(u32, u32), SiteId>,
+    builder: &TraceBuilder,
+) -> Result<(), ReadError> {
+    let (tree, failures) = (&experiment.metrics, FileFailures::default());
+    if let Some(summary) = tree.summary() {
+        builder.add_metric_values(None, summary)?;
+    }
+    let mut parts: Vec<Part> = folder.with_extension("metric-db").filter_map(part_from_name).collect();
+    if let Some(file) = folder.with_extension("mdb").next() {
+        let merged = folder.read(file, builder).and_then(|bytes| split_merged(file, bytes, builder));
+        parts = failures.tolerate(builder, merged)?.filter(|merged| merged.len() > parts.len()).unwrap_or(parts);
+    }
+    parts.retain(|_| tree.has_columns());
+    parts.sort_by_key(|part| (part.rank, part.thread));
+    let site_of = |part: &Part| {
+        let place = Place { rank: Some(part.rank), unit: Unit::Thread(part.thread), node: None };
+        sites.remove(&(part.rank, part.thread)).unwrap_or_else(|| builder.add_site(place.into()))
+    };
+    let sites: Vec<SiteId> = parts.iter().map(site_of).collect();
+    builder.progress().expect_bytes(parts.iter().map(Part::size).sum());
+    parts.par_iter().zip(sites).try_for_each(|(part, site)| {
+        builder.progress().check()?;
+        let entries = part.bytes(folder, builder).and_then(|bytes| tree.of_thread(&bytes, part.file));
+        builder.progress().advance(part.size());
+        Ok(failures
+            .tolerate(builder, entries)?
+            .map_or(Ok(()), |entries| builder.add_metric_values(Some(site), entries))?)
+    })
 }
 
 fn announce(parts: &[Part], builder: &TraceBuilder) -> Vec<LaneSlot> {

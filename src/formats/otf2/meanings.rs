@@ -98,7 +98,7 @@ fn calling_contexts(global: &Global, functions: &IdMap<FunctionId>, tables: &mut
             let left = known.get(parent.into()).map_or(ContextId::NOTHING, |parent| parent.entered);
             let function = *functions.get(region.into()).unwrap_or(&FunctionId::UNKNOWN);
             let entered = tables.intern_context(Context::frame(left, function));
-            let sampled = tables.intern_context(Context { parent: entered, function, kind: ContextKind::Sampled });
+            let sampled = tables.intern_context(Context::new(entered, function, ContextKind::Sampled));
             known.insert(id.into(), CallingContext { entered, sampled, left });
         }
     }

@@ -41,7 +41,7 @@ pub fn compose(lanes: &LaneTable, candidates: &[LaneId], wanted: impl Fn(LaneId)
     alternatives.join(" or ")
 }
 
-fn unit_terms(units: &[Unit]) -> Vec<String> {
+pub(super) fn unit_terms(units: &[Unit]) -> Vec<String> {
     let threads = number_list(units.iter().filter_map(|unit| unit.thread()));
     let streams: Vec<(u32, u32)> = units.iter().filter_map(|unit| unit.stream()).collect();
     let of_context = |streams: &[(u32, u32)]| {
@@ -51,7 +51,7 @@ fn unit_terms(units: &[Unit]) -> Vec<String> {
     thread_term.into_iter().chain(streams.chunk_by(|a, b| a.0 == b.0).map(of_context)).collect()
 }
 
-fn number_list(numbers: impl IntoIterator<Item = u32>) -> String {
+pub(super) fn number_list(numbers: impl IntoIterator<Item = u32>) -> String {
     list_parts(numbers).join(",")
 }
 
@@ -80,6 +80,7 @@ fn list_parts(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
 pub fn describe_ranks(lanes: &LaneTable, ids: &[LaneId]) -> Option<String> {
     let mut ranks: Vec<u32> = ids.iter().filter_map(|&id| lanes.labelled_rank(id)).collect();
     ranks.dedup();
+    ranks.sort_unstable();
     let (first, last, count) = (*ranks.first()?, *ranks.last()?, ranks.len());
     let parts = list_parts(ranks);
     Some(match parts.len() {

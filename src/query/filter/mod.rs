@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use compose::{compose, describe_ranks};
 pub use parse::SyntaxError;
 
-use super::Glob;
+use super::{Glob, LaneOrder};
 use crate::trace::{Activity, LaneId, LaneTable, LayerId, Site, SiteId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +53,8 @@ pub struct LaneFilter {
     pub mode: FilterMode,
     pub include_empty: bool,
     pub layer: LayerChoice,
+    /// `None` is by rank.
+    pub order: Option<LaneOrder>,
 }
 
 impl LaneFilter {
@@ -60,12 +62,25 @@ impl LaneFilter {
         LaneFilter { expression: expression.to_owned(), ..LaneFilter::default() }
     }
 
+    /// Just these lanes, whatever their layers and however little happens on them.
+    pub fn of_lanes(lanes: &[LaneId]) -> LaneFilter {
+        let expression = format!("lane={}", compose::number_list(lanes.iter().map(|lane| lane.0)));
+        LaneFilter { expression, include_empty: true, layer: LayerChoice::All, ..LaneFilter::default() }
+    }
+
+    /// What has the rank and the unit of `site`.
+    pub fn of_place(table: &LaneTable, site: SiteId) -> LaneFilter {
+        let Some(place) = table.place(site) else { return LaneFilter::default() };
+        let terms = place.rank.map(|rank| format!("rank={rank}")).into_iter().chain(compose::unit_terms(&[place.unit]));
+        LaneFilter::showing(&terms.collect::<Vec<_>>().join(" "))
+    }
+
     /// The same lanes to choose from, with none filtered out.
     pub fn cleared(&self) -> LaneFilter {
         LaneFilter { include_empty: self.include_empty, layer: self.layer.clone(), ..LaneFilter::default() }
     }
 
-    /// The lanes that are shown, in order.
+    /// The lanes that are shown, by rank.
     pub fn select(&self, lanes: &LaneTable) -> Result<Vec<LaneId>, SyntaxError> {
         let (alternatives, layer) = (parse::parse(&self.expression)?, self.layer.resolve(lanes));
         let candidates = lanes.iter().filter(|(_, lane)| {

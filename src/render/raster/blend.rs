@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use super::columns::{Columns, Visitor};
+use super::columns::{Columns, Sparse, Visitor};
 use crate::render::colour::Light;
 use crate::trace::{ContextId, ContextTable, Steps};
 
 /// Up to this many lanes may be added before the sums are taken. Beyond that they would no longer be exact.
 pub const MOST_LANES: usize = 1024;
-/// With more segments per column than this it pays to sum a column in a register and mispredict its end.
-const DENSE: usize = 4;
 
 /// One column of a strip of lanes.
 #[derive(Clone, Copy, Default)]
@@ -37,10 +35,9 @@ impl Blend {
 
     pub fn add_lane(&mut self, lane: Steps, grid: &Columns, lights: &ContextTable<Light>) {
         let lane = lane.around(grid.times(&self.columns));
-        let columns_per_nanosecond = ((grid.count as u128) << 64).div_ceil(grid.span.into());
-        match u64::try_from(columns_per_nanosecond) {
-            Ok(scale) if lane.segments.len() < DENSE * self.columns.len() => self.add_sparse(lane, grid, scale, lights),
-            _ => self.add_dense(lane, grid, lights),
+        match grid.sparse(lane, &self.columns) {
+            Some(sparse) => self.add_sparse(sparse, lights),
+            None => self.add_dense(lane, grid, lights),
         }
     }
 
@@ -64,37 +61,24 @@ impl Blend {
         );
     }
 
-    /// Has no branch that depends on the data. `scale` is a fraction of 64 bits.
     #[inline(never)]
-    fn add_sparse(&mut self, lane: Steps, grid: &Columns, scale: u64, lights: &ContextTable<Light>) {
-        const FRACTION_BITS: u32 = 24;
-        let (light_of, times, first_column) = (lights.lookup(), grid.times(&self.columns), self.columns.start);
-        let Some((last, lasting)) = lane.segments.split_last() else { return };
-        let first = lane.count_before(times.start);
-        let mut current = match first.checked_sub(1).and_then(|before| lasting.get(before)) {
-            Some(before) => *light_of(lane.context(before)),
-            None => Light::ZERO,
-        };
-        let cells = self.cells.as_mut_slice();
+    fn add_sparse(&mut self, sparse: Sparse, lights: &ContextTable<Light>) {
+        let (light_of, cells) = (lights.lookup(), self.cells.as_mut_slice());
+        let mut current = *light_of(sparse.first_context());
         cells[0].0 += current;
-        let mut change_to = |time: u64, light: Light| {
-            let position = u128::from(time.wrapping_sub(grid.start.0)) * u128::from(scale);
-            let before = (position as u64 >> (64 - FRACTION_BITS)) as i32 as f32 / (1 << FRACTION_BITS) as f32;
-            if let Some((onwards, cell)) = cells.get_mut(((position >> 64) as usize).wrapping_sub(first_column)) {
-                let change = light - current;
-                *onwards += change;
-                cell.light -= change * before;
-                cell.seen += light;
-            }
-            current = light;
-        };
-        for segment in lasting.get(first..).unwrap_or_default() {
-            segment.prefetch_ahead();
-            change_to(segment.time().0, *light_of(lane.context(segment)));
-        }
-        if times.contains(last.time()) {
-            change_to(last.time().0, Light::ZERO);
-        }
+        sparse.for_each_change(
+            #[inline(always)]
+            |offset, before, context| {
+                let light = *light_of(context);
+                if let Some((onwards, cell)) = cells.get_mut(offset) {
+                    let change = light - current;
+                    *onwards += change;
+                    cell.light -= change * before;
+                    cell.seen += light;
+                }
+                current = light;
+            },
+        );
     }
 
     /// The cells from left to right.

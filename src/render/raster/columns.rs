@@ -8,6 +8,8 @@ use crate::trace::{ContextId, Nanos, Recording, Segment, Steps, Time, TimeRange}
 const TERMS_PER_SUM: usize = 1 << 13;
 /// The nanoseconds that a call without duration is given: no area to speak of, but enough to earn a mark.
 pub const INSTANT: f32 = 1e-15;
+/// With more segments per column than this it pays to sum a column in a register and mispredict its end.
+const DENSE: usize = 4;
 
 /// A column's left edge, which need not fall on a whole nanosecond.
 #[derive(Clone, Copy)]
@@ -73,6 +75,21 @@ impl Columns {
         first..end.max(first + usize::from(interval.start >= self.start)).min(self.count)
     }
 
+    /// `None` if [`Columns::walk`] is the better way through `lane`, which is the part around `columns`.
+    #[inline(always)]
+    pub fn sparse<'a>(&self, lane: Steps<'a>, columns: &Range<usize>) -> Option<Sparse<'a>> {
+        let scale = u64::try_from(((self.count as u128) << 64).div_ceil(self.span.into())).ok()?;
+        let times = self.times(columns);
+        (lane.segments.len() < DENSE * columns.len()).then(|| Sparse {
+            lane,
+            first: lane.count_before(times.start),
+            times,
+            origin: self.start,
+            scale,
+            first_column: columns.start,
+        })
+    }
+
     #[inline(always)]
     pub fn walk(&self, lane: Steps, columns: Range<usize>, visitor: &mut impl Visitor) {
         let segments = lane.segments;
@@ -130,6 +147,50 @@ impl Columns {
             visitor.add(context, nanos_between(since, right.time) - right.lead);
             visitor.close(column);
             column += 1;
+        }
+    }
+}
+
+/// A way through a lane that costs its segments and not its width.
+pub struct Sparse<'a> {
+    lane: Steps<'a>,
+    /// The first segment that begins in `times`.
+    first: usize,
+    times: TimeRange,
+    origin: Time,
+    /// Columns per nanosecond, as a fraction of 64 bits.
+    scale: u64,
+    first_column: usize,
+}
+
+impl Sparse<'_> {
+    /// At the left edge.
+    #[inline(always)]
+    pub fn first_context(&self) -> ContextId {
+        let before = self.first.checked_sub(1).filter(|_| self.first < self.lane.segments.len());
+        before.map_or(ContextId::NOTHING, |before| self.lane.context(&self.lane.segments[before]))
+    }
+
+    /// Gives each new context with its column, counted from the first, and the part of that column before it. The
+    /// column may lie beyond the last. Has no branch that depends on the data.
+    #[inline(always)]
+    pub fn for_each_change(&self, mut change: impl FnMut(usize, f32, ContextId)) {
+        const FRACTION_BITS: u32 = 24;
+        let Sparse { lane, origin, scale, first_column, .. } = *self;
+        let Some((last, lasting)) = lane.segments.split_last() else { return };
+        let locate = |time: Time| {
+            let position = u128::from(time.0.wrapping_sub(origin.0)) * u128::from(scale);
+            let before = (position as u64 >> (64 - FRACTION_BITS)) as i32 as f32 / (1 << FRACTION_BITS) as f32;
+            (((position >> 64) as usize).wrapping_sub(first_column), before)
+        };
+        for segment in lasting.get(self.first..).unwrap_or_default() {
+            segment.prefetch_ahead();
+            let (offset, before) = locate(segment.time());
+            change(offset, before, lane.context(segment));
+        }
+        if self.times.contains(last.time()) {
+            let (offset, before) = locate(last.time());
+            change(offset, before, ContextId::NOTHING);
         }
     }
 }

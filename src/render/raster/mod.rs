@@ -5,9 +5,12 @@
 mod blend;
 mod cells;
 mod columns;
+mod flame;
 mod marks;
+mod pile;
 mod preview;
 mod sheet;
+mod summary;
 mod tile;
 
 use std::ops::Range;
@@ -15,12 +18,14 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use flame::paint_flame;
 pub use preview::preview;
+pub use summary::paint_summary;
 
 use super::colour::ENCODER;
 use super::inks::Ink;
-use super::{CANVAS, Image, Inks, Rgb, Rows, Spacing, short_name};
-use crate::trace::{Cancelled, GroupKind, Progress, Scope, Trace};
+use super::{CANVAS, Image, Inks, Opening, Rgb, Rows, Spacing, short_name};
+use crate::trace::{Cancelled, GroupKind, LaneId, LaneTable, Progress, Scope, Trace};
 use columns::Columns;
 use tile::{Painter, Tile};
 
@@ -34,6 +39,17 @@ pub struct Frame {
     pub width: usize,
     pub height: usize,
     pub spacing: Spacing,
+    pub opening: Option<Opening>,
+}
+
+impl Frame {
+    pub fn new(width: usize, height: usize, spacing: Spacing) -> Frame {
+        Frame { width, height, spacing, opening: None }
+    }
+
+    pub fn rows(self, table: &LaneTable, lanes: &[LaneId]) -> Rows {
+        Rows::new(table, lanes, self.height, self.spacing, self.opening)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +58,14 @@ pub struct Picture {
     pub bars: Vec<Bar>,
     /// There is a highlight, but it matches no function of the trace.
     pub highlights_nothing: bool,
+    /// In a flame chart, how many frames the deepest stack has.
+    pub depths: usize,
+}
+
+impl Picture {
+    fn plain(image: Image, inks: &Inks) -> Picture {
+        Picture { image, bars: Vec::new(), highlights_nothing: inks.highlights_nothing(), depths: 0 }
+    }
 }
 
 /// A stretch of one function that is large enough for its name.
@@ -51,6 +75,18 @@ pub struct Bar {
     pub y: Range<f32>,
     pub name: String,
     pub text_colour: Rgb,
+}
+
+impl Bar {
+    /// `None` if it is too short, or dimmed.
+    fn named(x: Range<usize>, y: Range<f64>, ink: Ink, inks: &Inks) -> Option<Bar> {
+        (x.len() >= NAMED_BAR.0 && ink.is_lit() == inks.has_highlight).then(|| Bar {
+            x,
+            y: y.start as f32..y.end as f32,
+            name: short_name(&inks.items[ink.item()].name),
+            text_colour: ENCODER.encode(inks.lights[ink.index()]).rgb().contrasting(),
+        })
+    }
 }
 
 /// A finished part of a picture that is still being painted.
@@ -88,7 +124,7 @@ pub fn paint(
     progress: &Progress,
     on_band: impl Fn(&Band) + Sync,
 ) -> Result<Picture, Cancelled> {
-    let rows = Rows::new(&trace.lanes, scope.lanes, frame.height, frame.spacing);
+    let rows = frame.rows(&trace.lanes, scope.lanes);
     let scene = Scene { trace, scope, inks, columns: Columns::new(scope.time, frame.width), rows, progress };
     let image = parking_lot::Mutex::new(Image::filled(frame.width, frame.height, CANVAS));
     let paint_tile = |painter: &mut Painter, (order, tile): (usize, Tile)| {
@@ -108,7 +144,7 @@ pub fn paint(
     }
     let mut image = image.into_inner();
     marks::paint(&mut image, &marks);
-    Ok(Picture { image, bars: bars(&scene, stretches), highlights_nothing: inks.highlights_nothing() })
+    Ok(Picture { bars: bars(&scene, stretches), ..Picture::plain(image, inks) })
 }
 
 /// A lane that crosses from one tile into the one below is read twice, so few lanes are split by time instead.
@@ -136,19 +172,7 @@ fn bars(scene: &Scene, mut stretches: Vec<Stretch>) -> Vec<Bar> {
         joins
     });
     let inks = scene.inks;
-    let deserves_name = |stretch: &Stretch| {
-        let item = stretch.ink.item();
-        let is_idle = inks.items[item].kind == GroupKind::Idle && inks.colour(item).is_none();
-        stretch.columns.len() >= NAMED_BAR.0 && !is_idle && stretch.ink.is_lit() == inks.has_highlight
-    };
-    let bar = |stretch: Stretch| {
-        let y = scene.rows.extent(stretch.row..stretch.row + 1);
-        Bar {
-            x: stretch.columns,
-            y: y.start as f32..y.end as f32,
-            name: short_name(&inks.items[stretch.ink.item()].name),
-            text_colour: ENCODER.encode(inks.lights[stretch.ink.index()]).rgb().contrasting(),
-        }
-    };
-    stretches.into_iter().filter(deserves_name).map(bar).collect()
+    let is_idle = |item| inks.items[item].kind == GroupKind::Idle && inks.colour(item).is_none();
+    let bar = |Stretch { row, columns, ink }| Bar::named(columns, scene.rows.extent(row..row + 1), ink, inks);
+    stretches.into_iter().filter(|stretch| !is_idle(stretch.ink.item())).filter_map(bar).collect()
 }

@@ -62,13 +62,19 @@ impl Sheet {
             && self.touched.get(self.span(row, &(column..column + 1)).start).is_some_and(|ink| ink.is_lit())
     }
 
-    fn fill(&mut self, columns: &Range<usize>, extent: Range<f64>, light: Light) {
+    pub fn fill(&mut self, columns: &Range<usize>, extent: Range<f64>, light: Light) {
         if cover(light) > 0.0 {
             for (row, covered) in covered_rows(extent, &self.y) {
                 let span = self.span(row, columns);
                 self.light[span].iter_mut().for_each(|pixel| *pixel += light * covered);
             }
         }
+    }
+
+    /// For stacking the shares of so many `lanes` within `extent`.
+    pub fn heap(&mut self, extent: Range<f64>, lanes: usize) -> Heap<'_> {
+        let per_lane = (extent.end - extent.start) / lanes.max(1) as f64;
+        Heap { tops: vec![extent.end; self.x.len()], ceiling: extent.start, per_lane, sheet: self }
     }
 
     pub fn encode(&self, tile: &Tile, inks: &Inks) -> Band {
@@ -87,6 +93,26 @@ impl Sheet {
         }
         let image = Image { width: tile.x.len(), height: tile.y.len(), pixels };
         Band { left: tile.x.start, top: tile.y.start, image }
+    }
+}
+
+/// Stacks strata from the bottom up. What is idle has no light, and so is left at the top.
+pub struct Heap<'a> {
+    sheet: &'a mut Sheet,
+    tops: Vec<f64>,
+    ceiling: f64,
+    per_lane: f64,
+}
+
+impl Heap<'_> {
+    /// Each column's light, summed over the lanes.
+    pub fn add(&mut self, lights: impl Iterator<Item = Light>) {
+        for ((column, top), light) in
+            self.sheet.x.clone().zip(&mut self.tops).zip(lights).filter(|(_, light)| cover(*light) > 1e-6)
+        {
+            let bottom = std::mem::replace(top, self.ceiling.max(*top - f64::from(cover(light)) * self.per_lane));
+            self.sheet.fill(&(column..column + 1), *top..bottom, light / cover(light));
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Paints one rectangle of a picture, strip by strip. A strip is one lane, or several that share a pixel row.
+//! Paints one rectangle of a picture, strip by strip. A strip is one lane, or several that are folded or share a
+//! pixel row.
 
 use std::ops::Range;
 
@@ -6,6 +7,7 @@ use super::blend::{self, Blend, Cell};
 use super::cells::Tally;
 use super::columns::INSTANT;
 use super::marks::{self, Mark};
+use super::pile::Pile;
 use super::sheet::{Sheet, Stacker};
 use super::{Band, NAMED_BAR, Scene, Stretch};
 use crate::render::Mode;
@@ -14,7 +16,7 @@ use crate::render::inks::Ink;
 use crate::trace::{Cancelled, LaneId, Steps};
 
 /// From this height in pixels a lane shows its shares stacked. In fewer pixels a stack only looks ragged.
-const LEAST_STACKED_HEIGHT: f64 = 16.0;
+pub const LEAST_STACKED_HEIGHT: f64 = 16.0;
 
 pub struct Tile {
     pub x: Range<usize>,
@@ -33,7 +35,8 @@ pub struct Findings {
 pub struct Painter {
     sheet: Sheet,
     blend: Blend,
-    tally: Tally,
+    tally: Tally<Ink>,
+    pile: Pile,
     cells: Vec<Cell>,
     /// For each column of the strip, a highlighted ink that touches it.
     touched: Vec<Ink>,
@@ -45,7 +48,8 @@ impl Painter {
         let mut findings = Findings::default();
         let mut rows = scene.rows.within(tile.y.clone());
         while !rows.is_empty() {
-            let strip = rows.start..scene.rows.strip_end(rows.start).min(rows.start + blend::MOST_LANES);
+            let most = scene.rows.fold_of(rows.start).len().max(blend::MOST_LANES);
+            let strip = rows.start..scene.rows.strip_end(rows.start).min(rows.start + most);
             // Apart, so that a rare kernel is found although busy CPU threads share its pixel row.
             for gpu in [false, true] {
                 let of_kind = |lane: &&LaneId| scene.trace.lanes[**lane].place.unit.is_gpu() == gpu;
@@ -70,14 +74,22 @@ impl Painter {
         findings: &mut Findings,
     ) -> Result<(), Cancelled> {
         let (extent, columns) = (scene.rows.extent(rows.clone()), self.sheet.x.clone());
-        let is_stacked = scene.rows.lane_height() >= LEAST_STACKED_HEIGHT;
+        let own_height = if rows.len() == 1 { scene.rows.lane_height() } else { 0.0 };
+        let is_piled =
+            rows.len() > 1 && extent.end - extent.start >= LEAST_STACKED_HEIGHT && scene.inks.mode == Mode::Shares;
+        if is_piled {
+            self.pile.begin(columns.clone());
+            lanes.iter().for_each(|&lane| self.pile.add_lane(lane, &scene.columns, scene.inks));
+            let mut heap = self.sheet.heap(extent.clone(), lanes.len());
+            self.pile.drain(|_, lights| heap.add(lights));
+        }
         self.blend.begin(columns.clone());
         self.touched.clear();
         self.touched.resize(columns.len(), Ink::default());
         for &lane in lanes {
             scene.progress.check()?;
-            if scene.rows.lane_height() >= NAMED_BAR.1 || scene.inks.mode == Mode::Longest {
-                self.add_cells(scene, lane, rows.start, &mut findings.stretches);
+            if own_height >= NAMED_BAR.1 || scene.inks.mode == Mode::Longest {
+                self.add_cells(scene, lane, rows.start, own_height, &mut findings.stretches);
             } else {
                 self.blend.add_lane(lane, &scene.columns, &scene.inks.light_of_context);
             }
@@ -87,7 +99,7 @@ impl Painter {
         }
         self.cells.clear();
         self.cells.extend(self.blend.finish());
-        if !is_stacked {
+        if !is_piled && own_height < LEAST_STACKED_HEIGHT {
             let per_lane = 1.0 / rows.len() as f32;
             self.sheet.add_strip(&extent, self.cells.iter().map(|cell| cell.light * per_lane));
         }
@@ -108,44 +120,49 @@ impl Painter {
     }
 
     /// Adds a lane to the blend function by function. If it is tall enough, notes its bars and paints it stacked.
-    fn add_cells(&mut self, scene: &Scene, lane: Steps, row: usize, stretches: &mut Vec<Stretch>) {
+    fn add_cells(&mut self, scene: &Scene, lane: Steps, row: usize, height: f64, stretches: &mut Vec<Stretch>) {
         let Painter { sheet, blend, tally, .. } = self;
         let (inks, all_columns, extent) = (scene.inks, sheet.x.clone(), scene.rows.extent(row..row + 1));
-        let height = scene.rows.lane_height();
         let light_of = |&(ink, share): &(Ink, f32)| inks.lights[ink.index()] * share;
         let mut stacker = Stacker::new(sheet, inks, extent);
         let first_stretch = stretches.len();
-        tally.for_each_cell(lane, &scene.columns, all_columns.clone(), inks, |columns, shares, instant| {
-            let seen = shares.iter().map(light_of).fold(Light::ZERO, |sum, light| sum + light);
-            blend.cell(columns.start).seen += seen + light_of(&(instant, INSTANT));
-            let longest;
-            let (shares, light) = match inks.mode {
-                Mode::Shares => (shares, seen),
-                Mode::Longest => {
-                    longest = shares.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(ink, _)| (ink, 1.0));
-                    (longest.as_slice(), longest.as_ref().map_or(Light::ZERO, light_of))
-                }
-            };
-            match columns.len() {
-                1 => blend.cell(columns.start).light += light,
-                _ => blend.fill(columns.clone(), light),
-            }
-            if height >= LEAST_STACKED_HEIGHT {
-                stacker.add(&columns, shares);
-            }
-            if let (&[(ink, _)], true) = (shares, height >= NAMED_BAR.1) {
-                match stretches[first_stretch..].last_mut() {
-                    Some(last) if last.ink == ink && last.columns.end == columns.start => {
-                        last.columns.end = columns.end
+        tally.for_each_cell(
+            lane,
+            &scene.columns,
+            all_columns.clone(),
+            (&inks.of_context, inks.lights.len()),
+            |columns, shares, instant| {
+                let seen = shares.iter().map(light_of).fold(Light::ZERO, |sum, light| sum + light);
+                blend.cell(columns.start).seen += seen + light_of(&(instant, INSTANT));
+                let longest;
+                let (shares, light) = match inks.mode {
+                    Mode::Shares => (shares, seen),
+                    Mode::Longest => {
+                        longest = shares.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(ink, _)| (ink, 1.0));
+                        (longest.as_slice(), longest.as_ref().map_or(Light::ZERO, light_of))
                     }
-                    // Too short for a name, and not at the tile's edge, where it might go on.
-                    Some(last) if last.columns.len() < NAMED_BAR.0 && last.columns.start > all_columns.start => {
-                        *last = Stretch { row, columns, ink };
-                    }
-                    _ => stretches.push(Stretch { row, columns, ink }),
+                };
+                match columns.len() {
+                    1 => blend.cell(columns.start).light += light,
+                    _ => blend.fill(columns.clone(), light),
                 }
-            }
-        });
+                if height >= LEAST_STACKED_HEIGHT {
+                    stacker.add(&columns, shares);
+                }
+                if let (&[(ink, _)], true) = (shares, height >= NAMED_BAR.1) {
+                    match stretches[first_stretch..].last_mut() {
+                        Some(last) if last.ink == ink && last.columns.end == columns.start => {
+                            last.columns.end = columns.end
+                        }
+                        // Too short for a name, and not at the tile's edge, where it might go on.
+                        Some(last) if last.columns.len() < NAMED_BAR.0 && last.columns.start > all_columns.start => {
+                            *last = Stretch { row, columns, ink };
+                        }
+                        _ => stretches.push(Stretch { row, columns, ink }),
+                    }
+                }
+            },
+        );
         stacker.finish();
     }
 

@@ -14,6 +14,7 @@ use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::log::Logged;
+use super::metrics::Measured;
 use super::roster::{Draft, Roster};
 use super::store::{Placement, Stored};
 use super::{Notes, Tables, TraceBuilder};
@@ -60,7 +61,7 @@ impl From<Section> for Placement {
 }
 
 /// The placements of lanes are in the order of the roster.
-type Contents = (Tables, Roster, Notes, Vec<Placement>, Vec<(SiteId, Logged<Placement>)>);
+type Contents = (Tables, Roster, Notes, Vec<Placement>, Vec<(SiteId, Logged<Placement>)>, Measured<Placement>);
 
 /// Adds to the end of an index.
 struct Appender {
@@ -104,7 +105,11 @@ impl TraceBuilder {
         for (&site, [a, b, c, d]) in self.logs.lock().iter() {
             logs.push((site, [out.place(a)?, out.place(b)?, out.place(c)?, out.place(d)?]));
         }
-        let contents = out.encode(&(&*self.tables(), &*roster, &*self.notes.lock(), lanes, logs))?;
+        let mut measured = Measured::new();
+        for (&site, [runs, values]) in self.measured.lock().iter() {
+            measured.insert(site, [out.place(runs)?, out.place(values)?]);
+        }
+        let contents = out.encode(&(&*self.tables(), &*roster, &*self.notes.lock(), lanes, logs, measured))?;
         let trailer = Trailer { contents, label: out.encode(&(out.size, label))?, magic: MAGIC };
         out.append(trailer.as_bytes())?;
         out.file.flush()?;
@@ -135,8 +140,10 @@ impl Index {
     /// Fills an empty builder, lane by lane. After an error it holds only what was sound.
     pub fn restore(&self, builder: &TraceBuilder) -> Result<(), IndexError> {
         let progress = builder.progress();
-        let (tables, mut roster, mut notes, lanes, logs): Contents = self.decode(self.trailer.contents, progress)?;
-        let columns = lanes.iter().chain(logs.iter().flat_map(|(_, columns)| columns));
+        let (tables, mut roster, mut notes, lanes, logs, measured): Contents =
+            self.decode(self.trailer.contents, progress)?;
+        let columns =
+            lanes.iter().chain(logs.iter().flat_map(|(_, columns)| columns)).chain(measured.values().flatten());
         progress.expect_bytes(columns.fold(0, |bytes, column| column.length.saturating_add(bytes)));
         let pending = |draft: &mut Draft| std::mem::replace(&mut draft.activity, Activity::Pending);
         let activities: Vec<Activity> = roster.lanes.iter_mut().map(pending).collect();
@@ -160,6 +167,9 @@ impl Index {
             .into_par_iter()
             .map(|(site, [a, b, c, d])| Ok((site, [column(a)?, column(b)?, column(c)?, column(d)?])));
         *builder.logs.lock() = logs.collect::<Result<_, IndexError>>()?;
+        let measured =
+            measured.into_par_iter().map(|(site, [runs, values])| Ok((site, [column(runs)?, column(values)?])));
+        *builder.measured.lock() = measured.collect::<Result<_, IndexError>>()?;
         builder.notes.lock().whole_run = whole_run;
         Ok(())
     }

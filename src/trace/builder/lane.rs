@@ -171,7 +171,7 @@ impl LaneBuilder<'_> {
 
     #[cold]
     fn intern(&self, function: FunctionId, kind: ContextKind) -> ContextId {
-        self.trace.tables().intern_context(Context { parent: self.innermost.context, function, kind })
+        self.trace.tables().intern_context(Context::new(self.innermost.context, function, kind))
     }
 
     #[inline(always)]

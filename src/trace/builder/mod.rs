@@ -5,6 +5,7 @@ mod index;
 mod lane;
 mod log;
 mod matching;
+mod metrics;
 mod roster;
 mod sampled;
 mod states;
@@ -49,6 +50,7 @@ pub struct TraceBuilder {
     notes: Mutex<Notes>,
     logs: Mutex<BTreeMap<SiteId, log::Logged>>,
     open_logs: AtomicUsize,
+    measured: Mutex<metrics::Measured>,
     halves: Mutex<Vec<matching::Halves>>,
     spare_caches: Mutex<Vec<CallCache>>,
 }
@@ -74,7 +76,7 @@ impl TraceBuilder {
         progress: Progress,
     ) -> Self {
         let (store, workspace) = (Store::new(scratch.clone(), lifetime), Store::new(scratch, Lifetime::Process));
-        let (tables, roster, notes, logs, open_logs, halves, spare_caches) = Default::default();
+        let (tables, roster, notes, logs, open_logs, measured, halves, spare_caches) = Default::default();
         TraceBuilder {
             format,
             recording,
@@ -86,6 +88,7 @@ impl TraceBuilder {
             notes,
             logs,
             open_logs,
+            measured,
             halves,
             spare_caches,
         }
@@ -147,7 +150,7 @@ impl TraceBuilder {
     pub fn snapshot(&self) -> Trace {
         let roster = self.roster.lock().clone();
         let expected_span = self.notes.lock().expected_span;
-        self.assemble(roster, expected_span, Events::default())
+        self.assemble(roster, expected_span)
     }
 
     /// Adds up the whole run, which nearly every use of a trace begins with.
@@ -178,7 +181,8 @@ impl TraceBuilder {
         let (counters, instant_names) =
             (std::mem::take(&mut tables.counters), std::mem::take(&mut tables.instant_names));
         drop(tables);
-        self.assemble(roster, None, Events { counters, instant_names, sites })
+        let (events, metrics) = (Arc::new(Events { counters, instant_names, sites }), Arc::new(self.take_metrics()));
+        Trace { events, metrics, ..self.assemble(roster, None) }
     }
 
     fn settle_lanes(&self) {
@@ -190,7 +194,7 @@ impl TraceBuilder {
     }
 
     /// Reads the tables after the lanes were taken, so that they hold every context that the lanes use.
-    fn assemble(&self, roster: Roster, expected_span: Option<TimeRange>, events: Events) -> Trace {
+    fn assemble(&self, roster: Roster, expected_span: Option<TimeRange>) -> Trace {
         let spans = roster.lanes.iter().filter_map(|draft| draft.span);
         let span = spans.chain(expected_span).chain(self.notes.lock().covered_span).reduce(TimeRange::hull);
         let span = span.unwrap_or_default();
@@ -206,12 +210,13 @@ impl TraceBuilder {
             functions,
             contexts,
             lanes: Arc::new(lanes),
-            events,
+            events: Arc::default(),
+            metrics: Arc::default(),
             span,
             time_unit: notes.time_unit,
             metadata: notes.metadata.iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?))).collect(),
             warnings: notes.warnings.lines(),
-            segments,
+            segments: Arc::new(segments),
             whole_run: notes.whole_run.clone(),
         }
     }

@@ -9,13 +9,13 @@ use rayon::prelude::*;
 use super::store::Stored;
 use super::{Clock, LaneBuilder, LaneSlot, TraceBuilder, activity_of};
 use crate::trace::totals::scan;
-use crate::trace::{Activity, ContextId, FunctionId, Place, Segments, Steps, Time, TimeRange};
+use crate::trace::{Activity, ContextId, FunctionId, Segments, SiteId, Steps, Time, TimeRange};
 
 /// The time axis is estimated from this many lanes until all have been checked.
 const LANES_FOR_FIRST_SPAN: usize = 64;
 
 pub struct MappedLane {
-    pub place: Place,
+    pub site: SiteId,
     pub records: Bytes,
     pub is_cut: bool,
 }
@@ -28,8 +28,7 @@ impl TraceBuilder {
         let mut roster = self.roster.lock();
         let layer = roster.layer(self.recording.layer());
         let announce = |lane: &MappedLane| {
-            let site = roster.add_site(lane.place.into());
-            let slot = roster.add_lane(site, layer);
+            let slot = roster.add_lane(lane.site, layer);
             roster.lanes[slot.0].is_cut = lane.is_cut;
             slot
         };

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
-use zerocopy::IntoBytes;
+use zerocopy::{Immutable, IntoBytes};
 
 use crate::trace::{Record, Records, Time};
 
@@ -200,23 +200,11 @@ impl<T> Default for Column<T> {
     }
 }
 
-impl<T: Record> Column<T> {
+impl<T: IntoBytes + Immutable> Column<T> {
     const GROWTH: usize = 6;
 
     pub fn of(records: Vec<T>) -> Self {
         Column { buffer: records, ..Column::default() }
-    }
-
-    #[inline(always)]
-    pub fn push_in_order(&mut self, record: T) {
-        self.last_time = record.time();
-        self.buffer.push(record);
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, record: T) {
-        self.backwards += u64::from(record.time() < self.last_time);
-        self.push_in_order(record);
     }
 
     pub fn count(&self) -> usize {
@@ -285,6 +273,20 @@ impl<T: Record> Column<T> {
             bytes: extent.mapped.slice(..extent.written),
             placement: Some(Placement { offset, length, checksum }),
         })
+    }
+}
+
+impl<T: Record> Column<T> {
+    #[inline(always)]
+    pub fn push_in_order(&mut self, record: T) {
+        self.last_time = record.time();
+        self.buffer.push(record);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, record: T) {
+        self.backwards += u64::from(record.time() < self.last_time);
+        self.push_in_order(record);
     }
 
     /// Empties the column into memory.

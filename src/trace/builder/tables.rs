@@ -5,7 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::trace::{Context, ContextId, Contexts, Counter, CounterId, CounterKind, Functions, InstantName};
+use crate::trace::{
+    Accounting, Context, ContextId, ContextKind, Contexts, Counter, CounterId, CounterKind, Functions, InstantName,
+    Metric, Spot, SpotId,
+};
 
 /// Snapshots share functions and contexts, so the first change after one copies them.
 #[derive(Default, Serialize, Deserialize)]
@@ -14,6 +17,10 @@ pub struct Tables {
     pub(super) contexts: Arc<Contexts>,
     pub(super) counters: Vec<Counter>,
     pub(super) instant_names: Vec<Arc<str>>,
+    pub(super) metrics: Vec<Metric>,
+    pub(super) accounting: Accounting,
+    #[serde(skip)]
+    known_spots: FxHashMap<Spot, SpotId>,
     #[serde(skip)]
     known_contexts: FxHashMap<Context, ContextId>,
     #[serde(skip)]
@@ -34,6 +41,19 @@ impl Tables {
     /// The one id for this parent and function.
     pub fn intern_context(&mut self, context: Context) -> ContextId {
         *self.known_contexts.entry(context).or_insert_with(|| Arc::make_mut(&mut self.contexts).push(context))
+    }
+
+    /// A loop or line in the frame that `parent` is in.
+    pub fn inside(&mut self, parent: ContextId, spot: Option<Spot>) -> Context {
+        let push = |spot: &Spot| Arc::make_mut(&mut self.contexts).push_spot(spot.clone());
+        let spot = spot.map(|spot| *self.known_spots.entry(spot).or_insert_with_key(push));
+        Context { parent, function: self.contexts.get(parent).function, kind: ContextKind::Inside, spot }
+    }
+
+    /// `parent` itself if that is in no frame.
+    pub fn intern_spot(&mut self, parent: ContextId, spot: Spot) -> ContextId {
+        let context = self.inside(parent, Some(spot));
+        if context.function.is_real() { self.intern_context(context) } else { parent }
     }
 
     /// `unit` may be empty. Of definitions that disagree the greatest wins, whatever the order of loading.

@@ -41,6 +41,10 @@ fn a_highlight_follows_its_function_to_other_levels_or_ends() {
     window.click("group");
     window.click("user: ");
     window.press(Modifiers::NONE, Key::L);
+    window.expect("Highlighting user");
+    window.click("g: ");
+    window.open_menu(window.at_row("g: "));
+    window.click("Hide its frames");
     assert!(!window.has("Highlighting"));
 }
 

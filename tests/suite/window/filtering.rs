@@ -1,8 +1,7 @@
 //! The filter dialog, and the mini-map under a filter.
 
 use egui::{Key, Modifiers, PointerButton, vec2};
-use traceloom::cli::ScopeArgs;
-use traceloom::engine::Source;
+use traceloom::saved_view::SavedView;
 
 use super::{WHOLE_SAMPLE, Window};
 use crate::program::*;
@@ -39,8 +38,8 @@ fn a_wrong_or_void_filter_is_explained_and_not_applied() {
     window.click("Cancel");
     window.expect(WHOLE_SAMPLE);
 
-    let scope = ScopeArgs { lanes: Some("kind=gpu".into()), time: "2s..3s".parse().ok(), ..ScopeArgs::default() };
-    let mut window = Window::start(&sandbox, Source::Sample, scope, 1.0);
+    let view = SavedView { lanes: "kind=gpu".into(), time: "2s..3s".parse().ok(), ..SavedView::default() };
+    let mut window = Window::start(&sandbox, view, 1.0);
     window.expect("`kind=gpu` was not applied");
     window.expect_scope(2.0, 3.0, "64 lanes in ranks 0-15");
     window.click("File");

@@ -2,9 +2,12 @@
 
 mod colours;
 mod filtering;
+mod finding;
+mod keeping;
 mod layers;
 mod navigating;
 mod opening;
+mod panes;
 
 use std::time::{Duration, Instant};
 
@@ -12,21 +15,25 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use traceloom::app::App;
-use traceloom::cli::ScopeArgs;
-use traceloom::engine::{Cache, Source};
+use traceloom::engine::Cache;
+use traceloom::saved_view::SavedView;
 use traceloom::settings::SettingsFile;
 
 use crate::program::*;
 
 const WHOLE_SAMPLE: &str = "0 s to 9.41 s, 64 lanes in ranks 0-15";
 
+fn view_of(sandbox: &Sandbox) -> SavedView {
+    SavedView { trace: Some(sandbox.trace()), ..SavedView::default() }
+}
+
 struct Window(Harness<'static, Option<App>>);
 
 impl Window {
-    fn start(sandbox: &Sandbox, source: Source, scope: ScopeArgs, scale: f32) -> Window {
+    fn start(sandbox: &Sandbox, view: SavedView, scale: f32) -> Window {
         let (cache, settings) = (Cache::at(sandbox.path("cache")), SettingsFile::in_folder(&sandbox.path("data")));
         let frame = move |ui: &mut egui::Ui, app: &mut Option<App>| {
-            let new = || App::new(ui.ctx(), source.clone(), None, scope.clone(), cache.clone(), Some(settings.clone()));
+            let new = || App::new(ui.ctx(), view.clone(), cache.clone(), Some(settings.clone()));
             app.get_or_insert_with(new).ui(ui);
         };
         let builder =
@@ -37,11 +44,11 @@ impl Window {
     }
 
     fn sample(sandbox: &Sandbox) -> Window {
-        Window::start(sandbox, Source::Sample, ScopeArgs::default(), 1.0)
+        Window::start(sandbox, SavedView::default(), 1.0)
     }
 
     fn open(sandbox: &Sandbox) -> Window {
-        Window::start(sandbox, Source::Path(sandbox.trace()), ScopeArgs::default(), 1.0)
+        Window::start(sandbox, view_of(sandbox), 1.0)
     }
 
     /// Runs frames until the engine has had nothing to do for several in a row.
@@ -83,12 +90,38 @@ impl Window {
         self.settle();
     }
 
-    fn fill(&mut self, field: &str, text: &str) {
+    fn focus(&mut self, field: &str) {
         self.0.get_by_role_and_label(Role::TextInput, field).focus();
         self.settle();
+    }
+
+    fn type_text(&mut self, text: &str) {
+        self.0.event(Event::Paste(text.to_owned()));
+        self.settle();
+    }
+
+    /// At its end.
+    fn type_in(&mut self, field: &str, text: &str) {
+        self.focus(field);
+        self.press(Modifiers::NONE, Key::End);
+        self.type_text(text);
+    }
+
+    fn fill(&mut self, field: &str, text: &str) {
+        self.focus(field);
         self.press(Modifiers::COMMAND, Key::A);
         self.0.event(Event::Text(text.to_owned()));
         self.settle();
+    }
+
+    /// What a click on `label` puts on the clipboard.
+    fn copied_by(&mut self, label: &str) -> String {
+        self.0.get_by_label(label).click();
+        self.0.step();
+        let copied = |command: &egui::OutputCommand| {
+            if let egui::OutputCommand::CopyText(text) = command { Some(text.clone()) } else { None }
+        };
+        self.0.output().platform_output.commands.iter().find_map(copied).unwrap()
     }
 
     fn value(&self, field: &str) -> String {
@@ -110,14 +143,50 @@ impl Window {
         self.settle();
     }
 
+    /// In the middle of the first row whose label begins so.
+    fn at_row(&self, start: &str) -> Pos2 {
+        self.at(&self.texts().into_iter().find(|text| text.starts_with(start)).unwrap(), [0.5; 2])
+    }
+
+    fn click_in(&mut self, label: &str, part: [f32; 2]) {
+        self.drag_in(label, part, part);
+    }
+
+    fn open_menu(&mut self, at: Pos2) {
+        self.hover(at);
+        self.drag(PointerButton::Secondary, at, at);
+    }
+
+    fn double_click(&mut self, pos: Pos2) {
+        // Long after any earlier click.
+        self.0.run_steps(60);
+        self.hover(pos);
+        for pressed in [true, false, true, false] {
+            self.0.event(Event::PointerButton {
+                pos,
+                button: PointerButton::Primary,
+                pressed,
+                modifiers: Modifiers::NONE,
+            });
+            self.0.step();
+        }
+        self.settle();
+    }
+
     fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
-        let event = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
+        self.drag_with(Modifiers::NONE, button, from, to);
+    }
+
+    fn drag_with(&mut self, modifiers: Modifiers, button: PointerButton, from: Pos2, to: Pos2) {
+        let event = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers };
         for event in [
+            Event::ModifiersChanged(modifiers),
             Event::PointerMoved(from),
             event(from, true),
             Event::PointerMoved(from.lerp(to, 0.5)),
             Event::PointerMoved(to),
             event(to, false),
+            Event::ModifiersChanged(Modifiers::NONE),
         ] {
             self.0.event(event);
             self.0.step();

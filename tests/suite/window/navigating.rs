@@ -1,10 +1,8 @@
 //! Zooming, panning, hovering and picking.
 
 use egui::{Event, Key, Modifiers, PointerButton, vec2};
-use traceloom::cli::ScopeArgs;
-use traceloom::engine::Source;
 
-use super::{WHOLE_SAMPLE, Window};
+use super::{WHOLE_SAMPLE, Window, view_of};
 use crate::program::*;
 
 #[test]
@@ -65,7 +63,7 @@ fn hover_and_click_pick_the_same_place_at_every_display_scale() {
         (1, 0, "0 +main, 50 +solve, 50 +MPI_Wait(), 52 -MPI_Wait(), 60 -solve, 100 -main"),
     ]);
     for scale in [1.0, 1.5, 2.0] {
-        let mut window = Window::start(&sandbox, Source::Path(sandbox.trace()), ScopeArgs::default(), scale);
+        let mut window = Window::start(&sandbox, view_of(&sandbox), scale);
         let spot = window.at("Timeline", [0.51, 0.52]);
         window.hover(spot);
         window.expect("Rank 1 at 5");

@@ -15,6 +15,17 @@ pub struct View {
     pub rows: Window,
     pub filter: LaneFilter,
     pub level: Level,
+    pub is_folded: bool,
+    /// Globs for the functions whose frames are hidden.
+    pub hidden: Vec<String>,
+}
+
+impl View {
+    pub fn show(&mut self, filter: LaneFilter) {
+        if filter != self.filter {
+            (self.filter, self.rows) = (filter, Window::All);
+        }
+    }
 }
 
 /// A part of one axis. It is shown in whole nanoseconds or lanes, but keeps fractions so that small steps add up.
@@ -66,6 +77,19 @@ impl Axis {
 
     pub fn window(&self, range: Range<u64>) -> Window {
         self.fit(fixed(range.start), fixed(range.end) - fixed(range.start))
+    }
+
+    pub fn centred(&self, range: Range<u64>, length: u64) -> Window {
+        let length = fixed(length.max(self.least));
+        self.fit((fixed(range.start) + fixed(range.end) - length) / 2, length)
+    }
+
+    /// `window` if `range` is in it, and else one as long that has it in the middle, or its start if it is longer.
+    pub fn reaching(&self, window: Window, range: Range<u64>) -> Window {
+        let now = self.range(window);
+        let (length, end) =
+            (now.end - now.start, range.end.min(range.start.saturating_add((now.end - now.start).div_ceil(2))));
+        if now.contains(&range.start) && end <= now.end { window } else { self.centred(range.start..end, length) }
     }
 
     /// The length is rounded on its own, so that panning never changes it.

@@ -1,6 +1,4 @@
-//! Names and counts, made short enough to read.
-
-use crate::query::Glob;
+//! Names of functions, made short enough to read.
 
 /// No label is wider than this many characters.
 const LONGEST: usize = 160;
@@ -15,11 +13,6 @@ pub fn short_name(name: &str) -> String {
     let ellipsis = if skipped > 0 { "…" } else { "" };
     let printable = short.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
     prefix.chars().chain(ellipsis.chars()).chain(printable).collect()
-}
-
-/// People write a pattern for the name that they see as readily as for the full one.
-pub(super) fn matches_name(glob: &Glob, name: &str) -> bool {
-    glob.matches(name) || name.contains(['(', '<', '[']) && glob.matches(&short_name(name))
 }
 
 /// `None` if the brackets do not pair up.
@@ -61,25 +54,6 @@ fn without_lists(name: &str) -> Option<String> {
     let own_name = short.split_once(' ').filter(|(first, _)| had_parameters && is_type(first)).map(|(_, own)| own);
     (depth == 0)
         .then(|| own_name.map_or(short.as_str(), |own| own.trim_start_matches(['*', '&'])).replace("::::", "::"))
-}
-
-/// `1 lane` or `131,072 lanes`.
-pub fn count_of(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
-}
-
-/// `16 of 131,072`.
-pub fn part_of(part: usize, whole: usize) -> String {
-    format!("{} of {}", indicatif::HumanCount(part as u64), indicatif::HumanCount(whole as u64))
-}
-
-/// Never rounds a part to nothing or to everything.
-pub fn percent(share: f64) -> String {
-    match share {
-        _ if 0.0 < share && share < 0.0005 => "<0.1%".to_owned(),
-        0.9995..1.0 => ">99.9%".to_owned(),
-        _ => format!("{:.1}%", share * 100.0),
-    }
 }
 
 #[test]

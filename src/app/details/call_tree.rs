@@ -1,0 +1,164 @@
+//! The call tree in its three views, with the source of the chosen row beside it.
+
+use std::sync::Arc;
+
+use egui::{Align, Button, Frame, Layout, Margin, Panel, Ui};
+
+use super::cost_table::{CostTable, Touch, place_of};
+use super::source::SourcePane;
+use super::{Desk, Tab};
+use crate::app::action::Dialog;
+use crate::app::function_menu;
+use crate::engine::{Table, TableRequest, TableRow};
+use crate::query::tree::{RowId, RowKind, Shape, TreeView, Unfolding};
+use crate::render::short_name;
+
+const VIEWS: [(TreeView, &str, &str); 3] = [
+    (TreeView::TopDown, "Top-down", "From the outermost frames to what they call"),
+    (TreeView::Callers, "Callers", "Each function, and under it who calls it"),
+    (TreeView::Flat, "Flat", "By module, file and function"),
+];
+
+/// Each view keeps its own.
+#[derive(Default)]
+struct Branches {
+    unfolding: Unfolding,
+    /// The rows that were zoomed into, one after the other.
+    zooms: Vec<(RowId, Arc<str>)>,
+}
+
+pub struct CallTree {
+    pub table: CostTable,
+    view: usize,
+    branches: [Branches; 3],
+    shows_lines: bool,
+    shows_source: bool,
+}
+
+impl Default for CallTree {
+    /// A tree that is all folded says nothing, so it opens on its hot path.
+    fn default() -> Self {
+        let mut branches: [Branches; 3] = Default::default();
+        branches[0].unfolding.hot_path = Some(RowId::ROOT);
+        CallTree { table: CostTable::default(), view: 0, branches, shows_lines: false, shows_source: false }
+    }
+}
+
+impl Branches {
+    fn zoom(&mut self, TableRow { row, .. }: &TableRow) {
+        self.unfolding.rows.insert(row.id);
+        self.zooms.extend((self.root() != Some(row.id)).then(|| (row.id, row.name.clone())));
+    }
+
+    fn root(&self) -> Option<RowId> {
+        self.zooms.last().map(|(row, _)| *row)
+    }
+}
+
+impl CallTree {
+    pub fn receive(&mut self, request: &TableRequest, table: Table) {
+        let unfolding = &mut self.branches[self.view].unfolding;
+        if request.shape.view == VIEWS[self.view].0
+            && request.shape.unfolding == *unfolding
+            && unfolding.hot_path.take().is_some()
+        {
+            unfolding.rows.extend(&table.hot_path);
+            (self.table.selected, self.table.reveal) = table.hot_end.unzip();
+        }
+        self.table.receive(request, table);
+    }
+
+    fn shape(&self) -> Shape {
+        let branches = &self.branches[self.view];
+        Shape {
+            view: VIEWS[self.view].0,
+            is_lexical: self.shows_lines,
+            unfolding: branches.unfolding.clone(),
+            root: branches.root(),
+            ..Shape::default()
+        }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, source: &mut SourcePane, desk: &mut Desk) {
+        ui.horizontal(|ui| self.controls_ui(ui, desk));
+        if self.shows_source {
+            let width = ui.available_width();
+            let aside = Panel::right("tree source").frame(Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO }));
+            aside.default_size(width * 0.4).size_range(width * 0.15..=width * 0.8).show(ui, |ui| source.ui(ui, desk));
+        }
+        let (shape, branches) = (self.shape(), &mut self.branches[self.view]);
+        let touched = self.table.ui(ui, shape, desk, |ui, row, desk| {
+            if row.row.is_unfolded.is_some() {
+                if ui.button("Unfold its hot path").clicked() {
+                    branches.unfolding.hot_path = Some(row.row.id);
+                }
+                if ui.button("Zoom into it").clicked() {
+                    branches.zoom(row);
+                }
+            }
+            match row.row.kind {
+                RowKind::Function => function_menu::ui(ui, place_of(row), desk.sight, desk.actions),
+                _ if ui.button("Copy the full name").clicked() => ui.copy_text(row.row.name.to_string()),
+                _ => {}
+            }
+        });
+        if let Some((row, Touch::Toggled)) = touched
+            && !branches.unfolding.rows.remove(&row.row.id)
+        {
+            branches.unfolding.rows.insert(row.row.id);
+        }
+    }
+
+    fn controls_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for (view, (_, name, about)) in VIEWS.into_iter().enumerate() {
+            if ui.selectable_value(&mut self.view, view, name).on_hover_text(about).changed() {
+                (self.table.selected, self.table.reveal) = (None, Some(0));
+            }
+        }
+        ui.separator();
+        let (branches, selected) = (
+            &mut self.branches[self.view],
+            self.table.rows().iter().find(|row| Some(row.row.id) == self.table.selected),
+        );
+        if ui
+            .button("Hot path")
+            .on_hover_text("Unfold, from the chosen row, for as long as one child has half of the cost")
+            .clicked()
+        {
+            branches.unfolding.hot_path = selected.map(|row| row.row.id).or(branches.root()).or(Some(RowId::ROOT));
+        }
+        let inner = selected.filter(|row| row.row.is_unfolded.is_some() && branches.root() != Some(row.row.id));
+        if ui
+            .add_enabled(inner.is_some(), Button::new("Zoom in"))
+            .on_hover_text("Show only the chosen row and what is under it")
+            .clicked()
+        {
+            inner.into_iter().for_each(|row| branches.zoom(row));
+        }
+        if let Some((_, name)) = branches.zooms.last()
+            && ui.button("Zoom out").on_hover_text(format!("Out of {}", short_name(name))).clicked()
+        {
+            branches.zooms.pop();
+        }
+        if ui.button("Fold all").clicked() {
+            (*branches, self.table.selected) = (Branches::default(), None);
+        }
+        if desk.sight.document.overview.has_lines && ui.checkbox(&mut self.shows_lines, "Loops and lines").changed() {
+            // Other rows lie between the frames now.
+            self.branches = CallTree::default().branches;
+        }
+        if Tab::Source.suits(desk.sight) {
+            ui.checkbox(&mut self.shows_source, "With source");
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let (sight, unfolding) = (desk.sight, Unfolding { depth: u32::MAX, ..Unfolding::default() });
+            CostTable::buttons_ui(ui, "tree", || self.table.request(Shape { unfolding, ..self.shape() }, sight), desk);
+            if ui.available_width() > 100.0
+                && ui.button("Hide frames…").on_hover_text("Count some functions as part of their callers").clicked()
+            {
+                desk.actions.push(Dialog::Hide.into());
+            }
+        });
+    }
+}

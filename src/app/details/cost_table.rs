@@ -1,0 +1,288 @@
+//! What the function table and the call tree share: columns of costs, sorting, paging, and their export.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use egui::{Rect, Response, Sense, Ui, WidgetInfo, pos2, vec2};
+
+use super::grid::{Grid, Heading};
+use super::{Desk, fade_unless};
+use crate::app::action::{Dialog, Edit};
+use crate::app::document::{Place, Sight};
+use crate::app::look::colour;
+use crate::app::save_dialog::Export;
+use crate::app::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, paint_triangle, why_empty};
+use crate::cli::{self, Cell};
+use crate::engine::{Request, Table, TableRequest, TableRow, Topic, describe_metric_scope};
+use crate::query::tree::{Aspect, Column, Measure, RowId, RowKind, Shape, Sort, TreeView, Value};
+use crate::render::{Align, Surface, brief, percent};
+
+/// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
+const PAGE: usize = 200;
+const INDENT: f32 = 12.0;
+
+#[derive(Default)]
+pub struct CostTable {
+    answered: Option<(TableRequest, Table)>,
+    /// `None` until the user has chosen.
+    sort: Option<Sort>,
+    visible: Range<usize>,
+    pub selected: Option<RowId>,
+    pub reveal: Option<usize>,
+}
+
+/// What the user did with a row.
+pub enum Touch {
+    Chose,
+    Toggled,
+}
+
+fn heading(column: &Column, is_grouped: bool) -> Heading {
+    let (title, about, width) = match column.aspect {
+        Aspect::Inclusive => ("Inclusive", "With all that it calls. Recursion counts once", 70.0),
+        Aspect::Exclusive => ("Exclusive", "Without what it calls", 70.0),
+        Aspect::InclusiveShare | Aspect::ExclusiveShare if column.measure == Measure::Time => {
+            ("%", "Of the time of all lanes in the scope", 54.0)
+        }
+        Aspect::InclusiveShare | Aspect::ExclusiveShare => ("%", "Of the value for all functions together", 54.0),
+        Aspect::Calls => ("Calls", "Those that begin in the scope", 66.0),
+        Aspect::Samples => ("Samples", "Those in which it is the innermost frame", 66.0),
+        Aspect::Min => ("Min", "The least exclusive value of any lane, counting those that never run it", 58.0),
+        Aspect::Mean => ("Mean", "The exclusive value per lane", 58.0),
+        Aspect::Max => ("Max", "The greatest exclusive value of any lane", 58.0),
+        Aspect::Deviation => ("Std dev", "The standard deviation of the exclusive value over the lanes", 60.0),
+    };
+    Heading { group: is_grouped.then(|| column.measure.name().to_owned()), title, about, width }
+}
+
+fn columns(view: TreeView, sight: &Sight) -> Vec<Column> {
+    use Aspect::*;
+    let count = if sight.document.overview.events.is_some() { Calls } else { Samples };
+    let of_measure = |measure: Measure| {
+        let amounts = match view {
+            TreeView::Functions => [Exclusive, ExclusiveShare, Inclusive, InclusiveShare],
+            _ => [Inclusive, InclusiveShare, Exclusive, ExclusiveShare],
+        };
+        let has_spread = view == TreeView::Functions && !matches!(measure, Measure::Derived(_));
+        let aspects = amounts
+            .into_iter()
+            .chain((measure == Measure::Time).then_some(count))
+            .chain(Aspect::SPREAD.into_iter().filter(move |_| has_spread));
+        aspects.map(move |aspect| Column { measure: measure.clone(), aspect })
+    };
+    sight.document.measures().into_iter().flat_map(of_measure).collect()
+}
+
+fn text_of(value: Value) -> String {
+    match value {
+        Value::Time(time) => time.to_string(),
+        Value::Count(count @ ..10_000_000) => indicatif::HumanCount(count).to_string(),
+        Value::Count(count) => brief(count as f64),
+        Value::Number(number) => brief(number),
+        Value::Share(share) if share.abs() >= 10.0 => format!("{}×", brief(share)),
+        Value::Share(share) => percent(share),
+        Value::Missing => String::new(),
+    }
+}
+
+impl CostTable {
+    pub fn receive(&mut self, request: &TableRequest, table: Table) {
+        self.answered = Some((request.clone(), table));
+    }
+
+    pub fn describe(&self, sight: &Sight) -> String {
+        let metric_scope = self.answered.as_ref().and_then(|(_, table)| table.metric_scope);
+        metric_scope.map_or_else(|| sight.describe_scope(), describe_metric_scope)
+    }
+
+    /// Of those that have come.
+    pub fn rows(&self) -> &[TableRow] {
+        self.answered.as_ref().map_or(&[], |(_, table)| &table.rows)
+    }
+
+    /// The measure that it is sorted by.
+    pub fn leading_measure(&self) -> Option<&Measure> {
+        let (request, _) = self.answered.as_ref()?;
+        request.shape.sort.column.as_ref().or(request.columns.first()).map(|column| &column.measure)
+    }
+
+    pub fn request(&self, shape: Shape, sight: &Sight) -> TableRequest {
+        let (columns, first) = (columns(shape.view, sight), (self.visible.start / PAGE).saturating_sub(1) * PAGE);
+        let chosen =
+            self.sort.clone().filter(|sort| sort.column.as_ref().is_none_or(|column| columns.contains(column)));
+        let sort = chosen.unwrap_or_else(|| Sort { column: columns.first().cloned(), reversed: false });
+        TableRequest {
+            region: sight.scope(),
+            style: Some(sight.style.clone()),
+            columns,
+            shape: Shape { sort, ..shape },
+            rows: first..first + 3 * PAGE,
+        }
+    }
+
+    /// The two buttons that every such table has.
+    pub fn buttons_ui(ui: &mut Ui, word: &'static str, whole: impl FnOnce() -> TableRequest, desk: &mut Desk) {
+        if ui.button("Export…").on_hover_text("Save all rows as CSV").clicked() {
+            let request = TableRequest { style: None, rows: 0..usize::MAX, ..whole() };
+            desk.actions.push(Dialog::Save(Export::Table(word, Box::new(Request::Table(request)))).into());
+        }
+        let count = desk.sight.document.overview.metrics.len();
+        let name = if count > 0 { format!("Metrics ({count})…") } else { "Metrics…".to_owned() };
+        if ui.button(name).on_hover_text("Choose the columns, or derive one by a formula").clicked() {
+            desk.actions.push(Dialog::Metrics.into());
+        }
+    }
+
+    /// `menu` fills a row's menu.
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        shape: Shape,
+        desk: &mut Desk,
+        mut menu: impl FnMut(&mut Ui, &TableRow, &mut Desk),
+    ) -> Option<(TableRow, Touch)> {
+        let (wanted, mut touched) = (self.request(shape, desk.sight), None);
+        let shown = self.answered.as_ref().filter(|(request, _)| request.shape.view == wanted.shape.view);
+        let is_current =
+            shown.is_some_and(|(request, _)| request.region == wanted.region && request.columns == wanted.columns);
+        desk.ask(Topic::Detail, Request::Table(wanted), is_current);
+        let Some((request, table)) = shown else {
+            why_empty(ui, "Counting…");
+            return None;
+        };
+        if table.count == 0 {
+            why_empty(
+                ui,
+                if request.shape.name_part.trim().is_empty() {
+                    "Nothing of this is in the scope."
+                } else {
+                    "No function in the scope has that in its name."
+                },
+            );
+            return None;
+        }
+        let is_grouped = request.columns.iter().any(|column| column.measure != Measure::Time);
+        let headings: Vec<Heading> = request.columns.iter().map(|column| heading(column, is_grouped)).collect();
+        let sorted = request.columns.iter().position(|column| Some(column) == request.shape.sort.column.as_ref());
+        let (order, reveal, colours) = ((sorted, request.shape.sort.reversed), self.reveal.take(), &desk.sight.colours);
+        let grid = Grid { name_title: "Name", headings: &headings, order, rows: table.count, reveal, colours };
+        let at = |position: usize| table.rows.get(position.checked_sub(table.first)?);
+        // Deep in a tree, the indentation that all visible rows share would leave no room for their names.
+        let least_depth = self.visible.clone().filter_map(at).map(|row| row.row.depth).min().unwrap_or(0);
+        let is_tree = request.shape.view != TreeView::Functions;
+        let shown = ui.scope(|ui| {
+            fade_unless(ui, is_current);
+            grid.show(ui, |ui, screen, position| {
+                let Some(row) = at(position) else { return ui.add_space(ROW_HEIGHT) };
+                let depth = is_tree.then(|| row.row.depth.saturating_sub(least_depth.saturating_sub(1)));
+                let (response, touch) = row_ui(ui, screen, &grid, row, depth, self.selected == Some(row.row.id));
+                response.context_menu(|ui| menu(ui, row, desk));
+                touched = touch.map(|touch| (row.clone(), touch)).or(touched.take());
+            })
+        });
+        if shown.inner.order != order {
+            let (column, reversed) = shown.inner.order;
+            self.sort = Some(Sort { column: column.map(|column| request.columns[column].clone()), reversed });
+        }
+        if std::mem::replace(&mut self.visible, shown.inner.visible) != self.visible {
+            ui.request_repaint();
+        }
+        if let Some((row, Touch::Chose)) = &touched {
+            self.selected = Some(row.row.id);
+            desk.actions.push(Edit::ShowSource(place_of(row)).into());
+        }
+        touched
+    }
+}
+
+pub fn place_of(TableRow { row, .. }: &TableRow) -> Place {
+    Place { name: row.name.clone(), source: row.source.clone().or(row.call_site.clone()) }
+}
+
+/// `depth` is `None` outside a tree.
+fn row_ui(
+    ui: &mut Ui,
+    screen: &mut Screen,
+    grid: &Grid,
+    entry: &TableRow,
+    depth: Option<u32>,
+    is_selected: bool,
+) -> (Response, Option<Touch>) {
+    let (row, colours) = (&entry.row, grid.colours);
+    let texts: Vec<String> = row.values.iter().copied().map(text_of).collect();
+    let response = list_row(ui, &format!("{} | {}", row.name, texts.join(" | ")), is_selected);
+    let ((name, cells), y) = (grid.cells(response.rect), response.rect.center().y);
+    for ((cell, text), value) in cells.zip(&texts).zip(&row.values) {
+        if let Value::Share(share) = value {
+            grid.paint_share(ui, cell, *share);
+        }
+        grid.paint_number(screen, cell, text, value.size() == 0.0);
+    }
+    let mut left =
+        name.left() + 4.0 + depth.map_or(0.0, |depth| (depth as f32 * INDENT).min(name.width() - 130.0) + 14.0);
+    let mut touch =
+        if response.double_clicked() { Some(Touch::Toggled) } else { response.clicked().then_some(Touch::Chose) };
+    if let Some(is_unfolded) = row.is_unfolded {
+        let handle = ui.interact(
+            Rect::from_center_size(pos2(left - 9.0, y), vec2(18.0, ROW_HEIGHT)),
+            response.id.with(row.id),
+            Sense::click(),
+        );
+        let word = if is_unfolded { "Fold" } else { "Unfold" };
+        handle.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("{word} {}", row.name)));
+        let ink = if handle.hovered() { colours.accent } else { colours.faint_text };
+        paint_triangle(
+            ui.painter(),
+            handle.rect.center(),
+            if is_unfolded { vec2(0.0, 1.0) } else { vec2(1.0, 0.0) },
+            ink,
+        );
+        touch = handle.clicked().then_some(Touch::Toggled).or(touch);
+    }
+    if row.kind == RowKind::Function {
+        paint_swatch(ui, pos2(left + SWATCH / 2.0, y), entry.colour);
+        left += SWATCH + 6.0;
+    }
+    if entry.is_highlighted {
+        let marker = Rect::from_x_y_ranges(left - 3.0..=name.right(), y - 8.0..=y + 8.0);
+        ui.painter().rect_filled(marker, 3.0, colour(colours.accent).gamma_multiply(0.22));
+    }
+    let site = row.call_site.as_ref().map(|site| format!("line {}", site.line)).unwrap_or_default();
+    screen.text([name.right() - 2.0, y], Align::Right, &site, 11.0, colours.faint_text);
+    let right = name.right() - 4.0 - screen.text_width(&site, 11.0);
+    match row.kind {
+        RowKind::Function => screen.name(&row.name, left, right, y, colours.text),
+        RowKind::Module | RowKind::File => {
+            screen.name(row.name.rsplit('/').next().unwrap_or_default(), left, right, y, colours.text)
+        }
+        RowKind::Loop | RowKind::Line => screen.name(&row.name, left, right, y, colours.faint_text),
+    }
+    let called = row.call_site.as_ref().map(|site| format!(", called at {site}")).unwrap_or_default();
+    offer_name(
+        &response,
+        &row.name,
+        &format!("{}{called}", entry.group.as_deref().unwrap_or_default()),
+        row.source.as_ref(),
+    );
+    (response, touch)
+}
+
+/// As CSV. Times are in nanoseconds, and shares from 0 to 1.
+pub fn write_table(request: &TableRequest, table: &Table, out: impl Write) -> io::Result<()> {
+    let name = |column: &Column| {
+        if column.measure == Measure::Time {
+            column.key()
+        } else {
+            format!("{} {}", column.measure.name(), column.key())
+        }
+    };
+    let names: Vec<String> = request.columns.iter().map(name).collect();
+    let columns: Vec<&str> =
+        ["function", "group", "depth"].into_iter().chain(names.iter().map(String::as_str)).collect();
+    let cells = |TableRow { row, group, .. }: &TableRow| {
+        let about =
+            [Cell::text(&row.name), group.as_ref().map_or(Cell::Missing, Cell::text), Cell::count(Some(row.depth))];
+        about.into_iter().chain(row.values.iter().copied().map(Cell::from)).collect()
+    };
+    cli::Table { caption: None, columns: &columns, rows: &table.rows, cells: &cells }.write_csv(out)
+}

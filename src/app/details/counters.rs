@@ -1,0 +1,187 @@
+//! The Counters pane: counters and user events as plots, as a heat map, or as a table.
+
+use std::sync::Arc;
+
+use egui::{Align, Context, Layout, ScrollArea, TextEdit, Ui, WidgetInfo};
+
+use super::counter_plots::CounterPlots;
+use super::grid::{Grid, Heading, Order};
+use super::{Answered, Desk, fade_unless};
+use crate::app::action::Dialog;
+use crate::app::save_dialog::Export;
+use crate::app::widgets::{ROW_HEIGHT, TEXT_SIZE, list_row, offer_name, toggled_popup, why_empty};
+use crate::engine::{Answer, Request, Topic};
+use crate::query::CounterSummary;
+use crate::render::{self, Surface, count_of, fit_text, readable};
+
+/// More would leave no height for any.
+const MOST_PLOTS: usize = 4;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Form {
+    #[default]
+    Plots,
+    HeatMap,
+    Table,
+}
+
+#[derive(Default)]
+pub struct CountersPane {
+    form: Form,
+    /// The latest last. It is the heat map's.
+    chosen: Vec<Arc<str>>,
+    name_part: String,
+    table: Answered<Vec<CounterSummary>>,
+    order: Order,
+    plots: CounterPlots,
+}
+
+fn numbers(row: &CounterSummary) -> [f64; 5] {
+    [row.count as f64, row.min, row.max, row.mean, row.stddev]
+}
+
+impl CountersPane {
+    pub fn is_on_axis(&self) -> bool {
+        self.form != Form::Table
+    }
+
+    pub fn receive(&mut self, context: &Context, request: Arc<Request>, answer: Answer) {
+        let Answer::Counters(rows) = answer else { return self.plots.receive(context, request, answer) };
+        if self.chosen.is_empty() {
+            // One that has something to show.
+            self.chosen
+                .extend(rows.iter().rev().max_by_key(|row| (row.min < row.max, row.count)).map(|row| row.name.clone()));
+        }
+        self.table = Some((request, rows));
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        let ((column, is_reversed), Some((_, rows))) = (self.order, &mut self.table) else { return };
+        rows.sort_by(|a, b| {
+            let order = column
+                .map_or(std::cmp::Ordering::Equal, |column| numbers(b)[column].total_cmp(&numbers(a)[column]))
+                .then(a.name.cmp(&b.name));
+            if is_reversed { order.reverse() } else { order }
+        });
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        ui.horizontal(|ui| self.controls_ui(ui, desk));
+        let request = Request::Counters(desk.sight.scope());
+        let is_current = self.table.as_ref().is_some_and(|(asked, _)| **asked == request);
+        if self.form == Form::Table || self.chosen.is_empty() {
+            desk.ask(Topic::Aside, request, is_current);
+        }
+        match (self.form, self.chosen.last()) {
+            (Form::Table, _) => self.table_ui(ui, is_current, desk),
+            (_, None) => why_empty(ui, if is_current { "No counter has a value in this scope." } else { "Counting…" }),
+            (Form::Plots, Some(_)) => self.plots.series_ui(ui, &self.chosen, desk),
+            (Form::HeatMap, Some(counter)) => self.plots.heat_map_ui(ui, counter, desk),
+        }
+    }
+
+    fn controls_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        ui.add_space(8.0);
+        for (form, name, about) in [
+            (Form::Plots, "Plots", "The minimum, mean and maximum in each pixel, over the lanes in view"),
+            (Form::HeatMap, "Heat map", "The mean in each pixel, lane by lane"),
+            (Form::Table, "Table", "Count, extremes, mean and deviation of the values as they were recorded"),
+        ] {
+            ui.selectable_value(&mut self.form, form, name).on_hover_text(about);
+        }
+        ui.separator();
+        if self.form == Form::Table {
+            if ui
+                .with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Export…"))
+                .inner
+                .on_hover_text("Save all rows as CSV")
+                .clicked()
+            {
+                desk.actions.push(
+                    Dialog::Save(Export::Table("counters", Box::new(Request::Counters(desk.sight.scope())))).into(),
+                );
+            }
+            return;
+        }
+        let button =
+            ui.button(format!("Choose among {}…", count_of(desk.sight.document.overview.counters.len(), "counter")));
+        toggled_popup(&button).width(420.0).show(|ui| self.choice_ui(ui, desk));
+        if self.form == Form::HeatMap {
+            self.plots.heat_legend_ui(ui, desk);
+        }
+    }
+
+    fn choice_ui(&mut self, ui: &mut Ui, desk: &Desk) {
+        let field =
+            ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Find a counter").desired_width(f32::INFINITY));
+        field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Find a counter"));
+        let (part, all) = (self.name_part.trim().to_lowercase(), desk.sight.document.overview.counters.iter());
+        let names: Vec<&Arc<str>> = all
+            .map(|counter| &counter.name)
+            .filter(|name| part.is_empty() || name.to_lowercase().contains(&part))
+            .collect();
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+        ScrollArea::vertical().max_height(300.0).show_rows(
+            ui,
+            ui.spacing().interact_size.y,
+            names.len(),
+            |ui, visible| {
+                for &name in &names[visible] {
+                    let mut is_chosen = if self.form == Form::Plots {
+                        self.chosen.contains(name)
+                    } else {
+                        self.chosen.last() == Some(name)
+                    };
+                    if ui.checkbox(&mut is_chosen, &**name).changed() && (is_chosen || self.chosen.len() > 1) {
+                        self.chosen.retain(|other| other != name);
+                        self.chosen.extend(is_chosen.then(|| name.clone()));
+                        self.chosen.drain(..self.chosen.len().saturating_sub(MOST_PLOTS));
+                    }
+                }
+            },
+        );
+    }
+
+    fn table_ui(&mut self, ui: &mut Ui, is_current: bool, desk: &Desk) {
+        let Some((_, rows)) = &self.table else { return why_empty(ui, "Counting…") };
+        fade_unless(ui, is_current);
+        if rows.is_empty() {
+            return why_empty(ui, "No counter has a value in this scope.");
+        }
+        let about = "Each recorded value counts once, however long it held";
+        let headings =
+            ["Count", "Min", "Max", "Mean", "Std dev"].map(|title| Heading { group: None, title, about, width: 112.0 });
+        let grid = Grid {
+            name_title: "Counter",
+            headings: &headings,
+            order: self.order,
+            rows: rows.len(),
+            reveal: None,
+            colours: &desk.sight.colours,
+        };
+        let shown = grid.show(ui, |ui, screen, position| {
+            let (row, texts) = (&rows[position], numbers(&rows[position]).map(readable));
+            let response =
+                list_row(ui, &format!("{} | {}", row.name, texts.join(" | ")), self.chosen.contains(&row.name));
+            let (name, cells) = grid.cells(response.rect);
+            cells.zip(&texts).for_each(|(cell, text)| grid.paint_number(screen, cell, text, false));
+            let title = row.unit.as_ref().map_or(row.name.to_string(), |unit| format!("{} ({unit})", row.name));
+            let title = fit_text(screen, &title, TEXT_SIZE, name.width() - 12.0).into_owned();
+            screen.text(
+                [name.left() + 8.0, name.top() + ROW_HEIGHT / 2.0],
+                render::Align::Left,
+                &title,
+                TEXT_SIZE,
+                grid.colours.text,
+            );
+            offer_name(&response, &row.name, "Click to plot it", None);
+            if response.clicked() {
+                (self.chosen, self.form) = (vec![row.name.clone()], Form::Plots);
+            }
+        });
+        if std::mem::replace(&mut self.order, shown.order) != shown.order {
+            self.sort();
+        }
+    }
+}

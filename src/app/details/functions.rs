@@ -1,0 +1,139 @@
+//! The function table, and beside it how the chosen function's cost is spread over ranks and over its calls.
+
+use std::sync::Arc;
+
+use egui::{Align, ComboBox, Frame, Label, Layout, Margin, Panel, RichText, TextEdit, Ui, WidgetInfo};
+
+use super::cost_table::{CostTable, place_of};
+use super::{Answered, Desk, chart, fade_unless};
+use crate::app::function_menu;
+use crate::app::widgets::why_empty;
+use crate::engine::{DistributionRequest, Request, TableRow, Topic};
+use crate::query::chart::{self as charts, Chart};
+use crate::query::tree::{Measure, Shape, TreeView};
+use crate::render::{Rgb, short_name};
+
+#[derive(Default)]
+pub struct FunctionTable {
+    pub table: CostTable,
+    pub chart: Answered<Chart>,
+    name_part: String,
+    chosen: Option<TableRow>,
+    layout: charts::Layout,
+    with_callees: bool,
+    by_thread: bool,
+}
+
+const LAYOUTS: [(charts::Layout, &str); 4] = [
+    (charts::Layout::ByRank, "By rank"),
+    (charts::Layout::Sorted, "Sorted"),
+    (charts::Layout::Histogram, "Histogram"),
+    (charts::Layout::LogHistogram, "Call durations"),
+];
+
+impl FunctionTable {
+    pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let width = ui.available_width();
+        let aside = Panel::right("function chart").frame(Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO }));
+        aside.default_size(width * 0.31).size_range(width * 0.15..=width * 0.8).show(ui, |ui| self.chart_ui(ui, desk));
+        let shape = Shape { view: TreeView::Functions, name_part: self.name_part.clone(), ..Shape::default() };
+        ui.horizontal(|ui| {
+            let field =
+                ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Part of a name").desired_width(180.0));
+            field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Part of a name"));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let sight = desk.sight;
+                ui.add_space(6.0);
+                CostTable::buttons_ui(ui, "functions", || self.table.request(shape.clone(), sight), desk);
+            });
+        });
+        let touched = self
+            .table
+            .ui(ui, shape, desk, |ui, row, desk| function_menu::ui(ui, place_of(row), desk.sight, desk.actions));
+        self.chosen = touched.map(|(row, _)| row).or(self.chosen.take());
+    }
+
+    fn chart_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        ui.take_available_space();
+        if self.chosen.is_none() {
+            self.chosen = self.table.rows().iter().find(|row| !row.is_idling).or(self.table.rows().first()).cloned();
+            self.table.selected = self.chosen.as_ref().map(|chosen| chosen.row.id);
+        }
+        let Some(chosen) = &self.chosen else { return why_empty(ui, "Choose a function to compare its ranks.") };
+        let known = self.table.rows().iter().find(|row| row.row.id == chosen.row.id).unwrap_or(chosen);
+        let (function, colour): (Arc<str>, Rgb) =
+            (chosen.row.name.clone(), known.colour.unwrap_or(desk.sight.colours.faint_text));
+        // A formula has no value per lane of its own.
+        let measures = self.table.leading_measure().cloned().into_iter().chain(desk.sight.document.measures());
+        let metric = measures
+            .filter(|measure| !matches!(measure, Measure::Derived(_)))
+            .map(|measure| if let Measure::Metric(name) = measure { Some(name) } else { None })
+            .next()
+            .flatten();
+        let is_per_rank = self.controls_ui(ui, desk);
+
+        let region = desk.sight.scope();
+        let (request, what) = match self.layout {
+            charts::Layout::LogHistogram => {
+                (Request::Durations { region, function: function.clone() }, "durations".to_owned())
+            }
+            layout => {
+                let (function, with_callees) = (function.clone(), self.with_callees);
+                let what = metric.as_ref().map_or("time".to_owned(), |metric| format!("{metric} in the whole run"));
+                (
+                    Request::Distribution(DistributionRequest {
+                        region,
+                        function,
+                        metric,
+                        with_callees,
+                        by_rank: is_per_rank,
+                        layout,
+                    }),
+                    what,
+                )
+            }
+        };
+        ui.add(Label::new(RichText::new(format!("{}: {what}", short_name(&function))).strong()).truncate());
+        let is_current = self.chart.as_ref().is_some_and(|(asked, _)| **asked == request);
+        desk.ask(Topic::Aside, request, is_current);
+        let Some((asked, shown)) = &self.chart else { return };
+        fade_unless(ui, is_current);
+        let (noun, why) = match &**asked {
+            Request::Distribution(asked) => {
+                (if asked.by_rank { "rank" } else { "lane" }, "The database has no values per thread.")
+            }
+            _ if desk.sight.document.overview.events.is_some() => ("call", "None of its calls begins in the scope."),
+            _ => ("sampled run", "None of its runs of samples begins in the scope."),
+        };
+        if shown.bars.is_empty() {
+            why_empty(ui, why)
+        } else {
+            chart::ui(ui, "Function chart", shown, colour, noun, desk)
+        }
+    }
+
+    /// Gives whether a bar is a rank.
+    fn controls_ui(&mut self, ui: &mut Ui, desk: &Desk) -> bool {
+        let (table, has_lanes) = (&desk.sight.shown.table, desk.sight.document.has_lanes());
+        let has_choice = table.active_ranks > 1 && table.has_units;
+        ui.horizontal_wrapped(|ui| {
+            let name = LAYOUTS.iter().find(|(layout, _)| *layout == self.layout).map_or("", |(_, name)| name);
+            let combo = ComboBox::from_id_salt("chart").width(104.0).selected_text(name).show_ui(ui, |ui| {
+                for (layout, name) in
+                    LAYOUTS.into_iter().filter(|(layout, _)| has_lanes || *layout != charts::Layout::LogHistogram)
+                {
+                    ui.selectable_value(&mut self.layout, layout, name);
+                }
+            });
+            combo.response.widget_info(|| WidgetInfo::labeled(egui::Role::ComboBox, true, "Kind of chart"));
+            if self.layout != charts::Layout::LogHistogram {
+                ui.checkbox(&mut self.with_callees, "Inclusive").on_hover_text("With all that it calls");
+                if has_choice {
+                    ui.checkbox(&mut self.by_thread, "Per thread")
+                        .on_hover_text("A bar for each lane, and not for each rank");
+                }
+            }
+        });
+        table.active_ranks > 1 && !self.by_thread
+    }
+}

@@ -1,0 +1,232 @@
+//! The tabs under the canvas. Only the pane that is visible asks for anything, and so all share two topics.
+
+mod call_tree;
+mod chart;
+mod cost_table;
+mod counter_plots;
+mod counters;
+mod functions;
+mod grid;
+mod heat;
+mod matrix;
+mod messages;
+mod metadata;
+mod source;
+mod summary;
+
+use std::sync::Arc;
+
+use egui::{Align, Button, Context, Frame, Key, Label, Layout, Margin, RichText, Ui};
+
+pub use cost_table::write_table;
+pub use messages::write_matrix;
+
+use super::action::{Action, Actions};
+use super::canvas::{Flame, Hover, time_axis};
+use super::document::Sight;
+use super::keys::hint;
+use crate::engine::{Answer, Request, Subject, Topic};
+use crate::query::tree::TreeView;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    Depth,
+    Summary,
+    Functions,
+    CallTree,
+    Messages,
+    Counters,
+    Source,
+    Metadata,
+}
+
+impl Tab {
+    pub const ALL: [Tab; 8] = [
+        Tab::Depth,
+        Tab::Summary,
+        Tab::Functions,
+        Tab::CallTree,
+        Tab::Messages,
+        Tab::Counters,
+        Tab::Source,
+        Tab::Metadata,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["Depth", "Summary", "Function table", "Call tree", "Messages", "Counters", "Source", "Metadata"][self as usize]
+    }
+
+    pub fn key(self) -> Key {
+        [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8][self as usize]
+    }
+
+    fn about(self) -> &'static str {
+        match self {
+            Tab::Depth => "The whole call stack of the crosshair's lane over time",
+            Tab::Summary => "Each function's share of all lanes in view, over time",
+            Tab::Functions => "Each function's time and calls, and how they differ between ranks",
+            Tab::CallTree => "Time by call path, by caller, or by module and file",
+            Tab::Messages => "Who sends how much to whom",
+            Tab::Counters => "Counters and user events",
+            Tab::Source => "The source of the chosen frame or row",
+            Tab::Metadata => "What the trace holds, and what it says about the run",
+        }
+    }
+
+    /// Whether the trace has anything for it to show.
+    pub fn suits(self, sight: &Sight) -> bool {
+        let (overview, has_lanes) = (&sight.document.overview, sight.document.has_lanes());
+        match self {
+            Tab::Depth | Tab::Summary => has_lanes,
+            Tab::Functions | Tab::CallTree => has_lanes || !overview.metrics.is_empty(),
+            Tab::Messages => overview.events.is_some_and(|events| events.messages > 0),
+            Tab::Counters => overview.events.is_some_and(|events| events.counter_samples > 0),
+            Tab::Source => overview.has_sources || overview.has_lines,
+            Tab::Metadata => true,
+        }
+    }
+
+    pub fn first_without_lanes(sight: &Sight) -> Option<Tab> {
+        [Tab::CallTree, Tab::Counters, Tab::Messages].into_iter().find(|tab| tab.suits(sight))
+    }
+}
+
+/// What every pane works with.
+pub struct Desk<'a> {
+    pub sight: &'a Sight<'a>,
+    pub hover: &'a Hover,
+    pub actions: &'a mut Actions,
+    canvas_is_exact: bool,
+}
+
+impl Desk<'_> {
+    /// A new scope waits for the canvas. What `is_current` needs no scan, and is asked at once.
+    fn ask(&mut self, topic: Topic, request: Request, is_current: bool) {
+        if self.canvas_is_exact || is_current && !self.sight.document.is_loading {
+            self.actions.push(Action::ask(topic, request));
+        }
+    }
+
+    /// For what has to follow the canvas while it moves.
+    fn ask_now(&mut self, topic: Topic, request: Request) {
+        self.ask(topic, request, self.sight.is_settled);
+    }
+}
+
+/// The last answer, and what it was to.
+type Answered<T> = Option<(Arc<Request>, T)>;
+
+/// Numbers for another scope must not pass for this one's.
+fn fade_unless(ui: &mut Ui, is_current: bool) {
+    ui.multiply_opacity(if is_current { 1.0 } else { 0.4 });
+}
+
+#[derive(Default)]
+pub struct Details {
+    depth: Flame,
+    summary: summary::SummaryPane,
+    functions: functions::FunctionTable,
+    tree: call_tree::CallTree,
+    messages: messages::MessagesPane,
+    counters: counters::CountersPane,
+    source: source::SourcePane,
+}
+
+impl Details {
+    pub fn receive(&mut self, context: &Context, request: Arc<Request>, answer: Answer) {
+        match (&*request, answer) {
+            (Request::Picture(picture), answer) if picture.subject == Subject::Summary => {
+                self.summary.pictures.receive(context, picture, answer)
+            }
+            (Request::Picture(picture), answer) => self.depth.receive(context, picture, answer),
+            (Request::Table(asked), Answer::Table(table)) if asked.shape.view == TreeView::Functions => {
+                self.functions.table.receive(asked, table)
+            }
+            (Request::Table(asked), Answer::Table(table)) => self.tree.receive(asked, table),
+            (_, Answer::Chart(chart)) => self.functions.chart = Some((request, chart)),
+            (_, Answer::Matrix(matrix)) => self.messages.receive(request, matrix),
+            (_, Answer::Source(file)) => self.source.answered = Some((request, file)),
+            (_, answer) => self.counters.receive(context, request, answer),
+        }
+    }
+
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        tab: Option<Tab>,
+        sight: &Sight,
+        canvas_is_exact: bool,
+        hover: &Hover,
+        actions: &mut Actions,
+    ) {
+        let desk = &mut Desk { sight, hover, actions, canvas_is_exact };
+        let inset = Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO });
+        ui.add_space(3.0);
+        inset.show(ui, |ui| ui.horizontal(|ui| self.tabs_ui(ui, tab, desk)));
+        let Some(tab) = tab else { return };
+        // A pane never pushes its panel larger, whatever is in it.
+        let (rect, _) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
+        let is_on_axis = matches!(tab, Tab::Depth | Tab::Summary | Tab::Counters);
+        let room = if is_on_axis { rect } else { rect.with_min_x(rect.left() + 8.0) };
+        let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(room).id_salt(tab.name()));
+        ui.shrink_clip_rect(rect.expand(2.0));
+        match tab {
+            Tab::Depth => {
+                let lane = depth_lane(sight).map(|lane| sight.of_lanes(&[lane]));
+                let axis = time_axis(ui, rect, sight);
+                lane.inspect(|lane| self.depth.ui(ui, (rect, axis), Topic::Detail, lane, hover, desk.actions));
+            }
+            Tab::Summary => self.summary.ui(ui, desk),
+            Tab::Functions => self.functions.ui(ui, desk),
+            Tab::CallTree => self.tree.ui(ui, &mut self.source, desk),
+            Tab::Messages => self.messages.ui(ui, desk),
+            Tab::Counters => self.counters.ui(ui, desk),
+            Tab::Source => self.source.ui(ui, desk),
+            Tab::Metadata => metadata::ui(ui, desk),
+        }
+    }
+
+    fn tabs_ui(&mut self, ui: &mut Ui, current: Option<Tab>, desk: &mut Desk) {
+        let (sight, can_hide) = (desk.sight, desk.sight.document.has_lanes());
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for tab in Tab::ALL.into_iter().filter(|tab| tab.suits(sight)) {
+            let about = format!("{} ({})", tab.about(), tab.key().name());
+            if ui.add(Button::selectable(Some(tab) == current, tab.name())).on_hover_text(about).clicked() {
+                desk.actions.push(Action::ShowTab(Some(tab).filter(|_| Some(tab) != current || !can_hide)));
+            }
+        }
+        let Some(current) = current else { return };
+        ui.spacing_mut().item_spacing.x = 8.0;
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if can_hide && ui.button("Hide").on_hover_text(hint(&Action::ShowTab(None))).clicked() {
+                desk.actions.push(Action::ShowTab(None));
+            }
+            let scope = match current {
+                Tab::Depth => {
+                    ui.checkbox(&mut self.depth.fits_all, "All depths")
+                        .on_hover_text("Make the rows thin enough for the deepest stack");
+                    let lane = depth_lane(sight).map(|lane| sight.of_lanes(&[lane]));
+                    let advice = if sight.crosshair().is_none() { "; click the timeline for another lane" } else { "" };
+                    lane.map(|lane| lane.describe(&lane.region) + advice).unwrap_or_default()
+                }
+                Tab::Summary => {
+                    ui.checkbox(&mut self.summary.by_group, "By group")
+                        .on_hover_text("MPI, OpenMP and so on, in place of functions");
+                    sight.describe(&sight.region)
+                }
+                Tab::Functions => self.functions.table.describe(sight),
+                Tab::CallTree => self.tree.table.describe(sight),
+                Tab::Counters if self.counters.is_on_axis() => sight.describe(&sight.region),
+                Tab::Messages | Tab::Counters => sight.describe_scope(),
+                Tab::Source => String::new(),
+                Tab::Metadata => "the whole run".to_owned(),
+            };
+            ui.add(Label::new(RichText::new(scope).small().weak()).truncate());
+        });
+    }
+}
+
+/// The crosshair's, or else the first in view.
+fn depth_lane(sight: &Sight) -> Option<crate::trace::LaneId> {
+    sight.crosshair().map(|crosshair| crosshair.lane).or(sight.lanes().first().copied())
+}

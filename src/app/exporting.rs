@@ -1,0 +1,127 @@
+//! Saves views, pictures and tables, and opens views. The engine makes the contents, and an errand writes them.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use egui::Context;
+
+use super::details::{write_matrix, write_table};
+use super::errands::Outcome;
+use super::open_dialog::OpenDialog;
+use super::save_dialog::Export;
+use super::{App, Modal};
+use crate::cli::{write_counters, write_facts};
+use crate::engine::{Answer, FigureRequest, Reply, Request, Source, Topic};
+use crate::files::{Existing, write_whole};
+use crate::render::figure::FigureFormat;
+use crate::saved_view::SavedView;
+
+impl App {
+    pub(super) fn save(&mut self, export: Export, path: PathBuf, existing: Existing) {
+        let Some(sight) = self.document.as_ref().and_then(|document| document.sight(&self.settings)) else { return };
+        let request = match export {
+            Export::View => {
+                let view = sight.to_saved();
+                return self.write(path, existing, move |out| out.write_all(view.to_json()?.as_bytes()));
+            }
+            Export::Metadata => {
+                let (overview, table) = (sight.document.overview.clone(), sight.all.table.clone());
+                return self.write(path, existing, move |out| write_facts(&overview, &table, out));
+            }
+            Export::Table(_, request) => *request,
+            Export::Picture { size, theme } => Request::Figure(FigureRequest {
+                title: sight.document.title.clone(),
+                size,
+                spacing: sight.spacing,
+                theme,
+                format: FigureFormat::of(&path).unwrap_or(FigureFormat::Png),
+                shows_events: sight.document.shows_events,
+                region: sight.region,
+                style: sight.style,
+            }),
+        };
+        self.saving = Some((path, existing));
+        self.link.forget(Topic::Export);
+        self.link.ask(Topic::Export, request, None);
+    }
+
+    pub(super) fn receive_export(&mut self, Reply { request, answer, .. }: Reply) {
+        let table = self.document.as_ref().and_then(|document| Some(document.shown.as_ref()?.selection.table.clone()));
+        let Some(((path, existing), table)) = self.saving.take().zip(table) else { return };
+        self.write(path, existing, move |out| match (answer, &*request) {
+            (Answer::Figure(figure), _) => out.write_all(&figure.bytes),
+            (Answer::Table(table), Request::Table(request)) => write_table(request, &table, out),
+            (Answer::Counters(rows), _) => write_counters(&rows, out),
+            (Answer::Matrix(matrix), _) => write_matrix(&matrix, &table, out),
+            (Answer::Failed(cause), _) => Err(io::Error::other(cause)),
+            _ => Err(io::ErrorKind::Interrupted.into()),
+        });
+    }
+
+    fn write(
+        &mut self,
+        path: PathBuf,
+        existing: Existing,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) {
+        self.errands.start(move || {
+            let outcome = write_whole(&path, existing, write);
+            Outcome::Saved(path, outcome)
+        });
+    }
+
+    pub(super) fn open_view(&mut self, path: PathBuf) {
+        self.errands.start(move || {
+            let view = Box::new(SavedView::read(&path));
+            Outcome::Read(path, view)
+        });
+    }
+
+    pub(super) fn receive_outcome(&mut self, outcome: Outcome) {
+        match (outcome, &mut self.modal) {
+            (Outcome::Saved(path, Ok(())), modal) => {
+                modal.take_if(|modal| matches!(modal, Modal::Save(_)));
+                (self.news, self.last_saved) = (Some(format!("Saved {}", path.display())), Some(path));
+            }
+            (Outcome::Saved(_, Err(error)), Some(Modal::Save(dialog))) => dialog.fail(&error),
+            (Outcome::Saved(path, Err(error)), _) => {
+                self.news = Some(format!("{} was not saved: {error}", path.display()))
+            }
+            (Outcome::Read(path, view), _) => match *view {
+                Ok(view) => self.show_view(view),
+                Err(cause) => {
+                    self.show_modal(Modal::Open(OpenDialog::after_failure(&Source::Path(path), cause).for_view()))
+                }
+            },
+        }
+    }
+
+    /// On the trace that is open, so that one view serves many runs. Without one, on the trace that it was saved from.
+    fn show_view(&mut self, view: SavedView) {
+        self.modal = None;
+        match self.document.as_mut().filter(|document| document.order.source != Source::Sample || view.trace.is_none())
+        {
+            Some(document) => {
+                let is_own = |path: &PathBuf| matches!(&document.order.source, Source::Path(own) if std::path::absolute(own).is_ok_and(|own| own == *path));
+                self.news = view
+                    .trace
+                    .as_ref()
+                    .filter(|path| !is_own(path))
+                    .map(|path| format!("This view was saved from {}", path.display()));
+                document.go_to_saved(&view, &self.settings);
+                self.panes.search.follow(view.search);
+            }
+            None => self.open(view),
+        }
+    }
+
+    pub(super) fn copy_command_line(&mut self, context: &Context, renders: bool) {
+        let Some(sight) = self.document.as_ref().and_then(|document| document.sight(&self.settings)) else { return };
+        let saved = sight.to_saved();
+        context.copy_text(match renders {
+            true => saved.to_command_line(&["traceloom", "render"]) + " -o figure.png",
+            false => SavedView { messages: None, ..saved }.to_command_line(&["traceloom"]),
+        });
+        self.news = Some("The command line is on the clipboard".to_owned());
+    }
+}

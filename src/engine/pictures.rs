@@ -1,0 +1,173 @@
+//! Pictures, and the figures that are made of them.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::session::{Outcome, Session, Stop, check_sides};
+use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
+use crate::query::{self, Level};
+use crate::render::figure::{Content, Figure, FigureError, FigureFormat, LEAST_SIZE, LegendEntry};
+use crate::render::raster::{self, Frame, Picture};
+use crate::render::{Mode, Spacing, Style, Theme};
+use crate::trace::Progress;
+
+/// A picture of fewer segments than this is done before a preview would be noticed.
+const SEGMENTS_WORTH_A_PREVIEW: u64 = 20_000_000;
+/// Finding a lane's part of the scope costs about as much as reading this many of its segments.
+const SEGMENTS_PER_LANE: u64 = 300;
+/// More than fit under any figure.
+const LEGEND_ROWS: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PictureRequest {
+    pub subject: Subject,
+    pub region: Region,
+    pub style: Style,
+    pub frame: Frame,
+    pub delivery: Delivery,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Subject {
+    Lanes,
+    /// The shares of all lanes together.
+    Summary,
+    /// These depths of the first lane's call stack.
+    Stack(Range<usize>),
+}
+
+impl PictureRequest {
+    /// Whether it may be of a trace that had not finished loading.
+    pub fn is_partial(&self) -> bool {
+        self.delivery == Delivery::Quick
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Delivery {
+    /// If a picture of lanes takes more than a frame or two: a preview, then its bands, then all of it.
+    Progressive,
+    /// The exact picture if that is quick, and otherwise only a preview. For a trace that is still loading.
+    Quick,
+    ExactOnly,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FigureRequest {
+    pub region: Region,
+    pub style: Style,
+    pub title: String,
+    pub size: [usize; 2],
+    /// Tight spacing gives the picture alone.
+    pub spacing: Spacing,
+    pub theme: Theme,
+    pub format: FigureFormat,
+    /// Messages and instants, if they are few enough to read.
+    pub shows_events: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FigureFile {
+    pub bytes: Vec<u8>,
+    pub highlights_nothing: bool,
+}
+
+impl From<FigureError> for Stop {
+    fn from(error: FigureError) -> Stop {
+        Stop::Failed(error.to_string())
+    }
+}
+
+impl Session {
+    pub fn picture(
+        &self,
+        request: &PictureRequest,
+        progress: &Progress,
+        send: &(impl Fn(Answer) + Sync),
+    ) -> Result<Picture, Stop> {
+        let (trace, frame, uncancelled) = (&self.trace, request.frame, Progress::default());
+        check_sides([frame.width, frame.height])?;
+        self.in_scope(&request.region, |scope| {
+            let cost = || query::estimate_segments(trace, scope) + SEGMENTS_PER_LANE * scope.lanes.len() as u64;
+            let is_quick = request.delivery != Delivery::ExactOnly && cost() < SEGMENTS_WORTH_A_PREVIEW;
+            // During a drag every request is overtaken, and something has to be shown.
+            let progress = if is_quick { &uncancelled } else { progress };
+            let inks = || self.inks(&request.style);
+            Ok(match (&request.subject, scope.lanes.first()) {
+                (Subject::Stack(depths), Some(&lane)) => {
+                    check_sides([depths.len(), 1])?;
+                    let inks = self.inks(&Style { level: Level::Leaf, ..request.style.clone() });
+                    raster::paint_flame(trace, trace.steps(lane), scope.time, depths.clone(), frame, &inks, progress)?
+                }
+                (Subject::Lanes, _) if is_quick || request.delivery == Delivery::ExactOnly => {
+                    raster::paint(trace, scope, frame, &inks(), progress, |_| {})?
+                }
+                (Subject::Lanes, _) => {
+                    send(Answer::Preview(raster::preview(trace, scope, frame, &inks())));
+                    if request.delivery == Delivery::Quick {
+                        return Err(Stop::Cancelled);
+                    }
+                    raster::paint(trace, scope, frame, &inks(), progress, |band| send(Answer::Band(band.clone())))?
+                }
+                _ => raster::paint_summary(trace, scope, frame, &inks(), progress)?,
+            })
+        })
+    }
+
+    pub fn figure(&self, request: &FigureRequest, progress: &Progress) -> Outcome {
+        let (FigureRequest { region, style, size, .. }, is_bare) = (request.clone(), request.spacing == Spacing::Tight);
+        check_sides(size)?;
+        let selection = self.selection(&region.filter)?;
+        let size = if is_bare { size } else { [0, 1].map(|side| size[side].max(LEAST_SIZE[side])) };
+        let figure = Figure::new(size, &selection.table, request.theme, request.spacing)?;
+        let (subject, frame, delivery) = (Subject::Lanes, figure.frame(), Delivery::ExactOnly);
+        let picture = PictureRequest { subject, region: region.clone(), style: style.clone(), frame, delivery };
+        let picture = self.picture(&picture, progress, &|_| {})?;
+
+        let legend = LegendRequest {
+            region: region.clone(),
+            style,
+            search: String::new(),
+            order: LegendOrder::default(),
+            rows: 0..LEGEND_ROWS,
+        };
+        let (shares, count) = if is_bare {
+            Default::default()
+        } else {
+            self.legend(&legend, progress).map(|legend| (legend.rows, legend.count))?
+        };
+        let entries: Vec<LegendEntry> = shares
+            .iter()
+            .map(|row| LegendEntry { name: row.item.label().into_owned(), colour: row.colour, share: row.share })
+            .collect();
+        let overlay = request.shows_events.then(|| self.overlay(&region, 1, progress)).transpose()?;
+        let (start, lanes) = (self.trace.span.start, region.lanes(&selection.lanes));
+        let mut scope =
+            format!("{}, level {}", describe_scope(region.time, start, &selection.table, lanes), request.style.level);
+        scope.extend((request.style.mode == Mode::Longest).then_some(", longest function"));
+        scope.extend(
+            region.filter.order.as_ref().map(|order| format!(", by time in {}", query::short_name(&order.function))),
+        );
+        scope.extend((!region.hidden.is_empty()).then(|| format!(", hiding {}", region.hidden.join(" "))));
+        scope.extend(
+            overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", too many messages to draw"),
+        );
+        let (arrows, instants) =
+            overlay.map(|overlay| (overlay.messages.each, overlay.instants.each)).unwrap_or_default();
+        let content = Content {
+            title: &request.title,
+            scope: &scope,
+            time: region.time,
+            start,
+            lanes,
+            first_row: region.rows.start,
+            arrows: &arrows.unwrap_or_default(),
+            instants: &instants.unwrap_or_default(),
+            picture: &picture,
+            legend: (&entries, count),
+        };
+        let bytes = figure.encode(&content, request.format)?;
+        Ok(Answer::Figure(FigureFile { bytes, highlights_nothing: picture.highlights_nothing }))
+    }
+}

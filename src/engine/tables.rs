@@ -1,0 +1,159 @@
+//! The function table, the call trees, and the charts for one of their functions.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::session::{Outcome, Session, Stop};
+use super::{Answer, Region};
+use crate::query::chart::{Chart, Layout, Party, Scale};
+use crate::query::tree::{Column, Needs, Outline, OutlineError, Row, RowId, Shape, Sheet};
+use crate::query::{self, Calls, Extent, Item, Measured, MetricScope, Search, Seek};
+use crate::render::{Highlight, Rgb, Style};
+use crate::trace::{GroupKind, Progress, Scope};
+
+/// If a column has a measured metric, all columns cover the whole run: a table has one scope.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableRequest {
+    pub region: Region,
+    /// `None` if the rows need no colours.
+    pub style: Option<Style>,
+    pub columns: Vec<Column>,
+    pub shape: Shape,
+    /// Which of the rows are wanted.
+    pub rows: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    /// The position of the first of `rows` among all `count`.
+    pub first: usize,
+    pub rows: Vec<TableRow>,
+    pub count: usize,
+    pub hot_path: Vec<RowId>,
+    /// With its position.
+    pub hot_end: Option<(RowId, usize)>,
+    /// `None` if no column has a metric.
+    pub metric_scope: Option<MetricScope>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableRow {
+    pub row: Row,
+    /// The rest is for functions.
+    pub group: Option<Arc<str>>,
+    pub colour: Option<Rgb>,
+    pub is_highlighted: bool,
+    /// Some threads idle in it.
+    pub is_idling: bool,
+}
+
+/// One function's cost on each rank or thread.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DistributionRequest {
+    pub region: Region,
+    pub function: Arc<str>,
+    /// `None` is time.
+    pub metric: Option<Arc<str>>,
+    pub with_callees: bool,
+    pub by_rank: bool,
+    pub layout: Layout,
+}
+
+/// The first of the `wanted` rows, moved up if they lie beyond the last of `count`.
+pub(super) fn page(wanted: &Range<usize>, count: usize) -> Range<usize> {
+    let first = wanted.start.min(count.saturating_sub(wanted.len()));
+    first..count.min(first.saturating_add(wanted.len()))
+}
+
+impl From<OutlineError> for Stop {
+    fn from(error: OutlineError) -> Stop {
+        if let OutlineError::Cancelled(_) = error { Stop::Cancelled } else { Stop::Failed(error.to_string()) }
+    }
+}
+
+impl Session {
+    pub fn table(&self, request: &TableRequest, progress: &Progress) -> Outcome {
+        let (trace, columns) = (&self.trace, &request.columns);
+        let needs = Needs::of(trace, columns).map_err(Stop::Failed)?;
+        let has_metrics = !needs.metrics.is_empty();
+        let region =
+            Region { time: if has_metrics { trace.span } else { request.region.time }, ..request.region.clone() };
+        let key = (region.clone(), columns.clone());
+        let sheet = self.sheets.try_get(&key, || {
+            self.in_scope(&region, |scope| {
+                let sites = if has_metrics { self.sites(&region)? } else { Vec::new() };
+                let (totals, measured) =
+                    (self.totals(&region, scope, progress)?, Measured::new(self.recorded(), &sites));
+                Ok(Arc::new(Sheet::new(trace, scope, &totals, &measured, columns, needs, progress)?))
+            })
+        })?;
+        let outline = || Outline::new(trace, sheet.clone(), &request.shape, progress).map(Arc::new);
+        let outline = self.outlines.try_get(&(key, request.shape.clone()), outline)?;
+
+        let (inks, highlight) =
+            request.style.as_ref().map(|style| (self.inks(style), style.highlight.as_ref())).unzip();
+        let matcher = if let Some(Some(Highlight::Search(search))) = highlight { search.compile().ok() } else { None };
+        let idle = inks.iter().flat_map(|inks| inks.items.iter().take_while(|(_, item)| item.kind == GroupKind::Idle));
+        let idling: Vec<&Arc<str>> = idle.map(|(_, item)| &item.name).collect();
+        let dress = |row: Row| {
+            let item = row.function.map(|function| Item::of_function(trace, function));
+            let is_lit = |item: &Item| match highlight.flatten() {
+                Some(Highlight::Item(label)) => *item.name == **label,
+                _ => matcher.as_ref().is_some_and(|matcher| matcher.matches(&item.name)),
+            };
+            let colour = item.as_ref().zip(inks.as_ref()).and_then(|(item, inks)| inks.palette.colour(item));
+            TableRow {
+                is_idling: idling.contains(&&row.name),
+                row,
+                colour,
+                is_highlighted: item.as_ref().is_some_and(is_lit),
+                group: item.map(|item| item.group),
+            }
+        };
+        let rows = page(&request.rows, outline.count());
+        Ok(Answer::Table(Table {
+            first: rows.start,
+            rows: outline.rows(trace, columns, rows).into_iter().map(dress).collect(),
+            count: outline.count(),
+            hot_path: outline.hot_path.clone(),
+            hot_end: outline.hot_end.and_then(|row| Some((row, outline.position_of(row)?))),
+            metric_scope: sheet.metric_scope,
+        }))
+    }
+
+    pub fn distribution(&self, request: &DistributionRequest, progress: &Progress) -> Outcome {
+        let (trace, table) = (&self.trace, &self.trace.lanes);
+        let extent = Extent::new(trace, &query::functions_named(trace, &request.function), request.with_callees);
+        let (values, scale) =
+            match trace.metrics.list.iter().find(|metric| Some(&metric.name) == request.metric.as_ref()) {
+                Some(metric) => {
+                    let measured = Measured::new(self.recorded(), &self.sites(&request.region)?);
+                    (measured.by_site(metric, &extent, progress)?, Scale::Number)
+                }
+                None => self.in_scope(&request.region, |scope| {
+                    let times = query::time_by_lane(trace, scope, &extent, progress)?;
+                    Ok((
+                        scope.lanes.iter().zip(times).map(|(&lane, time)| (table[lane].site, time.0 as f64)).collect(),
+                        Scale::Nanos,
+                    ))
+                })?,
+            };
+        let values = values.into_iter().map(|(site, value)| (Party::of(site, table, request.by_rank), value));
+        Ok(Answer::Chart(Chart::of_parties(values.collect(), request.layout, scale, table)))
+    }
+
+    pub fn durations(&self, region: &Region, function: &str, progress: &Progress) -> Outcome {
+        let calls = Calls::new(&self.trace, &query::functions_named(&self.trace, function), progress);
+        self.in_scope(region, |scope| Ok(Answer::Chart(calls.durations(scope)?)))
+    }
+
+    pub fn seek(&self, region: &Region, search: &Search, seek: Seek, progress: &Progress) -> Outcome {
+        let matcher = search.compile().map_err(|error| Stop::Failed(error.to_string()))?;
+        let chosen: Vec<bool> =
+            self.trace.functions.iter().map(|(_, function)| matcher.matches(&function.name)).collect();
+        let find = |scope: Scope| Calls::new(&self.trace, &chosen, progress).seek(scope, seek);
+        self.in_scope(region, |scope| Ok(Answer::Found(if chosen.contains(&true) { find(scope)? } else { None })))
+    }
+}

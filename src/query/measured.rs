@@ -1,0 +1,143 @@
+//! Measured metrics for a set of sites. They have no time axis, and so always cover the whole run.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Extent, Moments};
+use crate::trace::{
+    Accounting, Cancelled, ContextId, ContextTable, FunctionId, Metric, MetricKey, MetricValues, Progress, SiteId,
+    Trace,
+};
+
+/// What is left of a value after its children's is only rounding, if it is less than this part of it.
+const ROUNDING: f64 = 1e-11;
+
+/// Whose values the metrics of a table are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MetricScope {
+    AllThreads,
+    /// So many of those that were asked for have values.
+    Threads(usize),
+    /// Some threads were asked for, but the trace has only the sums over all.
+    OnlySums,
+}
+
+pub struct Measured<'a> {
+    trace: &'a Trace,
+    sites: Vec<(SiteId, &'a MetricValues)>,
+    pub scope: MetricScope,
+}
+
+/// A sum from which parts are taken away again, and which knows when nothing is left.
+#[derive(Clone, Copy, Default)]
+struct Remainder {
+    value: f64,
+    moved: f64,
+}
+
+impl Remainder {
+    fn add(&mut self, value: f64) {
+        (self.value, self.moved) = (self.value + value, self.moved + value.abs());
+    }
+
+    fn get(&self) -> f64 {
+        if self.value > ROUNDING * self.moved { self.value } else { 0.0 }
+    }
+}
+
+impl<'a> Measured<'a> {
+    /// By its name in any letter case, or by that without its unit.
+    pub fn find<'n>(wanted: &str, names: &'n [Arc<str>]) -> Option<&'n Arc<str>> {
+        let is_alike = |name: &str| name.eq_ignore_ascii_case(wanted.trim());
+        let without_unit = || names.iter().find(|name| name.split(" (").next().is_some_and(is_alike));
+        names
+            .iter()
+            .find(|name| ***name == *wanted)
+            .or_else(|| names.iter().find(|name| is_alike(name)))
+            .or_else(without_unit)
+    }
+
+    /// `trace` has no hidden frames, since values follow the tree as it was recorded. `sites` has no repeats.
+    pub fn new(trace: &'a Trace, sites: &[SiteId]) -> Measured<'a> {
+        let metrics = &trace.metrics;
+        let measured: Vec<_> = sites.iter().filter_map(|site| Some((*site, metrics.sites.get(site)?))).collect();
+        let scope = match sites.len() == trace.lanes.sites().count() {
+            true => MetricScope::AllThreads,
+            false if metrics.sites.is_empty() => MetricScope::OnlySums,
+            false => MetricScope::Threads(measured.len()),
+        };
+        Measured { trace, sites: measured, scope }
+    }
+
+    /// Calls `add` with amounts that sum up to what each context spent itself.
+    fn for_each_part(&self, values: &MetricValues, key: Option<MetricKey>, mut add: impl FnMut(ContextId, f64)) {
+        let contexts = &self.trace.contexts;
+        for (id, _, value) in values.iter().filter(|&(_, own, _)| Some(own) == key) {
+            match self.trace.metrics.accounting {
+                Accounting::ContextAlone => add(id, value),
+                // The others are finer than the tree, and counted in the context above them.
+                Accounting::WithDescendants if contexts.is_defined(id) && id != ContextId::NOTHING => {
+                    add(id, value);
+                    add(contexts.get(id).parent, -value);
+                }
+                Accounting::WithDescendants => {}
+            }
+        }
+    }
+
+    /// What each context spent itself.
+    pub fn totals(&self, metric: &Metric, progress: &Progress) -> Result<ContextTable<f64>, Cancelled> {
+        let mut totals = self.trace.contexts.table(Remainder::default());
+        let mut add = |id, value| totals.get_mut(id).add(value);
+        match (&self.trace.metrics.summary, self.scope) {
+            (Some(summary), MetricScope::AllThreads | MetricScope::OnlySums) if metric.summary_key.is_some() => {
+                self.for_each_part(summary, metric.summary_key, add)
+            }
+            _ => {
+                for (_, values) in &self.sites {
+                    progress.check()?;
+                    self.for_each_part(values, metric.site_key, &mut add);
+                }
+            }
+        }
+        Ok(totals.map(Remainder::get))
+    }
+
+    /// Each site's value in the contexts of `extent`.
+    pub fn by_site(
+        &self,
+        metric: &Metric,
+        extent: &Extent,
+        progress: &Progress,
+    ) -> Result<Vec<(SiteId, f64)>, Cancelled> {
+        let of_site = |&(site, values): &(SiteId, &MetricValues)| {
+            progress.check()?;
+            let mut sum = Remainder::default();
+            self.for_each_part(values, metric.site_key, |id, value| sum.add(if extent.0[id] { value } else { 0.0 }));
+            Ok((site, sum.get()))
+        };
+        self.sites.par_iter().map(of_site).collect()
+    }
+
+    /// Of each function's exclusive value over the sites that have any values. `shown` may have hidden frames.
+    pub fn spread(
+        &self,
+        metric: &Metric,
+        shown: &Trace,
+        progress: &Progress,
+    ) -> Result<FxHashMap<FunctionId, Moments>, Cancelled> {
+        let (mut spread, mut sums) =
+            (FxHashMap::<FunctionId, Moments>::default(), FxHashMap::<_, Remainder>::default());
+        for (_, values) in &self.sites {
+            progress.check()?;
+            let add = |id, value| sums.entry(shown.contexts.get(id).function).or_default().add(value);
+            self.for_each_part(values, metric.site_key, add);
+            sums.drain().for_each(|(function, sum)| spread.entry(function).or_default().add(sum.get()));
+        }
+        spread.values_mut().for_each(|moments| *moments = moments.padded_to(self.sites.len()));
+        Ok(spread)
+    }
+}

@@ -1,0 +1,303 @@
+//! The numbers in a table's columns.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::grouping::Member;
+use super::walk::{Costs, Walk};
+use crate::query::{Derived, Formula, Measured, MetricScope, Moments, Variable, spread_over_lanes};
+use crate::trace::{
+    Cancelled, ContextKind, FunctionId, LaneTime, Metric, Progress, Recording, Scope, Total, Totals, Trace,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Measure {
+    Time,
+    Metric(Arc<str>),
+    Derived(Derived),
+}
+
+impl Measure {
+    pub fn name(&self) -> &str {
+        match self {
+            Measure::Time => "Time",
+            Measure::Metric(name) => name,
+            Measure::Derived(derived) => &derived.name,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Aspect {
+    /// Recursion counts once.
+    Inclusive,
+    /// Of the time of all lanes in the scope, or of a metric's total.
+    InclusiveShare,
+    Exclusive,
+    ExclusiveShare,
+    Calls,
+    /// Those in which it is the innermost frame.
+    Samples,
+    /// These four are of a function's exclusive value over the lanes.
+    Min,
+    Mean,
+    Max,
+    Deviation,
+}
+
+impl Aspect {
+    pub const SPREAD: [Aspect; 4] = [Aspect::Min, Aspect::Mean, Aspect::Max, Aspect::Deviation];
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Column {
+    pub measure: Measure,
+    pub aspect: Aspect,
+}
+
+impl Column {
+    /// Its name in JSON and CSV, without that of its measure.
+    pub fn key(&self) -> String {
+        let (name, is_amount) = match self.aspect {
+            Aspect::Inclusive => ("inclusive", true),
+            Aspect::InclusiveShare => ("inclusive_share", false),
+            Aspect::Exclusive => ("exclusive", true),
+            Aspect::ExclusiveShare => ("share", false),
+            Aspect::Calls => ("calls", false),
+            Aspect::Samples => ("samples", false),
+            Aspect::Min => ("exclusive_min", true),
+            Aspect::Mean => ("exclusive_mean", true),
+            Aspect::Max => ("exclusive_max", true),
+            Aspect::Deviation => ("exclusive_stddev", true),
+        };
+        format!("{name}{}", if is_amount && self.measure == Measure::Time { "_ns" } else { "" })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    Time(LaneTime),
+    Count(u64),
+    Number(f64),
+    Share(f64),
+    /// The trace cannot give it, or a formula divides by zero.
+    Missing,
+}
+
+impl Value {
+    /// Less than any other if it is missing.
+    pub fn size(self) -> f64 {
+        match self {
+            Value::Time(time) => time.0 as f64,
+            Value::Count(count) => count as f64,
+            Value::Number(number) | Value::Share(number) => number,
+            Value::Missing => f64::NEG_INFINITY,
+        }
+    }
+}
+
+/// The nodes that make up a row.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    pub members: &'a [Member],
+    /// If the row has all of that function.
+    pub function: Option<FunctionId>,
+    /// What it calls is in other rows.
+    pub is_alone: bool,
+}
+
+/// All that some columns need for a scope, whatever the view.
+pub struct Sheet {
+    pub(super) walk: Walk,
+    area: LaneTime,
+    time: Costs<LaneTime>,
+    calls: Option<Vec<u64>>,
+    samples: Option<Costs<u64>>,
+    metrics: Vec<(Arc<str>, Costs<f64>)>,
+    formulas: Vec<(Derived, Formula)>,
+    spreads: Vec<(Measure, FxHashMap<FunctionId, Moments>)>,
+    /// `None` if no column has a metric.
+    pub metric_scope: Option<MetricScope>,
+}
+
+/// The metrics that some columns use, and their formulas.
+pub struct Needs<'a> {
+    pub metrics: Vec<&'a Metric>,
+    formulas: Vec<(Derived, Formula)>,
+}
+
+impl Needs<'_> {
+    pub fn of<'a>(trace: &'a Trace, columns: &[Column]) -> Result<Needs<'a>, String> {
+        let names: Vec<Arc<str>> = trace.metrics.list.iter().map(|metric| metric.name.clone()).collect();
+        let (mut used, mut formulas) = (Vec::new(), Vec::<(Derived, Formula)>::new());
+        for column in columns {
+            match &column.measure {
+                Measure::Metric(name) if !names.contains(name) => {
+                    return Err(format!("this trace has no metric `{name}`"));
+                }
+                Measure::Metric(name) => used.push(Variable::Metric(name.clone())),
+                Measure::Derived(derived) if formulas.iter().all(|(known, _)| known != derived) => {
+                    let formula = Formula::parse(&derived.formula, &names)
+                        .map_err(|fault| format!("{}: {fault}", derived.name))?;
+                    used.extend(formula.variables.iter().cloned());
+                    formulas.push((derived.clone(), formula));
+                }
+                _ => {}
+            }
+        }
+        let is_used = |metric: &&Metric| used.contains(&Variable::Metric(metric.name.clone()));
+        Ok(Needs { metrics: trace.metrics.list.iter().filter(is_used).collect(), formulas })
+    }
+}
+
+impl Sheet {
+    /// `totals` are those of `scope`, and the needs those of `columns`.
+    pub fn new(
+        trace: &Trace,
+        scope: Scope,
+        totals: &Totals,
+        measured: &Measured,
+        columns: &[Column],
+        Needs { metrics, formulas }: Needs,
+        progress: &Progress,
+    ) -> Result<Sheet, Cancelled> {
+        let contexts = &trace.contexts;
+        let tables =
+            metrics.iter().map(|metric| measured.totals(metric, progress)).collect::<Result<Vec<_>, Cancelled>>()?;
+        let uses_time = tables.is_empty()
+            || columns.iter().any(|column| column.measure == Measure::Time)
+            || formulas
+                .iter()
+                .flat_map(|(_, formula)| &formula.variables)
+                .any(|variable| !matches!(variable, Variable::Metric(_)));
+        let mut is_busy = totals.map(|total| uses_time && *total != Total::default());
+        tables.iter().flat_map(|table| table.iter()).for_each(|(id, value)| *is_busy.get_mut(id) |= *value != 0.0);
+        let walk = Walk::new(contexts, &is_busy);
+
+        let has_calls = trace.recording == Recording::Calls;
+        let has_samples = !has_calls || contexts.top_down().any(|(_, context)| context.kind == ContextKind::Sampled);
+        let calls = || walk.costs(contexts, totals, |total, context| total.count * u64::from(context.is_frame()));
+        let samples = || {
+            walk.costs(contexts, totals, |total, context| {
+                total.count * u64::from(!has_calls || context.kind == ContextKind::Sampled)
+            })
+        };
+        let mut spreads: Vec<(Measure, _)> = Vec::new();
+        for Column { measure, .. } in columns.iter().filter(|column| Aspect::SPREAD.contains(&column.aspect)) {
+            let metric = metrics.iter().find(|metric| *measure == Measure::Metric(metric.name.clone()));
+            let spread = match metric {
+                _ if spreads.iter().any(|(known, _)| known == measure) => continue,
+                Some(metric) => measured.spread(metric, trace, progress)?,
+                None if *measure == Measure::Time => {
+                    let mut functions: Vec<FunctionId> =
+                        walk.frames().map(|frame| walk.node(frame).context.function).collect();
+                    functions.sort_unstable();
+                    functions.dedup();
+                    spread_over_lanes(trace, scope, &functions, progress)?
+                }
+                None => continue,
+            };
+            spreads.push((measure.clone(), spread));
+        }
+        let of_metric = |(metric, table): (&&Metric, _)| {
+            (metric.name.clone(), walk.costs(contexts, table, |value: &f64, _| *value))
+        };
+        Ok(Sheet {
+            area: scope.area(),
+            time: walk.costs(contexts, totals, |total, _| total.time),
+            calls: has_calls.then(|| calls().exclusive),
+            samples: has_samples.then(samples),
+            metrics: metrics.iter().zip(&tables).map(of_metric).collect(),
+            metric_scope: (!metrics.is_empty()).then_some(measured.scope),
+            formulas,
+            spreads,
+            walk,
+        })
+    }
+
+    /// A member that lies inside another, as in recursion, is already in that one's inclusive cost.
+    fn sum<T: Copy + Default + AddAssign>(&self, costs: &Costs<T>, part: Part, is_inclusive: bool) -> T {
+        let (mut sum, mut covered) = (T::default(), 0);
+        for member in part.members {
+            if !is_inclusive || part.is_alone {
+                sum += costs.exclusive[member.node as usize];
+            } else if member.node >= covered {
+                sum += costs.inclusive[member.node as usize];
+                covered = self.walk.node(member.node).end;
+            }
+        }
+        sum
+    }
+
+    fn calls(&self, part: Part) -> Option<u64> {
+        let calls = self.calls.as_ref()?;
+        Some(match part.members {
+            [Member { node: Walk::ROOT, .. }] => calls.iter().sum(),
+            members => members.iter().map(|member| calls[member.node as usize]).sum(),
+        })
+    }
+
+    fn metric(&self, name: &str, part: Part, is_inclusive: bool) -> Option<f64> {
+        self.metrics.iter().find(|(own, _)| **own == *name).map(|(_, costs)| self.sum(costs, part, is_inclusive))
+    }
+
+    fn amount(&self, measure: &Measure, part: Part, is_inclusive: bool) -> Value {
+        let variable = |variable: &Variable| match variable {
+            Variable::Seconds => Some(self.sum(&self.time, part, is_inclusive).0 as f64 / 1e9),
+            Variable::Calls => self.calls(part).map(|calls| calls as f64),
+            Variable::Samples => self.samples.as_ref().map(|samples| self.sum(samples, part, is_inclusive) as f64),
+            Variable::Metric(name) => self.metric(name, part, is_inclusive),
+        };
+        let number = match measure {
+            Measure::Time => return Value::Time(self.sum(&self.time, part, is_inclusive)),
+            Measure::Metric(name) => self.metric(name, part, is_inclusive),
+            Measure::Derived(derived) => {
+                self.formulas.iter().find(|(own, _)| own == derived).and_then(|(_, formula)| {
+                    formula.evaluate(&formula.variables.iter().map(variable).collect::<Option<Vec<f64>>>()?)
+                })
+            }
+        };
+        number.map_or(Value::Missing, Value::Number)
+    }
+
+    /// What a measure's shares are shares of.
+    pub(super) fn whole(&self, measure: &Measure) -> f64 {
+        match measure {
+            Measure::Time => self.area.0 as f64,
+            _ => self.amount(measure, Part { members: &[Member::ROOT], function: None, is_alone: false }, true).size(),
+        }
+    }
+
+    pub(super) fn value(&self, measure: &Measure, aspect: Aspect, whole: f64, part: Part) -> Value {
+        let share = |is_inclusive| match self.amount(measure, part, is_inclusive).size() {
+            amount if amount.is_finite() && whole.is_finite() => {
+                Value::Share(if whole == 0.0 { 0.0 } else { amount / whole })
+            }
+            _ => Value::Missing,
+        };
+        let spread = |pick: fn(&Moments) -> f64| {
+            let spread = self.spreads.iter().find(|(own, spread)| own == measure && !spread.is_empty());
+            match spread.zip(part.function).map(|((_, spread), function)| spread.get(&function).map_or(0.0, pick)) {
+                Some(nanos) if *measure == Measure::Time => Value::Time(LaneTime(nanos.round() as u128)),
+                number => number.map_or(Value::Missing, Value::Number),
+            }
+        };
+        let is_frame = || part.members.iter().all(|member| self.walk.node(member.node).context.is_frame());
+        match aspect {
+            Aspect::Inclusive | Aspect::Exclusive => self.amount(measure, part, aspect == Aspect::Inclusive),
+            Aspect::InclusiveShare | Aspect::ExclusiveShare => share(aspect == Aspect::InclusiveShare),
+            Aspect::Calls => self.calls(part).filter(|_| is_frame()).map_or(Value::Missing, Value::Count),
+            Aspect::Samples => {
+                self.samples.as_ref().map_or(Value::Missing, |samples| Value::Count(self.sum(samples, part, false)))
+            }
+            Aspect::Min => spread(|moments| moments.min),
+            Aspect::Mean => spread(Moments::mean),
+            Aspect::Max => spread(|moments| moments.max),
+            Aspect::Deviation => spread(Moments::deviation),
+        }
+    }
+}

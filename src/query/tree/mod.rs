@@ -1,0 +1,11 @@
+//! The function table and the three call trees. One walk of the context tree serves them all: a row is a set of its
+//! nodes, and the views differ only in how they group those.
+
+mod columns;
+mod grouping;
+mod outline;
+mod walk;
+
+pub use columns::{Aspect, Column, Measure, Needs, Sheet, Value};
+pub use grouping::TreeView;
+pub use outline::{Outline, OutlineError, Row, RowId, RowKind, Shape, Sort, Unfolding};

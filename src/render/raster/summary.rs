@@ -1,0 +1,54 @@
+//! The summary: all lanes of a scope as one, with each function's share of every column stacked.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::columns::Columns;
+use super::pile::Pile;
+use super::sheet::Sheet;
+use super::tile::Tile;
+use super::{Frame, Picture};
+use crate::render::Inks;
+use crate::render::colour::Light;
+use crate::trace::{Cancelled, LaneId, Progress, Scope, Trace};
+
+/// A pile's sums are in `f32`, and would lose the small parts of many more lanes.
+const LANES_PER_PILE: usize = 256;
+const LEAST_TASKS: usize = 16;
+
+pub fn paint_summary(
+    trace: &Trace,
+    scope: Scope,
+    frame: Frame,
+    inks: &Inks,
+    progress: &Progress,
+) -> Result<Picture, Cancelled> {
+    let grid = Columns::new(scope.time, frame.width);
+    let parts = scope.lanes.chunks(scope.lanes.len().div_ceil(LEAST_TASKS).clamp(1, LANES_PER_PILE));
+    let slices = LEAST_TASKS.div_ceil(parts.len().max(1)).min(frame.width);
+    let tasks = parts.flat_map(|lanes| (0..slices).map(move |slice| (lanes, slice)));
+    let strata = Mutex::new(BTreeMap::<usize, Vec<Light>>::new());
+    let add = |pile: &mut Pile, (lanes, slice): (&[LaneId], usize)| {
+        let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
+        pile.begin(columns.clone());
+        for &lane in lanes {
+            progress.check()?;
+            pile.add_lane(trace.steps(lane), &grid, inks);
+        }
+        let strata = &mut *strata.lock();
+        pile.drain(|stratum, lights| {
+            let sums = strata.entry(stratum).or_insert_with(|| vec![Light::ZERO; frame.width]);
+            sums[columns.clone()].iter_mut().zip(lights).for_each(|(sum, light)| *sum += light);
+        });
+        Ok(())
+    };
+    tasks.par_bridge().try_for_each_init(Pile::default, add)?;
+
+    let (mut sheet, whole) = (Sheet::default(), Tile { x: 0..frame.width, y: 0..frame.height });
+    sheet.begin(&whole, frame.width, false);
+    let mut heap = sheet.heap(0.0..frame.height as f64, scope.lanes.len());
+    strata.into_inner().into_values().rev().for_each(|lights| heap.add(lights.into_iter()));
+    Ok(Picture::plain(sheet.encode(&whole, inks).image, inks))
+}

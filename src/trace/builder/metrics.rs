@@ -1,0 +1,76 @@
+//! How readers hand over measured metrics.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::TraceBuilder;
+use super::store::{Column, Stored};
+use crate::trace::{Accounting, ContextId, Metric, MetricKey, MetricValues, Metrics, SiteId, Tables};
+
+/// Runs and values. The sums over all sites are under `None`.
+pub(super) type Measured<T = Stored> = BTreeMap<Option<SiteId>, [T; 2]>;
+
+fn values_of([runs, values]: &[Stored; 2]) -> MetricValues {
+    MetricValues { runs: runs.bytes.clone(), values: values.bytes.clone() }
+}
+
+impl Tables {
+    /// Equal names are one metric, with the same key for sites and summary. `None` if keys have run out.
+    pub fn intern_metric(&mut self, name: &str) -> Option<MetricKey> {
+        let position = self.metrics.iter().position(|metric| *metric.name == *name).unwrap_or(self.metrics.len());
+        let key = Some(MetricKey(position.try_into().ok()?));
+        if position == self.metrics.len() {
+            self.metrics.push(Metric { name: name.into(), total: 0.0, site_key: key, summary_key: key });
+        }
+        key
+    }
+
+    /// For a database that is used in place, and so has keys of its own.
+    pub fn adopt_metrics(&mut self, metrics: Vec<Metric>, accounting: Accounting) {
+        (self.metrics, self.accounting) = (metrics, accounting);
+    }
+
+    /// For a metric that was interned.
+    pub fn add_to_metric_total(&mut self, key: MetricKey, value: f64) {
+        self.metrics[usize::from(key.0)].total += value;
+    }
+}
+
+impl TraceBuilder {
+    /// Without a `site`, these are the sums over all.
+    pub fn add_metric_values(&self, site: Option<SiteId>, entries: Vec<(ContextId, MetricKey, f64)>) -> io::Result<()> {
+        let [runs, values] = MetricValues::encode(entries).map(|bytes| Column::of(bytes).publish(&self.store));
+        self.measured.lock().insert(site, [runs?, values?]);
+        Ok(())
+    }
+
+    pub fn add_mapped_metric_values(&self, all: impl IntoIterator<Item = (Option<SiteId>, MetricValues)>) {
+        let stored = |(site, MetricValues { runs, values })| (site, [runs, values].map(Stored::elsewhere));
+        self.measured.lock().extend(all.into_iter().map(stored));
+    }
+
+    /// For interned metrics in a format without totals. In the order of sites, so that rounding is the same each time.
+    pub fn total_metrics_up(&self) {
+        let tables = &mut *self.tables();
+        for values in self.measured.lock().values().map(values_of) {
+            values.iter().for_each(|(_, key, value)| tables.add_to_metric_total(key, value));
+        }
+    }
+
+    pub fn has_metrics(&self) -> bool {
+        !self.measured.lock().is_empty()
+    }
+
+    pub(super) fn take_metrics(&self) -> Metrics {
+        let (tables, mut measured) = (&mut *self.tables(), std::mem::take(&mut *self.measured.lock()));
+        let mut list = std::mem::take(&mut tables.metrics);
+        list.retain(|metric| metric.total != 0.0);
+        list.sort_by_cached_key(|metric| (metric.name.contains(':'), metric.name.to_lowercase()));
+        Metrics {
+            list,
+            accounting: tables.accounting,
+            summary: measured.remove(&None).as_ref().map(values_of),
+            sites: measured.iter().filter_map(|(site, stored)| Some(((*site)?, values_of(stored)))).collect(),
+        }
+    }
+}

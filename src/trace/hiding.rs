@@ -1,0 +1,25 @@
+//! The same trace without some of its frames. Ids stay as they are, so no segment has to be touched.
+
+use std::sync::Arc;
+
+use super::{Context, ContextId, ContextKind, Function, FunctionId, Trace};
+
+impl Trace {
+    /// What a hidden frame spent itself goes to the caller that survives, and its callees move up to that caller.
+    /// Where none survives, its own time goes to `<hidden frames>`.
+    pub fn hiding(&self, is_hidden: impl Fn(&Function) -> bool) -> Trace {
+        let hidden: Vec<bool> =
+            self.functions.iter().map(|(id, function)| id.is_real() && is_hidden(function)).collect();
+        let rewrite = |context: Context, parent: Context| {
+            let (is_hidden, is_orphan) = (hidden[context.function.index()], !parent.function.is_real());
+            match context.kind {
+                _ if !is_hidden && is_orphan => Context { parent: ContextId::NOTHING, ..context },
+                _ if !is_hidden => context,
+                _ if context.parent == ContextId::NOTHING => Context::frame(context.parent, FunctionId::HIDDEN),
+                ContextKind::Sampled => Context { function: parent.function, ..context },
+                _ => Context { function: parent.function, kind: ContextKind::Hidden, spot: None, ..context },
+            }
+        };
+        Trace { contexts: Arc::new(self.contexts.rewritten(rewrite)), ..self.clone() }
+    }
+}

@@ -1,0 +1,101 @@
+//! Measured metrics, such as cycles: a sparse table of values by site and context, for the whole run.
+//!
+//! The layout is that of HPCToolkit's `profile.db`, so that such a file is used in place.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use zerocopy::little_endian::{F64, U16, U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use super::{ContextId, SiteId};
+
+/// What a metric's values are stored under.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct MetricKey(pub u16);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metric {
+    /// With its unit, if it has one.
+    pub name: Arc<str>,
+    /// Over all sites.
+    pub total: f64,
+    pub site_key: Option<MetricKey>,
+    pub summary_key: Option<MetricKey>,
+}
+
+/// What a stored value covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Accounting {
+    #[default]
+    ContextAlone,
+    WithDescendants,
+}
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Value {
+    key: U16,
+    value: F64,
+}
+
+/// A context's values end where those of the next begin.
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Run {
+    context: U32,
+    first: U64,
+}
+
+/// The values of one site, or their sums over all. Cheap to clone.
+#[derive(Clone)]
+pub struct MetricValues {
+    pub runs: Bytes,
+    pub values: Bytes,
+}
+
+impl MetricValues {
+    pub const RUN_BYTES: u64 = size_of::<Run>() as u64;
+    pub const VALUE_BYTES: u64 = size_of::<Value>() as u64;
+
+    /// The bytes of the runs and of the values. Entries for the same context and key add up.
+    pub(super) fn encode(mut entries: Vec<(ContextId, MetricKey, f64)>) -> [Vec<u8>; 2] {
+        entries.sort_by_key(|&(context, key, _)| (context.0, key));
+        let (mut runs, mut values) = (Vec::new(), Vec::new());
+        for of_context in entries.chunk_by(|a, b| a.0 == b.0) {
+            let first = values.len() as u64 / Self::VALUE_BYTES;
+            runs.extend(Run { context: of_context[0].0.0.into(), first: first.into() }.as_bytes());
+            for of_key in of_context.chunk_by(|a, b| a.1 == b.1) {
+                let value: f64 = of_key.iter().map(|entry| entry.2).sum();
+                values.extend(Value { key: of_key[0].1.0.into(), value: value.into() }.as_bytes());
+            }
+        }
+        [runs, values]
+    }
+
+    /// By rising context. Leaves out what is not a number, and runs that overlap, as in a damaged file.
+    pub fn iter(&self) -> impl Iterator<Item = (ContextId, MetricKey, f64)> {
+        let runs = <[Run]>::ref_from_prefix(&self.runs).map_or(&[][..], |(whole, _)| whole);
+        let values = <[Value]>::ref_from_prefix(&self.values).map_or(&[][..], |(whole, _)| whole);
+        let ends = runs.iter().skip(1).map(|run| run.first.get() as usize).chain([values.len()]);
+        let mut used = 0;
+        let of_run = move |(run, end): (&Run, usize)| {
+            let (context, first) = (ContextId(run.context.get()), run.first.get() as usize);
+            let own = values.get(first..end).filter(|_| first >= used).inspect(|_| used = end).unwrap_or_default();
+            own.iter().map(move |value| (context, MetricKey(value.key.get()), value.value.get()))
+        };
+        runs.iter().zip(ends).flat_map(of_run).filter(|(.., value)| value.is_finite())
+    }
+}
+
+/// Empty until the trace has been read to its end.
+#[derive(Default)]
+pub struct Metrics {
+    /// Those that have any value, by name, with the details of others (`GKER:COUNT`) last.
+    pub list: Vec<Metric>,
+    pub accounting: Accounting,
+    pub summary: Option<MetricValues>,
+    pub sites: BTreeMap<SiteId, MetricValues>,
+}
