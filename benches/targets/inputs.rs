@@ -29,6 +29,7 @@ pub fn ensure(folder: &Path, name: &str) {
             otf::write(&partial, Run { ranks: 16, threads: 4, steps: 2_250, seed: 1 }, form);
         }
         "otf2" => otf2::write(&partial, Run { ranks: 64, threads: 4, steps: 2_800, seed: 1 }, otf2::USUAL),
+        "names" => named_steps(&partial),
         _ => replayed_sample(&partial),
     }
     fs::rename(partial, target).unwrap();
@@ -51,6 +52,19 @@ pub fn sampled(folder: &Path, lanes: u32, samples: usize) {
         };
         (0..samples).map(sample).collect()
     });
+}
+
+/// 16 ranks with a million calls between them, each of a function of its own, as with names like `step#41`.
+fn named_steps(folder: &Path) {
+    let (mut text, mut random) =
+        (paje::header(&paje::LAYOUTS) + "0 Process 0 P\n1 State P S\n", fastrand::Rng::with_seed(1));
+    text.extend((0..16).map(|rank| format!("7 0 rank-{rank} P 0 r{rank}\n11 0 S r{rank} main\n")));
+    for step in 0..1_000_000 {
+        let (rank, start, length) = (step % 16, step / 16, random.u32(1..1000));
+        text += &format!("11 {start} S r{rank} step_{step}\n12 {start}.{length:03} S r{rank}\n");
+    }
+    fs::create_dir_all(folder).unwrap();
+    fs::write(folder.join("steps.paje"), text).unwrap();
 }
 
 /// The built-in TAU sample, 51 times in a row on four times its ranks: 256 files with 42 million records.

@@ -14,7 +14,7 @@ fn thread_time() -> Duration {
     rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap()
 }
 
-/// Lays out and tessellates frames while a user opens, hovers, zooms, pans and filters; painting is the graphics
+/// Lays out and tessellates frames while a user opens, hovers, zooms, pans, filters and scrolls each pane; painting is the graphics
 /// driver's work. Prints the median, 99th percentile and maximum in milliseconds, of the thread's own work and of the
 /// time that passes, which includes waiting for a core.
 pub fn print_frame_times(input: &Path) {
@@ -48,6 +48,14 @@ pub fn print_frame_times(input: &Path) {
     "0-15,32:200:3".chars().for_each(|typed| frame(vec![Event::Text(typed.into())]));
     frame(key(Key::Enter));
     (0..40).for_each(|_| frame(Vec::new()));
+    let (unit, phase, source) = (egui::MouseWheelUnit::Point, egui::TouchPhase::Move, egui::MouseWheelSource::Unknown);
+    let wheel = Event::MouseWheel { unit, delta: egui::vec2(0.0, -3000.0), phase, source, modifiers };
+    frame(key(Key::Home));
+    for tab in [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6] {
+        frame(key(tab));
+        (0..60)
+            .for_each(|step| frame(vec![Event::PointerMoved(pos2(300.0 + 5.0 * step as f32, 900.0)), wheel.clone()]));
+    }
     let summary = |mut times: Vec<Duration>| {
         times.sort();
         [50, 99, 100].map(|percent| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3)

@@ -68,7 +68,7 @@ pub struct Session {
     inks: Memo<Style, Arc<Inks>, 3>,
     totals: Memo<Region, Arc<Totals>, 3>,
     pub(super) sheets: Memo<SheetKey, Arc<Sheet>, 1>,
-    pub(super) outlines: Memo<(SheetKey, Shape), Arc<Outline>, 1>,
+    pub(super) outlines: Memo<(SheetKey, Shape, usize), Arc<Outline>, 1>,
     estimated_times: OnceLock<Vec<(ContextId, u64)>>,
 }
 

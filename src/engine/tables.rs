@@ -13,6 +13,9 @@ use crate::query::{self, Calls, Extent, Item, Measured, MetricScope, Search, See
 use crate::render::{Highlight, Rgb, Style};
 use crate::trace::{GroupKind, Progress, Scope};
 
+/// A table is sorted beyond these only once the user scrolls there.
+const FIRST_ROWS: usize = 2000;
+
 /// If a column has a measured metric, all columns cover the whole run: a table has one scope.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableRequest {
@@ -89,8 +92,9 @@ impl Session {
                 Ok(Arc::new(Sheet::new(trace, scope, &totals, &measured, columns, needs, progress)?))
             })
         })?;
-        let outline = || Outline::new(trace, sheet.clone(), &request.shape, progress).map(Arc::new);
-        let outline = self.outlines.try_get(&(key, request.shape.clone()), outline)?;
+        let wanted = if request.rows.end <= FIRST_ROWS { FIRST_ROWS } else { usize::MAX };
+        let outline = || Outline::new(trace, sheet.clone(), &request.shape, wanted, progress).map(Arc::new);
+        let outline = self.outlines.try_get(&(key, request.shape.clone(), wanted), outline)?;
 
         let (inks, highlight) =
             request.style.as_ref().map(|style| (self.inks(style), style.highlight.as_ref())).unzip();

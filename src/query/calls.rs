@@ -40,6 +40,7 @@ struct Anchor {
     count: u32,
 }
 
+const BLOCK: usize = 256;
 const NO_ANCHOR: Anchor = Anchor { frame: ContextId::NOTHING, count: 0 };
 
 pub struct Calls<'a> {
@@ -73,24 +74,34 @@ impl<'a> Calls<'a> {
         };
         let segments = &steps.segments[steps.count_before(time.start).saturating_sub(1)..];
         let has_calls = steps.recording() == Recording::Calls;
-        for segment in segments {
-            segment.prefetch_ahead();
-            let (now, context) = (segment.time(), steps.context(segment));
-            if now >= time.end && !open.iter().any(|(_, start)| time.contains(*start)) {
+        let (mut changes, mut seen) = ([0u8; BLOCK], NO_ANCHOR.frame);
+        for block in segments.chunks(BLOCK) {
+            if block[0].time() >= time.end && !open.iter().any(|(_, start)| time.contains(*start)) {
                 return;
             }
-            let anchor = *anchor_of(context);
-            let enters = has_calls && context == anchor.frame && steps.begins(segment);
-            if anchor == current && !enters {
-                continue;
+            // Found without a branch, since whether a segment begins or ends a call is hard to predict.
+            let mut count = 0;
+            for (index, segment) in block.iter().enumerate() {
+                segment.prefetch_ahead();
+                let (context, frame) = (steps.context(segment), anchor_of(steps.context(segment)).frame);
+                changes[count % BLOCK] = index as u8;
+                count += usize::from((std::mem::replace(&mut seen, frame) != frame) | has_calls & (context == frame));
             }
-            if current.count <= 1 && anchor.count <= 1 {
-                open.pop().into_iter().for_each(|call| close(call, now));
-                open.extend((anchor.count == 1).then_some((anchor.frame, now)));
-            } else {
-                self.change_nested(&mut open, anchor, enters, now, &mut close);
+            for segment in changes[..count].iter().map(|&index| &block[usize::from(index)]) {
+                let (now, context) = (segment.time(), steps.context(segment));
+                let anchor = *anchor_of(context);
+                let enters = has_calls && context == anchor.frame && steps.begins(segment);
+                if anchor == current && !enters {
+                    continue;
+                }
+                if current.count <= 1 && anchor.count <= 1 {
+                    open.pop().into_iter().for_each(|call| close(call, now));
+                    open.extend((anchor.count == 1).then_some((anchor.frame, now)));
+                } else {
+                    self.change_nested(&mut open, anchor, enters, now, &mut close);
+                }
+                current = anchor;
             }
-            current = anchor;
         }
         if let Some(last) = segments.last() {
             open.into_iter().rev().for_each(|call| close(call, last.time()));

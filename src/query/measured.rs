@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, Moments};
+use super::Extent;
+use super::per_lane::Spread;
 use crate::trace::{
     Accounting, Cancelled, ContextId, ContextTable, FunctionId, Metric, MetricKey, MetricValues, Progress, SiteId,
     Trace,
@@ -123,21 +124,21 @@ impl<'a> Measured<'a> {
     }
 
     /// Of each function's exclusive value over the sites that have any values. `shown` may have hidden frames.
-    pub fn spread(
+    pub(super) fn spread(
         &self,
         metric: &Metric,
         shown: &Trace,
+        functions: impl Iterator<Item = FunctionId>,
         progress: &Progress,
-    ) -> Result<FxHashMap<FunctionId, Moments>, Cancelled> {
+    ) -> Result<Spread, Cancelled> {
         let (mut spread, mut sums) =
-            (FxHashMap::<FunctionId, Moments>::default(), FxHashMap::<_, Remainder>::default());
+            (Spread::new(shown, functions, self.sites.len()), FxHashMap::<_, Remainder>::default());
         for (_, values) in &self.sites {
             progress.check()?;
             let add = |id, value| sums.entry(shown.contexts.get(id).function).or_default().add(value);
             self.for_each_part(values, metric.site_key, add);
-            sums.drain().for_each(|(function, sum)| spread.entry(function).or_default().add(sum.get()));
+            sums.drain().for_each(|(function, sum)| spread.add(function, sum.get()));
         }
-        spread.values_mut().for_each(|moments| *moments = moments.padded_to(self.sites.len()));
         Ok(spread)
     }
 }

@@ -33,7 +33,7 @@ pub use measured::{Measured, MetricScope};
 pub use moments::Moments;
 pub use names::short_name;
 pub use order::LaneOrder;
-pub use per_lane::{Extent, functions_named, spread_over_lanes, time_by_lane};
+pub use per_lane::{Extent, functions_named, time_by_lane};
 pub use probe::{Run, run_at, times_within};
 pub use search::{Matcher, Search, Syntax};
 pub use series::{HeatMap, Series, heat_map, series};

@@ -1,13 +1,14 @@
 //! Time in functions, lane by lane.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::{Glob, Moments};
-use crate::trace::{Cancelled, ContextTable, Function, FunctionId, LaneId, Nanos, Progress, Scope, Trace};
-
-/// Lanes are shared out in this many parts on any machine, so that the rounding is the same on all.
-const PARTS: usize = 16;
+use crate::trace::{
+    Cancelled, ContextTable, Function, FunctionId, LaneId, Nanos, Progress, Scope, Steps, TimeRange, Trace,
+};
 
 /// By function: the one of this name, or else those in the group of this name, or else those that it matches as a glob.
 pub fn functions_named(trace: &Trace, name: &str) -> Vec<bool> {
@@ -55,45 +56,82 @@ pub fn time_by_lane(
     scope.lanes.par_iter().map(of_lane).collect()
 }
 
-/// Of each function's exclusive nanoseconds over all lanes of the scope. `functions` are those that occur in it.
-pub fn spread_over_lanes(
+/// How each function's exclusive cost is spread over lanes or threads.
+pub struct Spread {
+    /// By function. Slot 0 takes what is of no interest.
+    slots: Vec<u32>,
+    /// By slot, and without the zeros.
+    moments: Vec<Moments>,
+    pub population: usize,
+}
+
+impl Spread {
+    /// `functions` may repeat.
+    pub(super) fn new(trace: &Trace, functions: impl Iterator<Item = FunctionId>, population: usize) -> Spread {
+        let (mut slots, mut count) = (vec![0; trace.functions.count()], 0);
+        for function in functions {
+            count += u32::from(slots[function.index()] == 0);
+            slots[function.index()] = if slots[function.index()] == 0 { count } else { slots[function.index()] };
+        }
+        Spread { slots, moments: vec![Moments::default(); count as usize + 1], population }
+    }
+
+    pub(super) fn add(&mut self, function: FunctionId, value: f64) {
+        self.moments[self.slots[function.index()] as usize].add(value);
+    }
+
+    pub(super) fn of(&self, function: FunctionId) -> Moments {
+        self.moments[self.slots[function.index()] as usize].padded_to(self.population)
+    }
+}
+
+/// In nanoseconds, over all lanes of the scope. `functions` are those that occur in it.
+pub(super) fn spread_over_lanes(
     trace: &Trace,
     scope: Scope,
-    functions: &[FunctionId],
+    functions: impl Iterator<Item = FunctionId>,
     progress: &Progress,
-) -> Result<FxHashMap<FunctionId, Moments>, Cancelled> {
-    // Slot 0 takes the time without a function.
-    let mut slots = vec![0u32; trace.functions.count()];
-    (1..).zip(functions).for_each(|(slot, function)| slots[function.index()] = slot);
-    let slots = trace.contexts.inherit(0, |_, _, context| slots[context.function.index()]);
-    let of_lanes = |lanes: &[LaneId]| {
-        let (mut spread, mut sums) = (vec![Moments::default(); functions.len() + 1], vec![0u64; functions.len() + 1]);
-        let (slot_of, mut touched) = (slots.lookup(), Vec::new());
-        for &lane in lanes {
-            progress.check()?;
-            let sums = sums.as_mut_slice();
-            trace.steps(lane).for_each_duration(scope.time, |context, nanos| {
-                let slot = *slot_of(context) as usize;
-                if sums[slot] == 0 && nanos > 0 {
-                    touched.push(slot);
-                }
-                sums[slot] = sums[slot].wrapping_add(nanos);
-            });
-            touched.drain(..).for_each(|slot| spread[slot].add(std::mem::take(&mut sums[slot]) as f64));
+) -> Result<Spread, Cancelled> {
+    let spread = Spread::new(trace, functions, scope.lanes.len());
+    let count = spread.moments.len();
+    let slots = trace.contexts.inherit(0, |_, _, context| spread.slots[context.function.index()]);
+    let (moments, next) = (Mutex::new(spread.moments), AtomicUsize::new(0));
+    // One table per thread, not per task: it is as large as the list of functions.
+    let work = |_| {
+        let (mut sums, mut touched, mut found) = (vec![0u64; count], Vec::new(), Vec::new());
+        while let Some(lanes) =
+            scope.lanes.chunks(scope.lanes.len() / 512 + 1).nth(next.fetch_add(1, Ordering::Relaxed))
+        {
+            for &lane in lanes {
+                progress.check()?;
+                add_lane(trace.steps(lane), scope.time, &slots, &mut sums, &mut touched);
+                found.extend(touched.drain(..).map(|slot| (slot, std::mem::take(&mut sums[slot as usize]))));
+            }
+            let moments = &mut *moments.lock();
+            found.drain(..).for_each(|(slot, nanos)| moments[slot as usize].add(nanos as f64));
         }
-        Ok(spread)
+        Ok(())
     };
-    let merge = |mut first: Vec<Moments>, second: Vec<Moments>| {
-        first.iter_mut().zip(second).for_each(|(first, second)| first.merge(second));
-        first
-    };
-    // Each part has tables as large as the list of functions.
-    let parts = ((1 << 20) / (functions.len() + 1)).clamp(2, PARTS);
-    let parts = scope.lanes.par_chunks(scope.lanes.len().div_ceil(parts).max(1)).map(of_lanes);
-    let spread = parts.collect::<Result<Vec<_>, Cancelled>>()?.into_iter().reduce(merge).unwrap_or_default();
-    Ok(functions
-        .iter()
-        .copied()
-        .zip(spread.into_iter().skip(1).map(|moments| moments.padded_to(scope.lanes.len())))
-        .collect())
+    (0..rayon::current_num_threads()).into_par_iter().try_for_each(work)?;
+    Ok(Spread { moments: moments.into_inner(), ..spread })
+}
+
+#[inline(never)]
+fn add_lane(lane: Steps, time: TimeRange, slots: &ContextTable<u32>, sums: &mut [u64], touched: &mut Vec<u32>) {
+    let slot_of = slots.lookup();
+    // Looking through all sums is cheaper than noting each new one, if there are far more segments.
+    if lane.around(time).segments.len() > 8 * sums.len() {
+        lane.for_each_duration(time, |context, nanos| {
+            let sum = &mut sums[*slot_of(context) as usize];
+            *sum = sum.wrapping_add(nanos);
+        });
+        return touched.extend((0..).zip(sums).filter(|(_, sum)| **sum > 0).map(|(slot, _)| slot));
+    }
+    lane.for_each_duration(time, |context, nanos| {
+        let (slot, sum) = (*slot_of(context), &mut sums[*slot_of(context) as usize]);
+        if *sum == 0 && nanos > 0 {
+            touched.push(slot);
+        }
+        *sum = sum.wrapping_add(nanos);
+    });
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::colour::{Light, luminance, mix, quantise};
+use super::strata::{PURE_ITEMS, Strata};
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
 use crate::query::{Item, ItemId, Items, Level, Search};
 use crate::trace::{ContextId, ContextTable, Function, FunctionId, Trace};
@@ -68,21 +69,6 @@ impl From<Ink> for usize {
     }
 }
 
-/// A band in the stacked shares of many lanes. Prominent items have one each. Those between two of them in the order
-/// of stacking share one, in which they blend.
-#[derive(Clone, Copy)]
-pub(super) struct Stratum(u8);
-
-impl Stratum {
-    pub const COUNT: usize = 256;
-    /// With the first of each kind, and lit or not, these fill all strata.
-    const BUSIEST: usize = 54;
-
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
-}
-
 pub struct Inks {
     pub items: Arc<Items>,
     pub palette: Palette,
@@ -96,7 +82,7 @@ pub struct Inks {
     /// By item, and empty without a highlight.
     lit_items: Vec<bool>,
     busiest: Vec<ItemId>,
-    strata: OnceLock<ContextTable<Stratum>>,
+    strata: OnceLock<Strata>,
 }
 
 impl Inks {
@@ -141,18 +127,9 @@ impl Inks {
         }
     }
 
-    pub(super) fn strata(&self) -> &ContextTable<Stratum> {
-        self.strata.get_or_init(|| {
-            let mut kind = None;
-            let is_prominent = |(id, item): &(ItemId, &Item)| {
-                (kind.replace(item.kind) != Some(item.kind)) | (self.items.count() < 64 || self.busiest.contains(id))
-            };
-            let prominent: Vec<ItemId> = self.items.iter().filter(is_prominent).map(|(id, _)| id).collect();
-            self.of_context.map(|ink| {
-                let band = prominent.binary_search(&ink.item()).map_or_else(|before| 2 * before, |own| 2 * own + 1);
-                Stratum((2 * band + usize::from(ink.is_lit())) as u8)
-            })
-        })
+    pub(super) fn strata(&self) -> &Strata {
+        self.strata
+            .get_or_init(|| Strata::new(&self.items, &self.busiest, &self.of_context, &self.lights, self.has_highlight))
     }
 
     /// An item's colour in the legend. `None` is the background.
@@ -177,7 +154,7 @@ fn busiest(items: &Items, times: &[(ContextId, u64)]) -> Vec<ItemId> {
     }
     let mut sums: Vec<(ItemId, u128)> = sums.into_iter().collect();
     sums.sort_unstable_by_key(|&(item, time)| (Reverse(time), item));
-    sums.into_iter().take(Stratum::BUSIEST).map(|(item, _)| item).collect()
+    sums.into_iter().take(PURE_ITEMS).map(|(item, _)| item).collect()
 }
 
 fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> (ContextTable<Ink>, Vec<bool>) {

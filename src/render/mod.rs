@@ -13,6 +13,7 @@ mod palette;
 pub mod raster;
 mod rows;
 pub mod ruler;
+mod strata;
 mod surface;
 mod theme;
 

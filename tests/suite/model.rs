@@ -141,7 +141,7 @@ pub fn rows_of(trace: &Trace, scope: Scope, shape: &Shape, aspects: &[Aspect]) -
     let (progress, needs) = (Progress::default(), Needs::of(trace, &columns).unwrap());
     let totals = trace.totals(scope, &progress).unwrap();
     let sheet = Sheet::new(trace, scope, &totals, &Measured::new(trace, &[]), &columns, needs, &progress).unwrap();
-    let outline = Outline::new(trace, Arc::new(sheet), shape, &progress).unwrap();
+    let outline = Outline::new(trace, Arc::new(sheet), shape, usize::MAX, &progress).unwrap();
     outline.rows(trace, &columns, 0..outline.count())
 }
 

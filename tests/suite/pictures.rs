@@ -327,3 +327,27 @@ fn a_wide_bar_gets_one_name_across_all_tiles() {
         [("Mesh::solve", 0..900)]
     );
 }
+
+#[test]
+fn the_summary_stays_area_true_with_far_more_functions_than_bands() {
+    let random = &mut fastrand::Rng::with_seed(1);
+    let names: Vec<&'static str> = (0..600).map(|index| &*format!("{}{index}", NAMES[index % 3]).leak()).collect();
+    let mut lane = || {
+        (0..=3000)
+            .map(|step| (START + 10 * step, vec![names[random.usize(..600).min(random.usize(..600))]]))
+            .collect::<Plain>()
+    };
+    let trace = sampled(&[lane(), lane(), lane()], place);
+    let rules = primaries().rules.into_iter().map(|rule| ColourRule { pattern: rule.pattern + "*", ..rule }).collect();
+    let (scope, inks) =
+        (Scope { time: trace.span, lanes: &all_lanes(&trace) }, inks(&trace, &Style { rules, ..Style::default() }));
+    let image =
+        paint_summary(&trace, scope, Frame::new(97, 200, Spacing::Gaps), &inks, &Progress::default()).unwrap().image;
+    let profile = profile(&trace, scope);
+    let share = |letter| {
+        profile.iter().filter(|(name, _)| name.starts_with(letter)).map(|(_, row)| row[0] as f64).sum::<f64>()
+            / 90_000.0
+    };
+    let (got, wanted) = (mean_light(&image), NAMES.map(share));
+    assert!(got.iter().zip(wanted).all(|(got, wanted)| (got - wanted).abs() < 0.002), "{got:?}, not {wanted:?}");
+}

@@ -193,3 +193,24 @@ fn a_stack_of_many_thousand_frames_is_no_trouble() {
     let rows = rows_of(&trace, Scope { time: trace.span, lanes: &[LaneId(0)] }, &shape, &[Aspect::Inclusive]);
     assert_eq!((rows.len(), rows[49_999].depth, rows[49_999].values[0]), (50_000, 49_999, Value::Time(LaneTime(7))));
 }
+
+#[test]
+fn the_first_rows_of_a_long_table_are_those_of_the_whole() {
+    let call = |index: u64| (START + index * (index - 1) / 2, vec![&*format!("f{index}").leak()]);
+    let trace = sampled(&[(1..=6000).map(call).collect()], place);
+    let (scope, columns) = (
+        Scope { time: trace.span, lanes: &[LaneId(0)] },
+        [Column { measure: Measure::Time, aspect: Aspect::Exclusive }],
+    );
+    let (progress, shape) = (
+        Progress::default(),
+        Shape { sort: Sort { column: Some(columns[0].clone()), reversed: false }, ..Shape::default() },
+    );
+    let (totals, needs) = (trace.totals(scope, &progress).unwrap(), Needs::of(&trace, &columns).unwrap());
+    let sheet =
+        Sheet::new(&trace, scope, &totals, &traceloom::query::Measured::new(&trace, &[]), &columns, needs, &progress)
+            .unwrap();
+    let outline = Outline::new(&trace, sheet.into(), &shape, 100, &progress).unwrap();
+    let names = outline.rows(&trace, &columns, 0..100).into_iter().map(|row| row.name.to_string());
+    assert!(outline.count() == 6000 && names.eq((5900..6000).rev().map(|index| format!("f{index}"))));
+}

@@ -3,12 +3,12 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::grouping::Member;
 use super::walk::{Costs, Walk};
-use crate::query::{Derived, Formula, Measured, MetricScope, Moments, Variable, spread_over_lanes};
+use crate::query::per_lane::{Spread, spread_over_lanes};
+use crate::query::{Derived, Formula, Measured, MetricScope, Moments, Variable};
 use crate::trace::{
     Cancelled, ContextKind, FunctionId, LaneTime, Metric, Progress, Recording, Scope, Total, Totals, Trace,
 };
@@ -119,7 +119,7 @@ pub struct Sheet {
     samples: Option<Costs<u64>>,
     metrics: Vec<(Arc<str>, Costs<f64>)>,
     formulas: Vec<(Derived, Formula)>,
-    spreads: Vec<(Measure, FxHashMap<FunctionId, Moments>)>,
+    spreads: Vec<(Measure, Spread)>,
     /// `None` if no column has a metric.
     pub metric_scope: Option<MetricScope>,
 }
@@ -186,19 +186,14 @@ impl Sheet {
                 total.count * u64::from(!has_calls || context.kind == ContextKind::Sampled)
             })
         };
+        let functions = || walk.frames().map(|frame| walk.node(frame).context.function);
         let mut spreads: Vec<(Measure, _)> = Vec::new();
         for Column { measure, .. } in columns.iter().filter(|column| Aspect::SPREAD.contains(&column.aspect)) {
             let metric = metrics.iter().find(|metric| *measure == Measure::Metric(metric.name.clone()));
             let spread = match metric {
                 _ if spreads.iter().any(|(known, _)| known == measure) => continue,
-                Some(metric) => measured.spread(metric, trace, progress)?,
-                None if *measure == Measure::Time => {
-                    let mut functions: Vec<FunctionId> =
-                        walk.frames().map(|frame| walk.node(frame).context.function).collect();
-                    functions.sort_unstable();
-                    functions.dedup();
-                    spread_over_lanes(trace, scope, &functions, progress)?
-                }
+                Some(metric) => measured.spread(metric, trace, functions(), progress)?,
+                None if *measure == Measure::Time => spread_over_lanes(trace, scope, functions(), progress)?,
                 None => continue,
             };
             spreads.push((measure.clone(), spread));
@@ -280,8 +275,8 @@ impl Sheet {
             _ => Value::Missing,
         };
         let spread = |pick: fn(&Moments) -> f64| {
-            let spread = self.spreads.iter().find(|(own, spread)| own == measure && !spread.is_empty());
-            match spread.zip(part.function).map(|((_, spread), function)| spread.get(&function).map_or(0.0, pick)) {
+            let spread = self.spreads.iter().find(|(own, spread)| own == measure && spread.population > 0);
+            match spread.zip(part.function).map(|((_, spread), function)| pick(&spread.of(function))) {
                 Some(nanos) if *measure == Measure::Time => Value::Time(LaneTime(nanos.round() as u128)),
                 number => number.map_or(Value::Missing, Value::Number),
             }

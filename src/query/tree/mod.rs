@@ -4,8 +4,10 @@
 mod columns;
 mod grouping;
 mod outline;
+mod sorting;
 mod walk;
 
 pub use columns::{Aspect, Column, Measure, Needs, Sheet, Value};
 pub use grouping::TreeView;
-pub use outline::{Outline, OutlineError, Row, RowId, RowKind, Shape, Sort, Unfolding};
+pub use outline::{Outline, OutlineError, Row, RowId, RowKind, Shape, Unfolding};
+pub use sorting::Sort;

@@ -2,20 +2,23 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::columns::Part;
 use super::grouping::{Grouping, Key, Member};
-use super::{Aspect, Column, Measure, Sheet, TreeView, Value};
+use super::sorting::Keys;
+use super::{Aspect, Column, Measure, Sheet, Sort, TreeView, Value};
 use crate::trace::{Cancelled, FunctionId, Progress, SourceLocation, Trace};
 
 /// Callers that are unfolded to any depth may have the square of the tree's nodes.
 const MOST_MEMBERS: usize = 30_000_000;
+const MANY_ROWS: usize = 4096;
 /// The hot path goes on while a child has this part of its parent.
 const HOT_SHARE: f64 = 0.5;
 /// More outermost frames than this are the states of one thread.
@@ -39,13 +42,6 @@ pub struct Unfolding {
     pub hot_path: Option<RowId>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sort {
-    /// The largest first. `None` is by name.
-    pub column: Option<Column>,
-    pub reversed: bool,
-}
-
 /// Which rows a table has, and in what order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
@@ -56,7 +52,7 @@ pub struct Shape {
     pub unfolding: Unfolding,
     /// Only this row and what is under it. Its ancestors must be unfolded.
     pub root: Option<RowId>,
-    /// Where the first rows are functions, only those that have this in their names, in any letter case.
+    /// Of the first rows, only those that have this in their names, in any letter case.
     pub name_part: String,
 }
 
@@ -114,33 +110,44 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn new(trace: &Trace, sheet: Arc<Sheet>, shape: &Shape, progress: &Progress) -> Result<Outline, OutlineError> {
-        let mut outline = Outline {
-            sheet,
-            shape: shape.clone(),
-            lines: Vec::new(),
-            members: vec![Member::ROOT],
-            hot_path: Vec::new(),
-            hot_end: None,
-        };
+    /// Only the `wanted` first rows are sure to be in order.
+    pub fn new(
+        trace: &Trace,
+        sheet: Arc<Sheet>,
+        shape: &Shape,
+        wanted: usize,
+        progress: &Progress,
+    ) -> Result<Outline, OutlineError> {
+        let (lines, hot_path, hot_end) = Default::default();
+        let mut outline =
+            Outline { sheet, shape: shape.clone(), lines, members: vec![Member::ROOT], hot_path, hot_end };
         let (unfolding, mut hot) = (&shape.unfolding, Vec::from_iter(shape.unfolding.hot_path));
-        let mut pending = vec![Line { id: RowId::ROOT, key: Key::Root, depth: 0, members: 0..1, is_unfolded: true }];
-        while let Some(mut line) = pending.pop() {
+        // The hot path's rows must be at their true places.
+        let wanted = if hot.is_empty() || outline.has_hottest_first() { wanted } else { usize::MAX };
+        let root = Line { id: RowId::ROOT, key: Key::Root, depth: 0, members: 0..1, is_unfolded: true };
+        let mut pending = vec![vec![root].into_iter()];
+        while let Some(siblings) = pending.last_mut() {
+            let Some(mut line) = siblings.next() else {
+                pending.pop();
+                continue;
+            };
             let is_hot = hot.contains(&line.id);
-            line.is_unfolded |=
-                line.depth < unfolding.depth || unfolding.rows.contains(&line.id) || shape.root == Some(line.id);
-            if line.is_unfolded || is_hot {
+            line.is_unfolded |= is_hot
+                || line.depth < unfolding.depth
+                || unfolding.rows.contains(&line.id)
+                || shape.root == Some(line.id);
+            if line.is_unfolded {
                 progress.check()?;
-                let children = outline.unfold(trace, &line)?;
+                let children = outline.unfold(trace, &line, wanted)?;
                 if is_hot {
                     let hottest = outline.hot_children(&line, &children);
                     outline.hot_end = outline.hot_end.or(hottest.is_empty().then_some(line.id));
                     hot.retain(|row| *row != line.id);
                     hot.extend(hottest);
                     outline.hot_path.push(line.id);
-                    line.is_unfolded = true;
                 }
-                pending.extend(children.into_iter().rev());
+                outline.lines.reserve(children.len() + 1);
+                pending.push(children.into_iter());
             }
             outline.lines.extend((line.key != Key::Root).then_some(line));
         }
@@ -176,52 +183,54 @@ impl Outline {
         }
     }
 
-    fn unfold(&mut self, trace: &Trace, parent: &Line) -> Result<Vec<Line>, OutlineError> {
-        let mut found: Vec<(Key, Member)> =
-            self.grouping(trace).children(parent.key, self.part(parent).members).collect();
-        found.par_sort_unstable_by_key(|&(key, member)| (key, member.node));
+    fn unfold(&mut self, trace: &Trace, parent: &Line, wanted: usize) -> Result<Vec<Line>, OutlineError> {
+        let (mut lines, mut found) = (Vec::<Line>::new(), Vec::new());
+        let (grouping, depth) = (self.grouping(trace), parent.depth + u32::from(parent.key != Key::Root));
+        // Both give one more than a row's position. A table by function pays once there are many rows.
+        let (mut by_key, mut by_function) = (FxHashMap::<Key, u32>::default(), Vec::new());
+        for (key, member) in grouping.children(parent.key, self.part(parent).members) {
+            let known = match key {
+                Key::Function(function, None) if !by_function.is_empty() => &mut by_function[function.index()],
+                _ => by_key.entry(key).or_default(),
+            };
+            if *known == 0 {
+                lines.push(Line { id: id_of(grouping, parent.id, key), key, depth, members: 0..0, is_unfolded: false });
+                *known = lines.len() as u32;
+            }
+            lines[*known as usize - 1].members.end += 1;
+            found.push((*known - 1, member));
+            if by_function.is_empty() && by_key.len() > MANY_ROWS {
+                by_function = vec![0; trace.functions.count()];
+                by_key.iter().for_each(|(key, &known)| {
+                    if let Key::Function(function, None) = key {
+                        by_function[function.index()] = known
+                    }
+                });
+            }
+        }
         if self.members.len() + found.len() > MOST_MEMBERS {
             return Err(OutlineError::TooLarge);
         }
         let mut first = self.members.len() as u32;
-        self.members.extend(found.iter().map(|(_, member)| member));
-        let (grouping, depth) = (self.grouping(trace), parent.depth + u32::from(parent.key != Key::Root));
-        let name_part =
-            if parent.key == Key::Root { self.shape.name_part.trim().to_lowercase() } else { String::new() };
-        let line = |row: &[(Key, Member)]| {
-            let (key, members) = (row[0].0, first..first + row.len() as u32);
-            first = members.end;
-            let is_wanted = name_part.is_empty()
-                || !matches!(key, Key::Function(..))
-                || name_of(grouping, key).to_lowercase().contains(&name_part);
-            is_wanted.then(|| Line { id: id_of(grouping, parent.id, key), key, depth, members, is_unfolded: false })
-        };
-        Ok(self.sorted(grouping, found.chunk_by(|a, b| a.0 == b.0).filter_map(line).collect()))
+        for Line { members, .. } in &mut lines {
+            (*members, first) = (first..first, first + members.end);
+        }
+        self.members.resize(first as usize, Member::ROOT);
+        for (line, member) in found {
+            let end = &mut lines[line as usize].members.end;
+            self.members[*end as usize] = member;
+            *end += 1;
+        }
+        let name_part = self.shape.name_part.trim().to_lowercase();
+        if parent.key == Key::Root && !name_part.is_empty() {
+            lines.retain(|line| name_of(self.grouping(trace), line.key).to_lowercase().contains(&name_part));
+        }
+        let order = self.shape.sort.order(lines.len(), wanted, &Siblings { outline: self, trace, lines: &lines });
+        Ok(order.into_iter().map(|row| lines[row as usize].clone()).collect())
     }
 
-    fn sorted(&self, grouping: Grouping, lines: Vec<Line>) -> Vec<Line> {
-        if lines.len() < 2 {
-            return lines;
-        }
-        let Sort { column, reversed } = &self.shape.sort;
-        let sizes = |line: &Line| match column {
-            Some(Column { measure, aspect }) => [*aspect, Aspect::Inclusive]
-                .map(|aspect| self.sheet.value(measure, aspect, 1.0, self.part(line)).size()),
-            None => [0.0; 2],
-        };
-        let name = |line: &Line| {
-            let name = name_of(grouping, line.key);
-            if column.is_none() { Cow::Owned(name.to_lowercase()) } else { name }
-        };
-        let mut keyed: Vec<([f64; 2], Cow<str>, u32)> =
-            lines.par_iter().enumerate().map(|(index, line)| (sizes(line), name(line), index as u32)).collect();
-        keyed.par_sort_unstable_by(|a, b| {
-            let by_size = b.0[0].total_cmp(&a.0[0]).then(b.0[1].total_cmp(&a.0[1]));
-            let call_line = |index: u32| call_site_of(grouping, lines[index as usize].key).map(|site| site.line);
-            let order = by_size.then_with(|| a.1.cmp(&b.1)).then_with(|| call_line(a.2).cmp(&call_line(b.2)));
-            if *reversed { order.reverse() } else { order }
-        });
-        keyed.into_iter().map(|(.., index)| lines[index as usize].clone()).collect()
+    fn has_hottest_first(&self) -> bool {
+        matches!(self.shape.sort, Sort { column: Some(Column { aspect: Aspect::Inclusive, .. }), reversed: false })
     }
 
     /// By the measure that the table is sorted by. Main thread and workers have roots of their own, and so a path each.
@@ -232,7 +241,8 @@ impl Outline {
             let least = children.iter().map(size).fold(0.0, f64::max) / 20.0;
             return children.iter().filter(|root| size(root) > least).map(|root| root.id).collect();
         }
-        let hottest = children.iter().rev().map(|child| (size(child), child.id)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let candidates = children.iter().take(if self.has_hottest_first() { 1 } else { usize::MAX });
+        let hottest = candidates.rev().map(|child| (size(child), child.id)).max_by(|a, b| a.0.total_cmp(&b.0));
         let least = if self.shape.unfolding.hot_path == Some(parent.id) { 0.0 } else { HOT_SHARE * size(parent) };
         hottest.filter(|&(most, _)| most > 0.0 && most >= least).map(|(_, row)| row).into_iter().collect()
     }
@@ -277,6 +287,28 @@ impl Outline {
     }
 }
 
+struct Siblings<'a> {
+    outline: &'a Outline,
+    trace: &'a Trace,
+    lines: &'a [Line],
+}
+
+impl Keys for Siblings<'_> {
+    fn sizes(&self, row: usize) -> [f64; 2] {
+        let Some(Column { measure, aspect }) = &self.outline.shape.sort.column else { return [0.0; 2] };
+        let size = |aspect| self.outline.sheet.value(measure, aspect, 1.0, self.outline.part(&self.lines[row])).size();
+        [size(*aspect), if *aspect == Aspect::Inclusive { 0.0 } else { size(Aspect::Inclusive) }]
+    }
+
+    fn name(&self, row: usize) -> Cow<'_, str> {
+        name_of(self.outline.grouping(self.trace), self.lines[row].key)
+    }
+
+    fn call_line(&self, row: usize) -> Option<u32> {
+        call_site_of(self.outline.grouping(self.trace), self.lines[row].key).map(|site| site.line)
+    }
+}
+
 fn call_site_of(grouping: Grouping<'_>, key: Key) -> Option<&SourceLocation> {
     if let Key::Function(_, Some(spot)) = key { Some(&grouping.trace.contexts.spot(spot).source) } else { None }
 }
@@ -294,11 +326,12 @@ fn name_of(grouping: Grouping<'_>, key: Key) -> Cow<'_, str> {
 }
 
 fn id_of(grouping: Grouping, parent: RowId, key: Key) -> RowId {
-    let mut hasher = DefaultHasher::new();
-    match key {
+    let own = match key {
         // Which of their functions stands for them depends on the scope.
-        Key::Module(_) | Key::File(_) => (parent, name_of(grouping, key)).hash(&mut hasher),
-        _ => (parent, key).hash(&mut hasher),
-    }
-    RowId(hasher.finish())
+        Key::Module(_) | Key::File(_) => FxBuildHasher.hash_one(name_of(grouping, key)),
+        _ => FxBuildHasher.hash_one(key),
+    };
+    // That hash is linear, so without more mixing the ids of different paths would coincide.
+    let mixed = u128::from(parent.0 ^ 0x9e37_79b9_7f4a_7c15) * u128::from(own.wrapping_mul(0xd6e8_feb8_6659_fd93) | 1);
+    RowId(mixed as u64 ^ (mixed >> 64) as u64 ^ own)
 }

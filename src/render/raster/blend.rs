@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::columns::{Columns, Sparse, Visitor};
+use super::columns::{Changes, Columns, FRACTION_BITS, Visitor};
 use crate::render::colour::Light;
 use crate::trace::{ContextId, ContextTable, Steps};
 
 /// Up to this many lanes may be added before the sums are taken. Beyond that they would no longer be exact.
 pub const MOST_LANES: usize = 1024;
+/// With more segments per column than this it pays to sum a column in a register and mispredict its end.
+const DENSE: usize = 4;
 
 /// One column of a strip of lanes.
 #[derive(Clone, Copy, Default)]
@@ -35,9 +37,9 @@ impl Blend {
 
     pub fn add_lane(&mut self, lane: Steps, grid: &Columns, lights: &ContextTable<Light>) {
         let lane = lane.around(grid.times(&self.columns));
-        match grid.sparse(lane, &self.columns) {
-            Some(sparse) => self.add_sparse(sparse, lights),
-            None => self.add_dense(lane, grid, lights),
+        match lane.segments.len() < DENSE * self.columns.len() {
+            true => self.add_sparse(grid.changes(lane, &self.columns), lights),
+            false => self.add_dense(lane, grid, lights),
         }
     }
 
@@ -62,18 +64,18 @@ impl Blend {
     }
 
     #[inline(never)]
-    fn add_sparse(&mut self, sparse: Sparse, lights: &ContextTable<Light>) {
+    fn add_sparse(&mut self, changes: Changes, lights: &ContextTable<Light>) {
         let (light_of, cells) = (lights.lookup(), self.cells.as_mut_slice());
-        let mut current = *light_of(sparse.first_context());
+        let mut current = *light_of(changes.first_context());
         cells[0].0 += current;
-        sparse.for_each_change(
+        changes.for_each(
             #[inline(always)]
             |offset, before, context| {
                 let light = *light_of(context);
                 if let Some((onwards, cell)) = cells.get_mut(offset) {
                     let change = light - current;
                     *onwards += change;
-                    cell.light -= change * before;
+                    cell.light -= change * (before as i32 as f32 / (1 << FRACTION_BITS) as f32);
                     cell.seen += light;
                 }
                 current = light;

@@ -8,8 +8,8 @@ use crate::trace::{ContextId, Nanos, Recording, Segment, Steps, Time, TimeRange}
 const TERMS_PER_SUM: usize = 1 << 13;
 /// The nanoseconds that a call without duration is given: no area to speak of, but enough to earn a mark.
 pub const INSTANT: f32 = 1e-15;
-/// With more segments per column than this it pays to sum a column in a register and mispredict its end.
-const DENSE: usize = 4;
+/// A place within a column is given in this many bits.
+pub const FRACTION_BITS: u32 = 24;
 
 /// A column's left edge, which need not fall on a whole nanosecond.
 #[derive(Clone, Copy)]
@@ -75,19 +75,21 @@ impl Columns {
         first..end.max(first + usize::from(interval.start >= self.start)).min(self.count)
     }
 
-    /// `None` if [`Columns::walk`] is the better way through `lane`, which is the part around `columns`.
+    /// `lane` is the part around `columns`.
     #[inline(always)]
-    pub fn sparse<'a>(&self, lane: Steps<'a>, columns: &Range<usize>) -> Option<Sparse<'a>> {
-        let scale = u64::try_from(((self.count as u128) << 64).div_ceil(self.span.into())).ok()?;
-        let times = self.times(columns);
-        (lane.segments.len() < DENSE * columns.len()).then(|| Sparse {
+    pub fn changes<'a>(&self, lane: Steps<'a>, columns: &Range<usize>) -> Changes<'a> {
+        // Where a nanosecond is wider than a column, the scale counts in smaller units so that it is still a fraction.
+        let (times, shift) = (self.times(columns), if self.span > self.count as u64 { 0 } else { 16 });
+        let scale = ((self.count as u128) << (64 - shift)).div_ceil(self.span.into()) as u64;
+        Changes {
             lane,
             first: lane.count_before(times.start),
             times,
             origin: self.start,
             scale,
+            shift,
             first_column: columns.start,
-        })
+        }
     }
 
     #[inline(always)]
@@ -152,7 +154,7 @@ impl Columns {
 }
 
 /// A way through a lane that costs its segments and not its width.
-pub struct Sparse<'a> {
+pub struct Changes<'a> {
     lane: Steps<'a>,
     /// The first segment that begins in `times`.
     first: usize,
@@ -160,10 +162,11 @@ pub struct Sparse<'a> {
     origin: Time,
     /// Columns per nanosecond, as a fraction of 64 bits.
     scale: u64,
+    shift: u32,
     first_column: usize,
 }
 
-impl Sparse<'_> {
+impl Changes<'_> {
     /// At the left edge.
     #[inline(always)]
     pub fn first_context(&self) -> ContextId {
@@ -174,13 +177,12 @@ impl Sparse<'_> {
     /// Gives each new context with its column, counted from the first, and the part of that column before it. The
     /// column may lie beyond the last. Has no branch that depends on the data.
     #[inline(always)]
-    pub fn for_each_change(&self, mut change: impl FnMut(usize, f32, ContextId)) {
-        const FRACTION_BITS: u32 = 24;
-        let Sparse { lane, origin, scale, first_column, .. } = *self;
+    pub fn for_each(&self, mut change: impl FnMut(usize, u32, ContextId)) {
+        let Changes { lane, origin, scale, shift, first_column, .. } = *self;
         let Some((last, lasting)) = lane.segments.split_last() else { return };
         let locate = |time: Time| {
-            let position = u128::from(time.0.wrapping_sub(origin.0)) * u128::from(scale);
-            let before = (position as u64 >> (64 - FRACTION_BITS)) as i32 as f32 / (1 << FRACTION_BITS) as f32;
+            let position = u128::from(time.0.wrapping_sub(origin.0) << shift) * u128::from(scale);
+            let before = (position as u64 >> (64 - FRACTION_BITS)) as u32;
             (((position >> 64) as usize).wrapping_sub(first_column), before)
         };
         for segment in lasting.get(self.first..).unwrap_or_default() {

@@ -1,123 +1,100 @@
 //! The shares of many lanes together, kept apart by function so that they can be stacked.
+//!
+//! A stratum is entered only where a lane comes into it or leaves it: as a change that holds from that column's left
+//! edge on, less a correction for the part of the column before it.
 
 use std::ops::Range;
 
-use super::columns::{Columns, Visitor};
+use super::columns::{Columns, FRACTION_BITS};
 use crate::render::Inks;
 use crate::render::colour::Light;
-use crate::render::inks::Stratum;
+use crate::render::strata::Stratum;
 use crate::trace::{ContextId, Steps};
 
-/// The change of light that holds from a column's left edge on, and a correction for that column alone.
-type Cell = [Light; 2];
+/// A pure stratum's change lies above this many bits of its correction, so that one addition serves both.
+const CORRECTION_BITS: u32 = 44;
 
-/// Scratch space, all zero after [`Pile::drain`].
+/// Scratch space, all zero after [`Pile::drain`]. It holds up to half a million lanes.
 #[derive(Default)]
 pub struct Pile {
     columns: Range<usize>,
-    /// Stratum by stratum.
-    cells: Vec<Cell>,
-    is_used: Vec<bool>,
+    /// Column by column, since a lane goes through them in order.
+    pure: Vec<i64>,
+    /// Stratum by stratum, and empty until it is first needed. Changes and corrections.
+    blends: Vec<Vec<[Light; 2]>>,
 }
 
 impl Pile {
-    pub fn begin(&mut self, columns: Range<usize>) {
-        // Fresh zeros: only the pages of strata that occur are ever touched.
-        if self.cells.len() < Stratum::COUNT * (columns.len() + 1) {
-            self.cells = bytemuck::zeroed_vec(Stratum::COUNT * (columns.len() + 1));
-        }
-        (self.columns, self.is_used) = (columns, vec![false; Stratum::COUNT]);
+    pub fn begin(&mut self, columns: Range<usize>, inks: &Inks) {
+        let strata = inks.strata();
+        self.pure.resize((columns.len() + 1) * strata.pure, 0);
+        self.blends.resize_with(strata.bottom_up.len() - strata.pure, Vec::new);
+        self.columns = columns;
     }
 
     #[inline(never)]
     pub fn add_lane(&mut self, lane: Steps, grid: &Columns, inks: &Inks) {
-        let (columns, stride) = (self.columns.clone(), self.columns.len() + 1);
-        let (light_of, stratum_of) = (inks.light_of_context.lookup(), inks.strata().lookup());
-        let (cells, is_used) = (self.cells.as_mut_slice(), &mut self.is_used[..Stratum::COUNT]);
-        let mut place = move |context: ContextId| {
-            let stratum = stratum_of(context).index();
-            is_used[stratum] = true;
-            (stratum * stride, *light_of(context))
+        let (strata, width) = (inks.strata(), self.columns.len());
+        let (stratum_of, stride, pure, blends) =
+            (strata.of_context.lookup(), strata.pure, &mut self.pure[..], &mut self.blends);
+        let mut change = |offset: usize, before: u32, context: ContextId, sign: i64| {
+            let stratum = usize::from(*stratum_of(context));
+            match stratum.checked_sub(stride) {
+                None => pure[offset * stride + stratum] += sign * ((1 << CORRECTION_BITS) - i64::from(before)),
+                Some(blend) => change_blend(
+                    &mut blends[blend],
+                    [offset, width],
+                    before,
+                    inks.light_of_context[context] * sign as f32,
+                ),
+            }
         };
-        let lane = lane.around(grid.times(&columns));
-        let Some(sparse) = grid.sparse(lane, &columns) else {
-            let mut visitor =
-                Strata { cells, place, stride, first: columns.start, offset: 0, scale: grid.per_nanosecond() };
-            return lane.specialised(
-                #[inline(always)]
-                |lane| grid.walk(lane, columns, &mut visitor),
-            );
-        };
-        let mut current = place(sparse.first_context());
-        cells[current.0][0] += current.1;
-        sparse.for_each_change(
+        let changes = grid.changes(lane.around(grid.times(&self.columns)), &self.columns);
+        let mut current = changes.first_context();
+        change(0, 0, current, 1);
+        changes.for_each(
             #[inline(always)]
             |offset, before, context| {
-                let next = place(context);
-                for (row, change) in [(current.0, -current.1), next] {
-                    let [onwards, alone] = &mut cells[row + offset.min(stride - 1)];
-                    (*onwards, *alone) = (*onwards + change, *alone - change * before);
-                }
-                current = next;
+                change(offset.min(width), before, std::mem::replace(&mut current, context), -1);
+                change(offset.min(width), before, context, 1);
             },
         );
     }
 
-    /// Hands over each stratum that occurs, from the bottom up, with its light in each column.
-    pub fn drain(&mut self, mut take: impl FnMut(usize, &mut dyn Iterator<Item = Light>)) {
-        let strata = self.cells.chunks_exact_mut(self.columns.len() + 1).zip(&self.is_used).enumerate();
-        for (stratum, (cells, _)) in strata.rev().filter(|(_, (_, is_used))| **is_used) {
-            let mut held = Light::ZERO;
-            take(
-                stratum,
-                &mut cells[..self.columns.len()].iter().map(|[onwards, alone]| {
-                    held += *onwards;
-                    held + *alone
-                }),
-            );
-            cells.fill(Cell::default());
+    /// Hands over each stratum that may occur, from the bottom up, with its light in each column.
+    pub fn drain(&mut self, inks: &Inks, mut take: impl FnMut(usize, &mut dyn Iterator<Item = Light>)) {
+        let (strata, width) = (inks.strata(), self.columns.len());
+        for (position, &(number, stratum)) in strata.bottom_up.iter().enumerate() {
+            let (mut lanes, mut held) = (0, Light::ZERO);
+            match stratum {
+                Stratum::Pure(light) => take(
+                    position,
+                    &mut self.pure[number..].iter().step_by(strata.pure).take(width).map(|&cell| {
+                        let change = (cell + (1 << (CORRECTION_BITS - 1))) >> CORRECTION_BITS;
+                        lanes += change;
+                        light
+                            * (((lanes << FRACTION_BITS) + cell - (change << CORRECTION_BITS)) as f32
+                                / (1 << FRACTION_BITS) as f32)
+                    }),
+                ),
+                Stratum::Blend => take(
+                    position,
+                    &mut self.blends[number - strata.pure].drain(..).take(width).map(|[change, correction]| {
+                        held += change;
+                        held - correction
+                    }),
+                ),
+            }
         }
+        self.pure.fill(0);
     }
 }
 
-struct Strata<'a, Place> {
-    cells: &'a mut [Cell],
-    /// Gives a context's first cell and its light.
-    place: Place,
-    stride: usize,
-    first: usize,
-    /// Of the column that is being collected.
-    offset: usize,
-    scale: f32,
-}
-
-impl<Place: FnMut(ContextId) -> (usize, Light)> Visitor for Strata<'_, Place> {
-    #[inline(always)]
-    fn solid(&mut self, columns: Range<usize>, context: ContextId) {
-        let (row, light) = (self.place)(context);
-        self.cells[row + self.offset][0] += light;
-        self.offset = columns.end - self.first;
-        self.cells[row + self.offset][0] -= light;
+#[inline(never)]
+fn change_blend(cells: &mut Vec<[Light; 2]>, [offset, width]: [usize; 2], before: u32, light: Light) {
+    if cells.is_empty() {
+        cells.resize(width + 1, [Light::ZERO; 2]);
     }
-
-    #[inline(always)]
-    fn add(&mut self, context: ContextId, nanos: f32) {
-        let (row, light) = (self.place)(context);
-        self.cells[row + self.offset][1] += light * (nanos * self.scale);
-    }
-
-    /// The sums move aside before they grow so large that they would lose small terms.
-    fn carry(&mut self, _: usize) {
-        for stratum in self.cells.chunks_exact_mut(self.stride).filter(|stratum| stratum[self.offset][1] != Light::ZERO)
-        {
-            let sum = std::mem::take(&mut stratum[self.offset][1]);
-            stratum[self.offset][0] += sum;
-            stratum[self.offset + 1][0] -= sum;
-        }
-    }
-
-    #[inline(always)]
-    fn close(&mut self, _: usize) {
-        self.offset += 1;
-    }
+    let [change, correction] = &mut cells[offset];
+    (*change, *correction) = (*change + light, *correction + light * (before as f32 / (1 << FRACTION_BITS) as f32));
 }

@@ -14,8 +14,8 @@ use crate::render::Inks;
 use crate::render::colour::Light;
 use crate::trace::{Cancelled, LaneId, Progress, Scope, Trace};
 
-/// A pile's sums are in `f32`, and would lose the small parts of many more lanes.
-const LANES_PER_PILE: usize = 256;
+/// The sums of a blend are in `f32`, and would lose the small parts of more lanes.
+const LANES_PER_PILE: usize = 1024;
 const LEAST_TASKS: usize = 16;
 
 pub fn paint_summary(
@@ -32,13 +32,13 @@ pub fn paint_summary(
     let strata = Mutex::new(BTreeMap::<usize, Vec<Light>>::new());
     let add = |pile: &mut Pile, (lanes, slice): (&[LaneId], usize)| {
         let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
-        pile.begin(columns.clone());
+        pile.begin(columns.clone(), inks);
         for &lane in lanes {
             progress.check()?;
             pile.add_lane(trace.steps(lane), &grid, inks);
         }
         let strata = &mut *strata.lock();
-        pile.drain(|stratum, lights| {
+        pile.drain(inks, |stratum, lights| {
             let sums = strata.entry(stratum).or_insert_with(|| vec![Light::ZERO; frame.width]);
             sums[columns.clone()].iter_mut().zip(lights).for_each(|(sum, light)| *sum += light);
         });
@@ -49,6 +49,6 @@ pub fn paint_summary(
     let (mut sheet, whole) = (Sheet::default(), Tile { x: 0..frame.width, y: 0..frame.height });
     sheet.begin(&whole, frame.width, false);
     let mut heap = sheet.heap(0.0..frame.height as f64, scope.lanes.len());
-    strata.into_inner().into_values().rev().for_each(|lights| heap.add(lights.into_iter()));
+    strata.into_inner().into_values().for_each(|lights| heap.add(lights.into_iter()));
     Ok(Picture::plain(sheet.encode(&whole, inks).image, inks))
 }

@@ -78,10 +78,10 @@ impl Painter {
         let is_piled =
             rows.len() > 1 && extent.end - extent.start >= LEAST_STACKED_HEIGHT && scene.inks.mode == Mode::Shares;
         if is_piled {
-            self.pile.begin(columns.clone());
+            self.pile.begin(columns.clone(), scene.inks);
             lanes.iter().for_each(|&lane| self.pile.add_lane(lane, &scene.columns, scene.inks));
             let mut heap = self.sheet.heap(extent.clone(), lanes.len());
-            self.pile.drain(|_, lights| heap.add(lights));
+            self.pile.drain(scene.inks, |_, lights| heap.add(lights));
         }
         self.blend.begin(columns.clone());
         self.touched.clear();
