@@ -66,7 +66,8 @@ impl<'a> Calls<'a> {
     #[inline(always)]
     pub fn for_each(&self, steps: Steps, time: TimeRange, mut visit: impl FnMut(TimeRange, ContextId)) {
         let (time, anchor_of) = (self.trace.with_last_instant(time), self.anchors.lookup());
-        let (mut open, mut current) = (Vec::<(ContextId, Time)>::new(), NO_ANCHOR);
+        // The innermost call is kept apart from those around it, which most functions never have.
+        let (mut around, mut current, mut since) = (Vec::<(ContextId, Time)>::new(), NO_ANCHOR, Time(0));
         let mut close = |(frame, start), end| {
             if time.contains(start) {
                 visit(TimeRange::new(start, end), frame);
@@ -76,7 +77,8 @@ impl<'a> Calls<'a> {
         let has_calls = steps.recording() == Recording::Calls;
         let (mut changes, mut seen) = ([0u8; BLOCK], NO_ANCHOR.frame);
         for block in segments.chunks(BLOCK) {
-            if block[0].time() >= time.end && !open.iter().any(|(_, start)| time.contains(*start)) {
+            let mut starts = around.iter().map(|(_, start)| *start).chain((current.count > 0).then_some(since));
+            if block[0].time() >= time.end && !starts.any(|start| time.contains(start)) {
                 return;
             }
             // Found without a branch, since whether a segment begins or ends a call is hard to predict.
@@ -94,17 +96,19 @@ impl<'a> Calls<'a> {
                 if anchor == current && !enters {
                     continue;
                 }
-                if current.count <= 1 && anchor.count <= 1 {
-                    open.pop().into_iter().for_each(|call| close(call, now));
-                    open.extend((anchor.count == 1).then_some((anchor.frame, now)));
-                } else {
-                    self.change_nested(&mut open, anchor, enters, now, &mut close);
+                if current.count | anchor.count > 1 {
+                    around.extend((current.count > 0).then_some((current.frame, since)));
+                    self.change_nested(&mut around, anchor, enters, now, &mut close);
+                    since = around.pop().map_or(now, |(_, start)| start);
+                } else if let (start, 1) = (std::mem::replace(&mut since, now), current.count) {
+                    close((current.frame, start), now);
                 }
                 current = anchor;
             }
         }
         if let Some(last) = segments.last() {
-            open.into_iter().rev().for_each(|call| close(call, last.time()));
+            around.extend((current.count > 0).then_some((current.frame, since)));
+            around.into_iter().rev().for_each(|call| close(call, last.time()));
         }
     }
 

@@ -9,7 +9,7 @@ use crate::trace::{ContextId, ContextTable, Steps};
 /// Up to this many lanes may be added before the sums are taken. Beyond that they would no longer be exact.
 pub const MOST_LANES: usize = 1024;
 /// With more segments per column than this it pays to sum a column in a register and mispredict its end.
-const DENSE: usize = 4;
+pub const DENSE: usize = 4;
 
 /// One column of a strip of lanes.
 #[derive(Clone, Copy, Default)]

@@ -1,10 +1,11 @@
 //! The shares of many lanes together, kept apart by function so that they can be stacked.
 //!
 //! A stratum is entered only where a lane comes into it or leaves it: as a change that holds from that column's left
-//! edge on, less a correction for the part of the column before it.
+//! edge on, and a correction for the part of the column before it.
 
 use std::ops::Range;
 
+use super::blend::DENSE;
 use super::columns::{Columns, FRACTION_BITS};
 use crate::render::Inks;
 use crate::render::colour::Light;
@@ -34,31 +35,37 @@ impl Pile {
 
     #[inline(never)]
     pub fn add_lane(&mut self, lane: Steps, grid: &Columns, inks: &Inks) {
-        let (strata, width) = (inks.strata(), self.columns.len());
-        let (stratum_of, stride, pure, blends) =
-            (strata.of_context.lookup(), strata.pure, &mut self.pure[..], &mut self.blends);
-        let mut change = |offset: usize, before: u32, context: ContextId, sign: i64| {
-            let stratum = usize::from(*stratum_of(context));
-            match stratum.checked_sub(stride) {
-                None => pure[offset * stride + stratum] += sign * ((1 << CORRECTION_BITS) - i64::from(before)),
-                Some(blend) => change_blend(
-                    &mut blends[blend],
-                    [offset, width],
-                    before,
-                    inks.light_of_context[context] * sign as f32,
-                ),
-            }
-        };
-        let changes = grid.changes(lane.around(grid.times(&self.columns)), &self.columns);
-        let mut current = changes.first_context();
-        change(0, 0, current, 1);
+        let (strata, width, lane) = (inks.strata(), self.columns.len(), lane.around(grid.times(&self.columns)));
+        let (changes, stratum_of) = (grid.changes(lane, &self.columns), strata.of_context.lookup());
+        let mut cells = Cells { pure: &mut self.pure, stride: strata.pure, blends: &mut self.blends, width, inks };
+        let stay = |context: ContextId| (context, usize::from(*stratum_of(context)));
+        let (mut current, mut since) = (stay(changes.first_context()), (0, 0));
+        if lane.segments.len() < DENSE * width {
+            cells.add(0, current, 1, 0);
+            return changes.for_each(
+                #[inline(always)]
+                |offset, before, context| {
+                    cells.add(offset.min(width), std::mem::replace(&mut current, stay(context)), -1, before.into());
+                    cells.add(offset.min(width), current, 1, -i64::from(before));
+                },
+            );
+        }
         changes.for_each(
             #[inline(always)]
             |offset, before, context| {
-                change(offset.min(width), before, std::mem::replace(&mut current, context), -1);
-                change(offset.min(width), before, context, 1);
+                let (left, (first, start)) = (
+                    std::mem::replace(&mut current, stay(context)),
+                    std::mem::replace(&mut since, (offset.min(width), before)),
+                );
+                if first == since.0 {
+                    cells.add(first, left, 0, i64::from(before) - i64::from(start));
+                } else {
+                    cells.add(first, left, 1, -i64::from(start));
+                    cells.add(since.0, left, -1, before.into());
+                }
             },
         );
+        cells.add(since.0, current, 1, -i64::from(since.1));
     }
 
     /// Hands over each stratum that may occur, from the bottom up, with its light in each column.
@@ -81,7 +88,7 @@ impl Pile {
                     position,
                     &mut self.blends[number - strata.pure].drain(..).take(width).map(|[change, correction]| {
                         held += change;
-                        held - correction
+                        held + correction
                     }),
                 ),
             }
@@ -90,11 +97,37 @@ impl Pile {
     }
 }
 
-#[inline(never)]
-fn change_blend(cells: &mut Vec<[Light; 2]>, [offset, width]: [usize; 2], before: u32, light: Light) {
+struct Cells<'a> {
+    pure: &'a mut [i64],
+    stride: usize,
+    blends: &'a mut [Vec<[Light; 2]>],
+    width: usize,
+    inks: &'a Inks,
+}
+
+impl Cells<'_> {
+    /// `change` is in lanes, and `correction` in fractions of one.
+    #[inline(always)]
+    fn add(&mut self, offset: usize, (context, stratum): (ContextId, usize), change: i64, correction: i64) {
+        match stratum.checked_sub(self.stride) {
+            None => self.pure[offset * self.stride + stratum] += (change << CORRECTION_BITS) + correction,
+            Some(blend) => add_to_blend(
+                &mut self.blends[blend],
+                [offset, self.width],
+                self.inks.light_of_context[context],
+                change,
+                correction,
+            ),
+        }
+    }
+}
+
+#[cold]
+fn add_to_blend(cells: &mut Vec<[Light; 2]>, [offset, width]: [usize; 2], light: Light, change: i64, correction: i64) {
     if cells.is_empty() {
         cells.resize(width + 1, [Light::ZERO; 2]);
     }
-    let [change, correction] = &mut cells[offset];
-    (*change, *correction) = (*change + light, *correction + light * (before as f32 / (1 << FRACTION_BITS) as f32));
+    let [onwards, alone] = &mut cells[offset];
+    (*onwards, *alone) =
+        (*onwards + light * change as f32, *alone + light * (correction as f32 / (1 << FRACTION_BITS) as f32));
 }
