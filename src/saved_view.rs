@@ -107,11 +107,14 @@ impl SavedView {
     pub fn parse(text: &str) -> Result<SavedView, String> {
         let json: serde_json::Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
         let view: SavedView = match json["version"].as_u64() {
-            Some(1..=VERSION) => serde_json::from_str(text).map_err(|error| error.to_string())?,
+            Some(1..=VERSION) => serde_json::from_str(text).map_err(|error| {
+                let cause = error.to_string().replace("struct Range", r#"{"start": 0, "end": 16}"#);
+                cause.replace("struct Search", r#"{"text": "MPI"}"#)
+            })?,
             Some(version @ 1..) => {
                 return Err(format!("version {version} is from a newer Traceloom, which this one cannot read"));
             }
-            _ => return Err("this is not a view: it has no `\"version\": 1`".to_owned()),
+            _ => return Err("this is not a view: it has no `version` that is a whole number, such as 1".to_owned()),
         };
         check_syntax(&view.lanes).map_err(|fault| format!("in `lanes`:\n{}", fault.pointing_into(&view.lanes)))?;
         if let Some(search) = &view.search {

@@ -8,6 +8,7 @@ use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request, TableRequest, TableRow, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, RowId, Shape, Sort, TreeView, Unfolding, Value};
 use crate::query::{Derived, Formula, Measured};
+use crate::trace::SourceLocation;
 
 /// Deeper rows are indented no further, or a table would be as large as the square of its depth.
 const DEEPEST_INDENT: usize = 80;
@@ -67,8 +68,8 @@ impl Args {
                 };
                 Failure::Usage(format!("this trace has no metric `{wanted}`, {known}"))
             }),
-            (_, Some(formula)) => match Formula::parse(formula, &names) {
-                Ok(_) => Ok(Measure::Derived(Derived { name: formula.clone(), formula: formula.clone() })),
+            (_, Some(formula)) => match Formula::check(formula, &names, opened.overview.events.is_some()) {
+                Ok(()) => Ok(Measure::Derived(Derived { name: formula.clone(), formula: formula.clone() })),
                 Err(fault) => Err(Failure::Usage(format!("in --formula:\n{}", fault.pointing_into(formula)))),
             },
             _ => Ok(Measure::Time),
@@ -169,22 +170,29 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let scope = table.metric_scope.map_or_else(|| opened.describe_scope(), describe_metric_scope);
     let caption = Some(if measure == Measure::Time { scope } else { format!("{}: {scope}", measure.name()) });
     let is_indented = is_tree && args.output.is_for_people();
+    let has_places = is_tree && !is_indented;
     let cells = |TableRow { row, group, .. }: &TableRow| {
         let indent = if is_indented { 2 * DEEPEST_INDENT.min(row.depth as usize) } else { 0 };
         let site =
             row.call_site.as_ref().filter(|_| is_indented).map(|site| format!(" (at {site})")).unwrap_or_default();
         let names =
             [group.as_ref().map_or(Cell::Missing, Cell::text), Cell::text(format!("{:indent$}{}{site}", "", row.name))];
+        let place = |place: &Option<SourceLocation>| {
+            place.as_ref().map_or(Cell::Missing, |place| Cell::text(format!("{}:{}", place.file, place.line)))
+        };
+        let places = has_places
+            .then(|| [Cell::text(format!("{:?}", row.kind).to_lowercase()), place(&row.source), place(&row.call_site)]);
         row.values
             .iter()
             .copied()
             .map(Cell::from)
             .chain(is_tree.then(|| Cell::count(Some(row.depth))))
             .chain(names)
+            .chain(places.into_iter().flatten())
             .collect()
     };
     let columns: Vec<&str> =
-        names.iter().map(String::as_str).chain(is_tree.then_some("depth")).chain(["group", "function"]).collect();
+        names.iter().map(String::as_str).chain(is_tree.then_some("depth")).chain(["group", "function"]).chain(["kind", "source", "call_site"].into_iter().filter(|_| has_places)).collect();
     let json: Vec<Json> = table.rows.iter().map(|row| Json { row, names: &names, is_tree }).collect();
     args.output.print(&json, &Table { caption, columns: &columns, rows: &table.rows, cells: &cells })?;
     Ok(opened.done())

@@ -69,9 +69,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         Answer::Figure(figure) => figure,
         other => return Err(other.into()),
     };
-    if figure.highlights_nothing {
-        tell("note", "the highlight matches no function; a glob must match the whole name, so try * at its ends");
-    }
+    figure.notes.iter().for_each(|note| tell("note", note));
     let unwritable = |error| Failure::Unusable(format!("{}: cannot be written: {error}", path.display()));
     std::fs::write(path, figure.bytes).map_err(unwritable)?;
     Ok(opened.done())

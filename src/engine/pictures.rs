@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::session::{Outcome, Session, Stop, check_sides};
 use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
-use crate::query::{self, Level};
+use crate::query::{self, Glob, Level};
 use crate::render::figure::{Content, Figure, FigureError, FigureFormat, LEAST_SIZE, LegendEntry};
 use crate::render::raster::{self, Frame, Picture};
 use crate::render::{Mode, Spacing, Style, Theme};
@@ -70,7 +70,8 @@ pub struct FigureRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FigureFile {
     pub bytes: Vec<u8>,
-    pub highlights_nothing: bool,
+    /// About what was asked for and had no effect.
+    pub notes: Vec<String>,
 }
 
 impl From<FigureError> for Stop {
@@ -146,9 +147,17 @@ impl Session {
         let mut scope =
             format!("{}, level {}", describe_scope(region.time, start, &selection.table, lanes), request.style.level);
         scope.extend((request.style.mode == Mode::Longest).then_some(", longest function"));
-        scope.extend(
-            region.filter.order.as_ref().map(|order| format!(", by time in {}", query::short_name(&order.function))),
-        );
+        let mut notes = Vec::from_iter(picture.highlights_nothing.then(|| "the highlight".to_owned()));
+        match &region.filter.order {
+            Some(order) if query::functions_named(self.recorded(), &order.function).contains(&true) => {
+                scope += &format!(", by time in {}", query::short_name(&order.function))
+            }
+            order => notes.extend(order.iter().map(|order| format!("the order by `{}`", order.function))),
+        }
+        let hides = |glob: Glob| self.trace.functions.iter().any(|(_, function)| glob.matches_name(&function.name));
+        let idle = region.hidden.iter().filter(|pattern| !hides(Glob::new(pattern.trim())));
+        notes.extend(idle.map(|pattern| format!("hiding `{pattern}`")));
+        let notes = notes.iter().map(|what| format!("{what} matches no function as a whole name")).collect();
         scope.extend((!region.hidden.is_empty()).then(|| format!(", hiding {}", region.hidden.join(" "))));
         scope.extend(
             overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", too many messages to draw"),
@@ -168,6 +177,6 @@ impl Session {
             legend: (&entries, count),
         };
         let bytes = figure.encode(&content, request.format)?;
-        Ok(Answer::Figure(FigureFile { bytes, highlights_nothing: picture.highlights_nothing }))
+        Ok(Answer::Figure(FigureFile { bytes, notes }))
     }
 }

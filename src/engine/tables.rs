@@ -87,8 +87,11 @@ impl Session {
         let sheet = self.sheets.try_get(&key, || {
             self.in_scope(&region, |scope| {
                 let sites = if has_metrics { self.sites(&region)? } else { Vec::new() };
-                let (totals, measured) =
-                    (self.totals(&region, scope, progress)?, Measured::new(self.recorded(), &sites));
+                let measured = Measured::new(self.recorded(), &sites);
+                let lanes = has_metrics.then(|| measured.lanes_like(scope.lanes));
+                let scope = Scope { lanes: lanes.as_deref().unwrap_or(scope.lanes), ..scope };
+                let totals =
+                    if has_metrics { trace.totals(scope, progress) } else { self.totals(&region, scope, progress) }?;
                 Ok(Arc::new(Sheet::new(trace, scope, &totals, &measured, columns, needs, progress)?))
             })
         })?;

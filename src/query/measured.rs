@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::Extent;
 use super::per_lane::Spread;
 use crate::trace::{
-    Accounting, Cancelled, ContextId, ContextTable, FunctionId, Metric, MetricKey, MetricValues, Progress, SiteId,
+    Accounting, Activity, Cancelled, ContextId, ContextTable, FunctionId, LaneId, Metric, MetricKey, MetricValues, Progress, SiteId,
     Trace,
 };
 
 /// What is left of a value after its children's is only rounding, if it is less than this part of it.
 const ROUNDING: f64 = 1e-11;
+/// Sums that were written as text have few digits.
+const PRINTED_ROUNDING: f64 = 1e-4;
 
 /// Whose values the metrics of a table are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +75,17 @@ impl<'a> Measured<'a> {
         Measured { trace, sites: measured, scope }
     }
 
+    /// The lanes whose time may stand beside these values, where `asked` are those that the sites came from.
+    pub fn lanes_like(&self, asked: &[LaneId]) -> Vec<LaneId> {
+        let (table, metrics) = (&self.trace.lanes, &self.trace.metrics);
+        match self.scope {
+            MetricScope::AllThreads | MetricScope::OnlySums if metrics.summary.is_some() => {
+                table.iter().filter(|(_, lane)| lane.activity != Activity::Empty).map(|(id, _)| id).collect()
+            }
+            _ => asked.iter().copied().filter(|&lane| metrics.sites.contains_key(&table[lane].site)).collect(),
+        }
+    }
+
     /// Calls `add` with amounts that sum up to what each context spent itself.
     fn for_each_part(&self, values: &MetricValues, key: Option<MetricKey>, mut add: impl FnMut(ContextId, f64)) {
         let contexts = &self.trace.contexts;
@@ -124,20 +137,29 @@ impl<'a> Measured<'a> {
     }
 
     /// Of each function's exclusive value over the sites that have any values. `shown` may have hidden frames.
+    /// It is of nobody if the sites' values do not make up `totals`, as when some of their files are missing.
     pub(super) fn spread(
         &self,
         metric: &Metric,
+        totals: &ContextTable<f64>,
         shown: &Trace,
         functions: impl Iterator<Item = FunctionId>,
         progress: &Progress,
     ) -> Result<Spread, Cancelled> {
         let (mut spread, mut sums) =
             (Spread::new(shown, functions, self.sites.len()), FxHashMap::<_, Remainder>::default());
+        let mut covered = 0.0;
         for (_, values) in &self.sites {
             progress.check()?;
             let add = |id, value| sums.entry(shown.contexts.get(id).function).or_default().add(value);
             self.for_each_part(values, metric.site_key, add);
-            sums.drain().for_each(|(function, sum)| spread.add(function, sum.get()));
+            for (function, sum) in sums.drain() {
+                spread.add(function, sum.get());
+                covered += sum.get();
+            }
+        }
+        if covered < totals.iter().map(|(_, value)| value).sum::<f64>() * (1.0 - PRINTED_ROUNDING) {
+            spread.population = 0;
         }
         Ok(spread)
     }

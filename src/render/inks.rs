@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::colour::{Light, luminance, mix, quantise};
 use super::strata::{PURE_ITEMS, Strata};
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
-use crate::query::{Item, ItemId, Items, Level, Search};
+use crate::query::{Item, ItemId, Items, Level, Search, short_name};
 use crate::trace::{ContextId, ContextTable, Function, FunctionId, Trace};
 
 /// So many of the busiest functions are kept apart in colour.
@@ -165,6 +165,7 @@ fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> (ContextT
             let is_hidden = !lit_items.contains(&true);
             let is_meant = |function: &Function| {
                 [&function.name, &trace.functions.group(function.group).name].iter().any(|name| ***name == **label)
+                    || function.name.contains(label.as_str()) && short_name(&function.name) == *label
             };
             (lit_items, trace.functions.iter().map(|(_, function)| is_hidden && is_meant(function)).collect())
         }

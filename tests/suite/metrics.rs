@@ -76,6 +76,7 @@ fn a_formula_has_values_and_shares_and_a_bad_one_is_pointed_at() {
         &["\n         ^^^^^^\n", "`cykles` is unknown", "{cycles}"],
     );
     sandbox.assert_fails(&["profile", "trace", "--metric", "flops"], 2, &["no metric `flops`", "`cycles`"]);
+    sandbox.assert_fails(&["profile", "trace", "--formula", "time / calls"], 2, &["no `calls`"]);
     assert_eq!(rows(&tau_of(&SMALL_CALLS), "--formula 1e6*time/calls", &["exclusive"])[..2], ["MPI_Wait() 10", "f 3"]);
 }
 
@@ -85,6 +86,7 @@ fn sums_without_threads_say_so_and_damaged_values_are_reported() {
     let files: Vec<String> = sandbox.files().into_iter().filter(|name| name.ends_with("metric-db")).collect();
     sandbox.edit(&files[0], |bytes| bytes.truncate(100));
     sandbox.assert_warns(&[&files[0], "cut or damaged"]);
+    assert_eq!(rows(&sandbox, "--metric cycles", &["exclusive", "exclusive_max"])[0], "solve 48 -");
     files.iter().for_each(|file| sandbox.remove(file));
     let run = sandbox.run(&["profile", "trace", "--metric", "cycles", "--lanes", "rank=0"]);
     assert!(run.out.contains("all threads") && run.out.contains("48"), "{}", run.out);

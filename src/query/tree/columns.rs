@@ -189,10 +189,10 @@ impl Sheet {
         let functions = || walk.frames().map(|frame| walk.node(frame).context.function);
         let mut spreads: Vec<(Measure, _)> = Vec::new();
         for Column { measure, .. } in columns.iter().filter(|column| Aspect::SPREAD.contains(&column.aspect)) {
-            let metric = metrics.iter().find(|metric| *measure == Measure::Metric(metric.name.clone()));
+            let metric = metrics.iter().zip(&tables).find(|(metric, _)| *measure == Measure::Metric(metric.name.clone()));
             let spread = match metric {
                 _ if spreads.iter().any(|(known, _)| known == measure) => continue,
-                Some(metric) => measured.spread(metric, trace, functions(), progress)?,
+                Some((metric, totals)) => measured.spread(metric, totals, trace, functions(), progress)?,
                 None if *measure == Measure::Time => spread_over_lanes(trace, scope, functions(), progress)?,
                 None => continue,
             };
