@@ -1,43 +1,50 @@
 //! Pictures of a `trace.db`, beside the least that any scan of it takes.
 
-use std::cell::RefCell;
 use std::process::Command;
 
-use traceloom::engine::{Answer, Delivery, PictureRequest, Request};
+use traceloom::engine::{Delivery, PictureRequest, Request};
 use traceloom::query::Search;
 use traceloom::render::{Highlight, Style};
 
 use crate::SUM_MAPPED;
-use crate::measure::{medians, run, timed};
-use crate::subject::{Subject, at_most, picture_of};
+use crate::measure::{answer_time, medians, run};
+use crate::report::{ratio_within, time};
+use crate::subject::{Subject, picture_of};
 
-/// `targets` are for a whole `render` and for each further picture, as multiples of the limit.
-pub fn benchmark(subject: &Subject, [first_target, further_target]: [f64; 2]) {
-    let (mut limit, mut render) = (Command::new(std::env::current_exe().unwrap()), subject.render(&subject.path));
-    limit.arg(SUM_MAPPED).arg(subject.path.join("trace.db"));
-    let (engine, overview) = subject.open();
-    let engine = RefCell::new(engine);
-    let paint = |request: PictureRequest| {
-        timed(|| assert!(matches!(engine.borrow_mut().ask(Request::Picture(request), drop), Answer::Picture(_))))
-    };
-    let whole = picture_of(overview.span, Delivery::ExactOnly);
-    let highlighted = Style { highlight: Some(Highlight::Search(Search::glob("*MPI_*"))), ..Style::default() };
-    let [limit, first, further, lit, preview] = medians([
-        &mut || run(&mut limit),
-        &mut || run(&mut render),
-        &mut || paint(whole.clone()),
-        &mut || paint(PictureRequest { style: highlighted.clone(), ..whole.clone() }),
-        &mut || subject.first_preview(),
-    ]);
-    subject.row("The limit: map and sum the file", &format!("{limit:.0} ms"), "", "");
-    for (measure, milliseconds, target) in [
-        ("`render`, whole process", first, Some(first_target)),
-        ("Each further exact picture", further, Some(further_target)),
-        ("The same with a highlight", lit, None),
-    ] {
-        let (ratio, result) = (milliseconds / limit, format!("{milliseconds:.0} ms"));
-        let target = target.map(|most| at_most(ratio, most, " x")).unwrap_or_default();
-        subject.row(measure, &result, &format!("{ratio:.2} x the limit"), &target);
+const TABLE: &str = "Drawing a `trace.db`";
+
+pub fn benchmark(subject: &Subject) {
+    let file = subject.path.join("trace.db");
+    if !file.exists() {
+        return;
     }
-    subject.report_preview("First preview after opening", preview);
+    let (mut limit, mut render) = (Command::new(std::env::current_exe().unwrap()), subject.render(&subject.path));
+    limit.arg(SUM_MAPPED).arg(file);
+    let (engine, overview) = subject.open();
+    let engine = std::cell::RefCell::new(engine);
+    let paint = |highlight| {
+        let whole = picture_of(subject.unseen(overview.span), Delivery::ExactOnly);
+        let request = PictureRequest { style: Style { highlight, ..Style::default() }, ..whole };
+        answer_time(&mut engine.borrow_mut(), Request::Picture(request))
+    };
+    let [limit, first, again, further, lit] = medians([
+        &mut || run(&mut limit),
+        &mut || {
+            subject.empty_cache();
+            run(&mut render)
+        },
+        &mut || run(subject.render(&subject.path).arg("--level=leaf")),
+        &mut || paint(None),
+        &mut || paint(Some(Highlight::Search(Search::glob("*MPI_*")))),
+    ]);
+    let [first_target, further_target] = match subject.name {
+        "deep" => [3.5, 1.5].map(Some),
+        "wide" => [5.0, 2.5].map(Some),
+        _ => [None; 2],
+    };
+    subject.add(TABLE, "The limit", time(limit));
+    subject.add(TABLE, "First `render`", ratio_within(first, limit, first_target));
+    subject.add(TABLE, "Another `render`", ratio_within(again, limit, None));
+    subject.add(TABLE, "Each further picture", ratio_within(further, limit, further_target));
+    subject.add(TABLE, "With a highlight", ratio_within(lit, limit, None));
 }

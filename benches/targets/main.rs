@@ -1,10 +1,14 @@
-//! `cargo bench -- [FOLDER] [INPUT].. [--panes]`: times Traceloom beside its yardsticks. `docs/performance.md` explains the rows.
+//! `cargo bench -- [FOLDER] [INPUT | SIZE | PART]..`: times Traceloom beside its yardsticks. `docs/performance.md`
+//! explains the tables.
 
+mod commands;
 mod drawing;
 mod inputs;
 mod measure;
 mod opening;
 mod panes;
+mod report;
+mod returning;
 mod subject;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -12,38 +16,47 @@ mod window;
 
 use std::path::{Path, PathBuf};
 
+use inputs::{INPUTS, Input, Size};
+use report::Report;
 use subject::Subject;
 
 /// For these two the benchmark starts itself again, as they need a process of their own.
 const SUM_MAPPED: &str = "--sum-mapped";
 const FRAMES: &str = "--frames";
 
+type Part = (&'static str, fn(&Subject));
+const PARTS: [Part; 6] = [
+    ("drawing", drawing::benchmark),
+    ("opening", opening::benchmark),
+    ("returning", returning::benchmark),
+    ("commands", commands::benchmark),
+    ("panes", panes::benchmark),
+    ("window", window::benchmark),
+];
+
 fn main() {
-    let mut arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let lists_panes = arguments.extract_if(.., |argument| argument == "--panes").count() > 0;
-    match arguments.split_first() {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let (folder, words) = match arguments.split_first() {
         Some((mode, [file])) if mode == SUM_MAPPED => return measure::sum_mapped(Path::new(file)),
         Some((mode, [input])) if mode == FRAMES => return window::print_frame_times(Path::new(input)),
-        _ => {}
-    }
-    let folder = arguments.first().map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("inputs"), PathBuf::from);
-    println!("| Input | Measure | Result | Ratio | Target |\n|---|---|---|---|---|");
-    for name in ["deep", "wide", "paje", "otf", "otf2", "tau", "names"] {
-        if arguments.len() < 2 || arguments.iter().any(|argument| argument == name) {
-            inputs::ensure(&folder, name);
-            let subject = Subject::new(&folder, name);
-            if lists_panes {
-                panes::benchmark(&subject, true);
-                continue;
-            }
-            match name {
-                "deep" => drawing::benchmark(&subject, [3.5, 1.5]),
-                "wide" => drawing::benchmark(&subject, [5.0, 2.5]),
-                "names" => panes::benchmark_long_table(&subject),
-                _ => opening::benchmark(&subject, &folder),
-            }
-            panes::benchmark(&subject, false);
-            subject.report_window_and_memory();
+        Some((folder, words)) => (PathBuf::from(folder), words),
+        None => (Path::new(env!("CARGO_TARGET_TMPDIR")).join("inputs"), &[][..]),
+    };
+    let is_named = |name: &str| words.iter().any(|word| word == name);
+    let is_chosen = |input: &Input| is_named(input.name) || is_named(&format!("{:?}", input.size).to_lowercase());
+    let (all_inputs, all_parts) = (!INPUTS.iter().any(is_chosen), !PARTS.iter().any(|(name, _)| is_named(name)));
+    measure::limit_open_files();
+    let report = Report::default();
+    for input in INPUTS.iter().filter(|input| all_inputs || is_chosen(input)) {
+        let was_there = folder.join(input.name).exists();
+        if !was_there && !input.write_if_there_is_room(&folder) {
+            continue;
+        }
+        let subject = Subject::new(&folder, input, &report);
+        PARTS.iter().filter(|(name, _)| all_parts || is_named(name)).for_each(|(_, part)| part(&subject));
+        if input.size == Size::Tenfold && !was_there {
+            std::fs::remove_dir_all(&subject.path).unwrap();
         }
     }
+    report.print();
 }

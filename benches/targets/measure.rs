@@ -6,8 +6,11 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
+use traceloom::engine::{Answer, Engine, Request};
 
 const ROUNDS: usize = 9;
+/// Slow jobs get fewer rounds.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn timed(work: impl FnOnce()) -> Duration {
     let started = Instant::now();
@@ -22,17 +25,46 @@ pub fn run(command: &mut Command) -> Duration {
 /// The median of each job, in milliseconds. They take turns, after one round to warm up, so that a slow spell of the
 /// machine hits all of them.
 pub fn medians<const N: usize>(mut jobs: [&mut dyn FnMut() -> Duration; N]) -> [f64; N] {
-    let rounds: Vec<[Duration; N]> = (0..=ROUNDS).map(|_| jobs.each_mut().map(|job| job())).collect();
+    let (started, mut rounds) = (Instant::now(), Vec::new());
+    while rounds.is_empty()
+        || rounds.len() <= ROUNDS && started.elapsed() < PATIENCE * (1 + u32::from(rounds.len() < 2))
+    {
+        rounds.push(jobs.each_mut().map(|job| job()));
+    }
     std::array::from_fn(|job| {
-        let mut times: Vec<Duration> = rounds[1..].iter().map(|round| round[job]).collect();
+        let mut times: Vec<Duration> = rounds.iter().skip((rounds.len() > 1).into()).map(|round| round[job]).collect();
         times.sort();
-        times[ROUNDS / 2].as_secs_f64() * 1e3
+        times[(times.len() - 1) / 2].as_secs_f64() * 1e3
     })
+}
+
+pub fn answer_time(engine: &mut Engine, request: Request) -> Duration {
+    timed(|| {
+        let answer = engine.ask(request, drop);
+        assert!(!matches!(answer, Answer::Failed(_) | Answer::Cancelled), "{answer:?}");
+    })
+}
+
+/// As `ulimit -n 1024` does, also for the programs that this one starts.
+pub fn limit_open_files() {
+    use rustix::process::{Resource, Rlimit, setrlimit};
+    setrlimit(Resource::Nofile, Rlimit { current: Some(1024), maximum: Some(1024) }).unwrap();
+}
+
+/// Drops a file, or all in a folder, from the page cache.
+pub fn evict(path: &Path) {
+    if let Ok(entries) = path.read_dir() {
+        return entries.for_each(|entry| evict(&entry.unwrap().path()));
+    }
+    let file = File::open(path).unwrap();
+    file.sync_all().unwrap();
+    #[cfg(target_os = "linux")]
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
 }
 
 /// The most private memory, in megabytes, that the command is seen to hold. `None` where there is no `/proc`.
 pub fn peak_private_memory(command: &mut Command) -> Option<f64> {
-    let (mut child, mut peak) = (command.stdout(Stdio::null()).spawn().unwrap(), None);
+    let (mut child, mut peak) = (command.spawn().unwrap(), None);
     while child.try_wait().unwrap().is_none() {
         peak = peak.max(private_kilobytes(child.id()));
         std::thread::sleep(Duration::from_micros(500));

@@ -1,6 +1,6 @@
 //! Each pane beside an exact picture of the same scope.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::time::Duration;
 
 use traceloom::engine::{self, *};
@@ -13,14 +13,18 @@ use traceloom::render::raster::Frame;
 use traceloom::render::{Spacing, Style};
 use traceloom::trace::{Nanos, TimeRange};
 
-use crate::measure::{medians, timed};
-use crate::subject::{Subject, at_most, picture_of};
+use crate::measure::{answer_time, medians, timed};
+use crate::report::{ratio_within, time, time_within};
+use crate::subject::{Subject, picture_of};
 
+const TABLE: &str = "Panes";
 const MOST_PICTURES: f64 = 3.0;
+/// A pane that takes less than a frame meets its target, however quick the picture is.
+const FRAME_MILLISECONDS: f64 = 16.0;
 
 type Pane<'a> = (&'static str, Box<dyn Fn(Region) -> Request + 'a>);
 
-fn table(region: Region, view: TreeView, first_row: usize) -> TableRequest {
+pub fn table(region: Region, view: TreeView, first_row: usize) -> TableRequest {
     let amounts = [Aspect::Exclusive, Aspect::ExclusiveShare, Aspect::Inclusive, Aspect::InclusiveShare, Aspect::Calls];
     let aspects = amounts.into_iter().chain(Aspect::SPREAD.into_iter().filter(|_| view == TreeView::Functions));
     let columns: Vec<Column> = aspects.map(|aspect| Column { measure: Measure::Time, aspect }).collect();
@@ -96,76 +100,48 @@ fn panes<'a>(overview: &'a Overview, function: &'a str) -> Vec<Pane<'a>> {
     panes
 }
 
-fn answer_time(engine: &RefCell<Engine>, request: Request) -> Duration {
-    timed(|| {
-        let answer = engine.borrow_mut().ask(request, drop);
-        assert!(!matches!(answer, Answer::Failed(_) | Answer::Cancelled), "{answer:?}");
-    })
+/// How long a request goes on after it is cancelled, which is a third of the way through.
+fn time_to_stop(engine: &mut Engine, request: Request, milliseconds: f64) -> Duration {
+    let ticket = engine.submit(Topic::Main, request);
+    std::thread::sleep(Duration::from_secs_f64(milliseconds / 3e3));
+    engine.cancel(Topic::Main);
+    timed(|| _ = engine.replies().iter().find(|reply| reply.ticket == ticket && reply.answer.is_last()))
 }
 
-/// Reports the slowest pane of each scope. With `is_listed`, all of them.
-pub fn benchmark(subject: &Subject, is_listed: bool) {
-    let (engine, overview) = subject.open();
-    let (engine, span, nudge) = (RefCell::new(engine), overview.span, Cell::new(0));
-    let whole = Region::new(span, LaneFilter::default());
-    let Answer::Table(top) = engine.borrow_mut().ask(Request::Table(table(whole, TreeView::Functions, 0)), drop) else {
-        panic!()
-    };
+/// Reports the slowest pane of each scope, and logs them all.
+pub fn benchmark(subject: &Subject) {
+    let (mut engine, overview) = subject.open();
+    let whole = Region::new(overview.span, LaneFilter::default());
+    let Answer::Table(top) = engine.ask(Request::Table(table(whole, TreeView::Functions, 0)), drop) else { panic!() };
     let most_frequent =
         top.rows.iter().max_by_key(|entry| entry.row.values[4].size() as u64).filter(|_| overview.events.is_some());
-    let function = &most_frequent.unwrap_or(&top.rows[0]).row.name;
-    let tenth = Nanos(span.duration().0 / 10);
-    for (scope, time) in [("the whole run", span), ("a tenth", TimeRange::new(span.middle(), span.middle() + tenth))] {
-        // A nanosecond less each time, so that nothing is remembered.
-        let region = || {
-            nudge.set(nudge.get() + 1);
-            Region::new(TimeRange { start: time.start + Nanos(nudge.get()), ..time }, LaneFilter::default())
+    let panes = panes(&overview, &most_frequent.unwrap_or(&top.rows[0]).row.name);
+    let (engine, span) = (RefCell::new(engine), overview.span);
+    let ask = |request| answer_time(&mut engine.borrow_mut(), request);
+    let canvas: Pane = ("Picture", Box::new(|region| Request::Picture(picture_of(region.time, Delivery::ExactOnly))));
+    let tenth = TimeRange::new(span.middle(), span.middle() + Nanos(span.duration().0 / 10));
+    let mut slowest_stop = (0.0, "");
+    // Both are too much for a trace that is read from the disk each time.
+    for (scope, range) in [("Whole run", span), ("A tenth", tenth)].into_iter().skip(subject.exceeds_memory().into()) {
+        let region = || Region::new(subject.unseen(range), LaneFilter::default());
+        let mut measure = |(name, request): &Pane| {
+            let [milliseconds] = medians([&mut || ask(request(region()))]);
+            let stop = || time_to_stop(&mut engine.borrow_mut(), request(region()), milliseconds);
+            let mut stops = [(); 3].map(|()| stop().as_secs_f64() * 1e3);
+            stops.sort_by(f64::total_cmp);
+            eprintln!("  {scope}, {name}: {}, stops in {}", time(milliseconds), time(stops[1]));
+            slowest_stop = if stops[1] > slowest_stop.0 { (stops[1], *name) } else { slowest_stop };
+            (milliseconds, *name)
         };
-        let measure = |(name, request): &Pane| {
-            let [picture, pane] = medians([
-                &mut || answer_time(&engine, Request::Picture(picture_of(region().time, Delivery::ExactOnly))),
-                &mut || answer_time(&engine, request(region())),
-            ]);
-            (*name, pane, pane / picture)
-        };
-        let mut results: Vec<(&str, f64, f64)> = panes(&overview, function).iter().map(measure).collect();
-        results.sort_by(|a, b| b.2.total_cmp(&a.2));
-        for (name, milliseconds, ratio) in results.into_iter().take(if is_listed { usize::MAX } else { 1 }) {
-            let what = if is_listed { format!("{name}, {scope}") } else { format!("Slowest pane for {scope}: {name}") };
-            subject.row(
-                &what,
-                &format!("{milliseconds:.0} ms"),
-                &format!("{ratio:.2} x a picture"),
-                &at_most(ratio, MOST_PICTURES, " x"),
-            );
-        }
-    }
-}
-
-/// For an input with a million functions.
-pub fn benchmark_long_table(subject: &Subject) {
-    let (engine, overview) = subject.open();
-    let (engine, round) = (RefCell::new(engine), Cell::new(0));
-    let request = |first_row, aspect| {
-        let region = Region::new(
-            TimeRange { start: overview.span.start + Nanos(round.get()), ..overview.span },
-            LaneFilter::default(),
+        let (picture, _) = measure(&canvas);
+        let (slowest, name) = panes.iter().map(measure).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+        let most = (slowest > FRAME_MILLISECONDS).then_some(MOST_PICTURES);
+        subject.add(TABLE, &format!("{scope}: picture"), time(picture));
+        subject.add(
+            TABLE,
+            &format!("{scope}: slowest pane"),
+            format!("{name}, {}", ratio_within(slowest, picture, most)),
         );
-        let mut request = table(region, TreeView::Functions, first_row);
-        request.shape.sort.column = Some(Column { measure: Measure::Time, aspect });
-        answer_time(&engine, Request::Table(request))
-    };
-    let times = medians([
-        &mut || {
-            round.set(round.get() + 1);
-            request(0, Aspect::Exclusive)
-        },
-        &mut || request(0, Aspect::Max),
-        &mut || request(700_000, Aspect::Max),
-    ]);
-    for (measure, milliseconds) in
-        ["Function table for a new scope", "Sorting it anew", "Scrolling to another page"].into_iter().zip(times)
-    {
-        subject.row(measure, &format!("{milliseconds:.1} ms"), "", "");
     }
+    subject.add(TABLE, "Slowest to stop", format!("{}, {}", slowest_stop.1, time_within(slowest_stop.0, 20.0)));
 }

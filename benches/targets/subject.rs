@@ -1,28 +1,29 @@
 //! One input, with a cache of its own, and the measures that all inputs share.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use traceloom::engine::{
-    self, Answer, Cache, Delivery, Engine, Order, Overview, PictureRequest, Region, Request, Snapshots, Source, Topic,
+    self, Answer, Cache, Delivery, Engine, Order, Overview, PictureRequest, Region, Reply, Request, Snapshots, Source,
+    Topic,
 };
 use traceloom::render::raster::Frame;
 use traceloom::render::{Spacing, Style};
-use traceloom::trace::TimeRange;
+use traceloom::trace::{Nanos, TimeRange};
 
-use crate::FRAMES;
-use crate::measure::peak_private_memory;
+use crate::inputs::{Input, Size};
+use crate::report::Report;
 
-pub struct Subject {
+pub struct Subject<'a> {
     pub name: &'static str,
+    pub size: Size,
     pub path: PathBuf,
     /// Beside the inputs, so that the index is on a disk like theirs.
     pub scratch: tempfile::TempDir,
-}
-
-pub fn at_most(value: f64, most: f64, unit: &str) -> String {
-    format!("{most}{unit}: {}", if value <= most { "met" } else { "**missed**" })
+    report: &'a Report,
+    round: Cell<u64>,
 }
 
 pub fn picture_of(time: TimeRange, delivery: Delivery) -> PictureRequest {
@@ -30,13 +31,30 @@ pub fn picture_of(time: TimeRange, delivery: Delivery) -> PictureRequest {
     PictureRequest { subject: engine::Subject::Lanes, region, style: Style::default(), frame, delivery }
 }
 
-impl Subject {
-    pub fn new(folder: &Path, name: &'static str) -> Subject {
-        Subject { name, path: folder.join(name), scratch: tempfile::tempdir_in(folder).unwrap() }
+impl Subject<'_> {
+    pub fn new<'a>(folder: &Path, &Input { name, size, .. }: &Input, report: &'a Report) -> Subject<'a> {
+        let (path, scratch) = (folder.join(name), tempfile::tempdir_in(folder).unwrap());
+        Subject { name, size, path, scratch, report, round: Cell::new(0) }
     }
 
-    pub fn row(&self, measure: &str, result: &str, ratio: &str, target: &str) {
-        println!("| `{}` | {measure} | {result} | {ratio} | {target} |", self.name);
+    pub fn add(&self, table: &'static str, column: &str, text: String) {
+        self.report.add(table, self.name, column, text);
+    }
+
+    pub fn next_round(&self) -> u64 {
+        self.round.update(|round| round + 1);
+        self.round.get()
+    }
+
+    /// A nanosecond less each time, so that nothing is remembered.
+    pub fn unseen(&self, time: TimeRange) -> TimeRange {
+        TimeRange { start: time.start + Nanos(self.next_round()), ..time }
+    }
+
+    pub fn exceeds_memory(&self) -> bool {
+        let memory = std::fs::read_to_string("/proc/meminfo").ok();
+        let kilobytes = memory.and_then(|text| text.split_whitespace().nth(1)?.parse::<u64>().ok());
+        kilobytes.zip(self.path.join("trace.db").metadata().ok()).is_some_and(|(most, file)| file.len() > most * 900)
     }
 
     fn cache(&self) -> Cache {
@@ -47,14 +65,18 @@ impl Subject {
         self.cache().clear().unwrap();
     }
 
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env("TRACELOOM_DATA_DIR", self.scratch.path()).env("TRACELOOM_CACHE_DIR", self.cache().folder.0);
         command
     }
 
+    pub fn traceloom(&self) -> Command {
+        self.command(env!("CARGO_BIN_EXE_traceloom"))
+    }
+
     pub fn render(&self, input: &Path) -> Command {
-        let mut render = self.command(env!("CARGO_BIN_EXE_traceloom"));
+        let mut render = self.traceloom();
         render.arg("render").arg(input).arg("-o").arg(self.scratch.path().join("figure.png"));
         render
     }
@@ -71,58 +93,32 @@ impl Subject {
         (engine, overview)
     }
 
-    /// Asks as the window does: for a quick picture of the first snapshot.
-    pub fn first_preview(&self) -> Duration {
+    /// Until the first picture of any kind, and until the exact one of the loaded trace. Asks as the window does.
+    pub fn first_pictures(&self) -> [Duration; 2] {
         let (started, mut engine) = (Instant::now(), Engine::new(self.cache(), |_| {}));
         engine.submit(Topic::Open, self.order(Snapshots::AsLanesLoad));
-        let (mut is_asked, mut is_open, mut shown) = (false, false, None);
+        let (mut newest, mut asked, mut is_open, mut is_busy, mut shown) = (None, None, false, false, None);
         loop {
-            match engine.replies().recv().unwrap().answer {
+            let Reply { topic, answer, .. } = engine.replies().recv().unwrap();
+            is_busy &= !(topic == Topic::Main && answer.is_last());
+            is_open |= matches!(answer, Answer::Opened(_));
+            match answer {
                 Answer::Preview(_) | Answer::Picture(_) => shown = shown.or(Some(started.elapsed())),
-                ref answer @ (Answer::Loading(ref overview) | Answer::Opened(ref overview)) => {
-                    is_open = answer.is_last();
-                    if !std::mem::replace(&mut is_asked, true) {
-                        engine.submit(Topic::Main, Request::Picture(picture_of(overview.span, Delivery::Quick)));
-                    }
-                }
+                Answer::Loading(overview) | Answer::Opened(overview) => newest = Some(overview),
+                Answer::Failed(cause) => panic!("{cause}"),
                 _ => {}
             }
-            if let Some(shown) = shown.filter(|_| is_open) {
+            let Some(overview) = newest.as_ref().filter(|_| !is_busy) else { continue };
+            if asked.replace(overview.revision) != Some(overview.revision) {
+                let delivery = if is_open { Delivery::Progressive } else { Delivery::Quick };
+                engine.submit(Topic::Main, Request::Picture(picture_of(overview.span, delivery)));
+                is_busy = true;
+            } else if is_open {
+                let exact = started.elapsed();
                 drop(engine);
                 // The trace is unmapped in the background, which must not slow the next job.
                 std::thread::sleep(Duration::from_millis(150));
-                return shown;
-            }
-        }
-    }
-
-    pub fn report_preview(&self, measure: &str, milliseconds: f64) {
-        self.row(measure, &format!("{milliseconds:.0} ms"), "", &at_most(milliseconds, 200.0, " ms"));
-    }
-
-    /// Each from an empty cache.
-    pub fn report_window_and_memory(&self) {
-        let mut window = self.command(std::env::current_exe().unwrap());
-        self.empty_cache();
-        let frames = window.arg(FRAMES).arg(&self.path).stderr(Stdio::inherit()).output().unwrap();
-        let [worked, passed]: [[f64; 3]; 2] = serde_json::from_slice(&frames.stdout).unwrap();
-        let listed = |times: [f64; 3]| times.map(|time| format!("{time:.1}")).join(", ") + " ms";
-        self.row(
-            "UI thread's work per frame: median, 99%, most",
-            &listed(worked),
-            "",
-            &at_most(worked[1], 4.0, " ms at 99%"),
-        );
-        self.row("The same with waiting for a core", &listed(passed), "", "");
-        for (whose, mut command) in [("`render`", self.render(&self.path)), ("the window", window)] {
-            self.empty_cache();
-            if let Some(peak) = peak_private_memory(&mut command) {
-                self.row(
-                    &format!("Private memory of {whose}"),
-                    &format!("{peak:.0} MB"),
-                    "",
-                    &at_most(peak, 300.0, " MB"),
-                );
+                return [shown.unwrap(), exact];
             }
         }
     }

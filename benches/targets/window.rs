@@ -1,5 +1,6 @@
 //! Drives the window's own code, without a display, and times its frames.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,28 +9,54 @@ use traceloom::app::App;
 use traceloom::engine::Cache;
 use traceloom::saved_view::SavedView;
 
-use crate::measure::timed;
+use crate::FRAMES;
+use crate::measure::{medians, peak_private_memory};
+use crate::report::{judged, time_within};
+use crate::subject::Subject;
+
+const TABLE: &str = "The window, and private memory";
+
+pub fn benchmark(subject: &Subject) {
+    let from_empty_cache = &mut || {
+        subject.empty_cache();
+        subject.first_pictures()[0]
+    };
+    let [first, again] = medians([from_empty_cache, &mut || subject.first_pictures()[0]]);
+    subject.add(TABLE, "First preview", time_within(first, 200.0));
+    subject.add(TABLE, "On opening again", time_within(again, 200.0));
+    let (mut window, output) =
+        (subject.command(std::env::current_exe().unwrap()), subject.scratch.path().join("frames"));
+    window.arg(FRAMES).arg(&subject.path).stdout(std::fs::File::create(&output).unwrap());
+    let peaks = [&mut window, &mut subject.render(&subject.path)].map(|command| {
+        subject.empty_cache();
+        peak_private_memory(command)
+    });
+    let [median, most_of_them, most]: [f64; 3] = serde_json::from_slice(&std::fs::read(output).unwrap()).unwrap();
+    let frames = judged(format!("{median:.1}, {most_of_them:.1}, {most:.1} ms"), most_of_them <= 4.0);
+    subject.add(TABLE, "Frames: median, 99%, most", frames);
+    for (column, peak) in ["Memory of the window", "Of `render`"].into_iter().zip(peaks) {
+        subject.add(TABLE, column, peak.map(|peak| judged(format!("{peak:.0} MB"), peak <= 300.0)).unwrap_or_default());
+    }
+}
 
 fn thread_time() -> Duration {
     rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap()
 }
 
-/// Lays out and tessellates frames while a user opens, hovers, zooms, pans, filters and scrolls each pane; painting is the graphics
-/// driver's work. Prints the median, 99th percentile and maximum in milliseconds, of the thread's own work and of the
-/// time that passes, which includes waiting for a core.
+/// Lays out and tessellates frames while a user opens, hovers, zooms, pans, changes the level, searches, filters and
+/// scrolls each pane; painting is the graphics driver's work. Prints the median, 99th percentile and maximum of the
+/// thread's own work in milliseconds.
 pub fn print_frame_times(input: &Path) {
     let context = Context::default();
     let view = SavedView { trace: Some(input.to_owned()), ..SavedView::default() };
-    let mut app = App::new(&context, view, Cache::standard().unwrap(), None);
-    let (mut worked, mut passed) = (Vec::new(), Vec::new());
+    let app = RefCell::new(App::new(&context, view, Cache::standard().unwrap(), None));
+    let mut worked = Vec::new();
     let mut frame = |events: Vec<Event>| {
         let screen_rect = Some(Rect::from_min_max(pos2(0.0, 0.0), pos2(1920.0, 1080.0)));
-        let before = thread_time();
-        passed.push(timed(|| {
-            let mut output = context.run_ui(RawInput { screen_rect, events, ..RawInput::default() }, |ui| app.ui(ui));
-            output.textures_delta.clear();
-            context.tessellate(output.shapes, output.pixels_per_point);
-        }));
+        let (before, input) = (thread_time(), RawInput { screen_rect, events, ..RawInput::default() });
+        let mut output = context.run_ui(input, |ui| app.borrow_mut().ui(ui));
+        output.textures_delta.clear();
+        context.tessellate(output.shapes, output.pixels_per_point);
         worked.push(thread_time() - before);
         std::thread::sleep(Duration::from_millis(12));
     };
@@ -39,10 +66,23 @@ pub fn print_frame_times(input: &Path) {
     let button =
         |step, pressed| vec![Event::PointerButton { pos: at(step), button: PointerButton::Middle, pressed, modifiers }];
     (0..80).for_each(|step| frame(vec![Event::PointerMoved(at(step))]));
+    while app.borrow().is_busy() {
+        frame(Vec::new());
+        std::thread::sleep(Duration::from_millis(50));
+    }
     (0..80).for_each(|_| frame(vec![Event::Zoom(1.08)]));
     frame(button(79, true));
     (0..80).rev().for_each(|step| frame(vec![Event::PointerMoved(at(step))]));
     frame(button(0, false));
+    for step in [Key::CloseBracket, Key::OpenBracket, Key::L, Key::Slash] {
+        frame(key(step));
+        (0..10).for_each(|_| frame(Vec::new()));
+    }
+    "MPI".chars().for_each(|typed| frame(vec![Event::Text(typed.into())]));
+    for step in [Key::Enter, Key::F3, Key::Escape, Key::Escape] {
+        frame(key(step));
+        (0..10).for_each(|_| frame(Vec::new()));
+    }
     frame(key(Key::F));
     (0..10).for_each(|_| frame(Vec::new()));
     "0-15,32:200:3".chars().for_each(|typed| frame(vec![Event::Text(typed.into())]));
@@ -56,9 +96,6 @@ pub fn print_frame_times(input: &Path) {
         (0..60)
             .for_each(|step| frame(vec![Event::PointerMoved(pos2(300.0 + 5.0 * step as f32, 900.0)), wheel.clone()]));
     }
-    let summary = |mut times: Vec<Duration>| {
-        times.sort();
-        [50, 99, 100].map(|percent| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3)
-    };
-    println!("{:?}", [worked, passed].map(summary));
+    worked.sort();
+    println!("{:?}", [50, 99, 100].map(|percent| worked[(worked.len() - 1) * percent / 100].as_secs_f64() * 1e3));
 }

@@ -101,7 +101,10 @@ impl MetricsDialog {
     fn formula_ui(&mut self, ui: &mut Ui, document: &Document) -> Option<Derived> {
         ui.strong("A derived metric");
         let is_blank = self.formula.trim().is_empty();
-        let fault = Formula::check(&self.formula, &document.overview.metric_names(), document.overview.events.is_some()).err().filter(|_| !is_blank);
+        let fault =
+            Formula::check(&self.formula, &document.overview.metric_names(), document.overview.events.is_some())
+                .err()
+                .filter(|_| !is_blank);
         let is_confirmed = ui.horizontal(|ui| {
             let label = ui.label("Name");
             ui.add(TextEdit::singleline(&mut self.name).desired_width(100.0)).labelled_by(label.id);

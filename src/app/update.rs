@@ -7,7 +7,7 @@ use super::document::{Crosshair, Document};
 use super::filter_dialog::FilterDialog;
 use super::hide_dialog::HideDialog;
 use super::open_dialog::OpenDialog;
-use super::save_dialog::{SaveDialog, VIEW_ENDING};
+use super::save_dialog::{Export, SaveDialog, VIEW_ENDING};
 use super::search_bar::Step;
 use super::{App, Modal, Opening, Panes, look};
 use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic};
@@ -100,6 +100,7 @@ impl App {
             }
             (Dialog::Hide, Some(document)) => Modal::Hide(HideDialog::new(&document.view().hidden)),
             (Dialog::Metrics, Some(_)) => Modal::Metrics(Default::default()),
+            (Dialog::Save(Export::Picture { .. }), Some(document)) if !document.has_lanes() => return,
             (Dialog::Save(export), Some(document)) if document.sight(&self.settings).is_some() => {
                 Modal::Save(SaveDialog::new(export, &document.order.source, self.last_saved.as_deref()))
             }

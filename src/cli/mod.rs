@@ -20,6 +20,7 @@ pub use counters::write_counters;
 pub use info::{facts, write_facts};
 pub use opened::UnitArgs;
 pub use output::{Cell, Table, tell, tell_usage};
+pub use profile::{PLACE_COLUMNS, place_cells};
 pub use scope::ScopeArgs;
 pub use view::ViewArgs;
 

@@ -6,7 +6,7 @@ use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table, tell};
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request, TableRequest, TableRow, describe_metric_scope};
-use crate::query::tree::{Aspect, Column, Measure, RowId, Shape, Sort, TreeView, Unfolding, Value};
+use crate::query::tree::{Aspect, Column, Measure, Row, RowId, Shape, Sort, TreeView, Unfolding, Value};
 use crate::query::{Derived, Formula, Measured};
 use crate::trace::SourceLocation;
 
@@ -109,6 +109,16 @@ impl Args {
     }
 }
 
+/// What tells apart the rows of a tree that have one name.
+pub const PLACE_COLUMNS: [&str; 3] = ["kind", "source", "call_site"];
+
+pub fn place_cells(row: &Row) -> [Cell; 3] {
+    let place = |place: &Option<SourceLocation>| {
+        place.as_ref().map_or(Cell::Missing, |place| Cell::text(format!("{}:{}", place.file, place.line)))
+    };
+    [Cell::text(format!("{:?}", row.kind).to_lowercase()), place(&row.source), place(&row.call_site)]
+}
+
 struct Json<'a> {
     row: &'a TableRow,
     names: &'a [String],
@@ -177,11 +187,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
             row.call_site.as_ref().filter(|_| is_indented).map(|site| format!(" (at {site})")).unwrap_or_default();
         let names =
             [group.as_ref().map_or(Cell::Missing, Cell::text), Cell::text(format!("{:indent$}{}{site}", "", row.name))];
-        let place = |place: &Option<SourceLocation>| {
-            place.as_ref().map_or(Cell::Missing, |place| Cell::text(format!("{}:{}", place.file, place.line)))
-        };
-        let places = has_places
-            .then(|| [Cell::text(format!("{:?}", row.kind).to_lowercase()), place(&row.source), place(&row.call_site)]);
+        let places = has_places.then(|| place_cells(row));
         row.values
             .iter()
             .copied()
@@ -191,8 +197,13 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
             .chain(places.into_iter().flatten())
             .collect()
     };
-    let columns: Vec<&str> =
-        names.iter().map(String::as_str).chain(is_tree.then_some("depth")).chain(["group", "function"]).chain(["kind", "source", "call_site"].into_iter().filter(|_| has_places)).collect();
+    let columns: Vec<&str> = names
+        .iter()
+        .map(String::as_str)
+        .chain(is_tree.then_some("depth"))
+        .chain(["group", "function"])
+        .chain(PLACE_COLUMNS.into_iter().filter(|_| has_places))
+        .collect();
     let json: Vec<Json> = table.rows.iter().map(|row| Json { row, names: &names, is_tree }).collect();
     args.output.print(&json, &Table { caption, columns: &columns, rows: &table.rows, cells: &cells })?;
     Ok(opened.done())

@@ -96,7 +96,11 @@ impl Formula {
             let spelled;
             (spelled, wants_value) = match (word, wants_value) {
                 ("(", true) => {
-                    open.push(Bracket { place, chooser: chooser.take(), is_exponent: std::mem::take(&mut is_exponent) });
+                    open.push(Bracket {
+                        place,
+                        chooser: chooser.take(),
+                        is_exponent: std::mem::take(&mut is_exponent),
+                    });
                     (lower, true)
                 }
                 (")", false) => {
@@ -152,9 +156,9 @@ impl Formula {
         }
     }
 
-    /// `None` after a division by zero and the like.
+    /// `None` after a division by zero and the like. Zero has no sign.
     pub fn evaluate(&self, values: &[f64]) -> Option<f64> {
-        self.expression.eval(values).ok().filter(|value| value.is_finite())
+        self.expression.eval(values).ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
     }
 }
 

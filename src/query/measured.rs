@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Extent;
 use super::per_lane::Spread;
 use crate::trace::{
-    Accounting, Activity, Cancelled, ContextId, ContextTable, FunctionId, LaneId, Metric, MetricKey, MetricValues, Progress, SiteId,
-    Trace,
+    Accounting, Activity, Cancelled, ContextId, ContextTable, FunctionId, LaneId, Metric, MetricKey, MetricValues,
+    Progress, SiteId, Trace,
 };
 
 /// What is left of a value after its children's is only rounding, if it is less than this part of it.

@@ -7,7 +7,8 @@ use egui::{Align, Button, Frame, Layout, Margin, Panel, Ui};
 use super::cost_table::{CostTable, Touch, place_of};
 use super::source::SourcePane;
 use super::{Desk, Tab};
-use crate::app::action::Dialog;
+use crate::app::action::{Dialog, Edit};
+use crate::app::document::Place;
 use crate::app::function_menu;
 use crate::engine::{Table, TableRequest, TableRow};
 use crate::query::tree::{RowId, RowKind, Shape, TreeView, Unfolding};
@@ -18,6 +19,9 @@ const VIEWS: [(TreeView, &str, &str); 3] = [
     (TreeView::Callers, "Callers", "Each function, and under it who calls it"),
     (TreeView::Flat, "Flat", "By module, file and function"),
 ];
+
+/// Of the three at the right end of the controls.
+const BUTTONS_WIDTH: f32 = 290.0;
 
 /// Each view keeps its own.
 #[derive(Default)]
@@ -33,6 +37,8 @@ pub struct CallTree {
     branches: [Branches; 3],
     shows_lines: bool,
     shows_source: bool,
+    /// The hot path has chosen a row, whose source is to be shown once that row has come.
+    is_source_stale: bool,
 }
 
 impl Default for CallTree {
@@ -40,7 +46,14 @@ impl Default for CallTree {
     fn default() -> Self {
         let mut branches: [Branches; 3] = Default::default();
         branches[0].unfolding.hot_path = Some(RowId::ROOT);
-        CallTree { table: CostTable::default(), view: 0, branches, shows_lines: false, shows_source: false }
+        CallTree {
+            table: CostTable::default(),
+            view: 0,
+            branches,
+            shows_lines: false,
+            shows_source: false,
+            is_source_stale: false,
+        }
     }
 }
 
@@ -64,6 +77,7 @@ impl CallTree {
         {
             unfolding.rows.extend(&table.hot_path);
             (self.table.selected, self.table.reveal) = table.hot_end.unzip();
+            self.is_source_stale = true;
         }
         self.table.receive(request, table);
     }
@@ -80,7 +94,13 @@ impl CallTree {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, source: &mut SourcePane, desk: &mut Desk) {
-        ui.horizontal(|ui| self.controls_ui(ui, desk));
+        ui.horizontal_wrapped(|ui| self.controls_ui(ui, desk));
+        let hot_end =
+            self.table.rows().iter().find(|row| self.is_source_stale && Some(row.row.id) == self.table.selected);
+        if let Some(row) = hot_end {
+            desk.actions.push(Edit::ShowSource(place_of(row)).into());
+            self.is_source_stale = false;
+        }
         if self.shows_source {
             let width = ui.available_width();
             let aside = Panel::right("tree source").frame(Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO }));
@@ -95,6 +115,11 @@ impl CallTree {
                 if ui.button("Zoom into it").clicked() {
                     branches.zoom(row);
                 }
+            }
+            if row.row.call_site.is_some() && ui.button("Show the line that calls it").clicked() {
+                desk.actions
+                    .push(Edit::ShowSource(Place { source: row.row.call_site.clone(), ..place_of(row) }).into());
+                self.shows_source = true;
             }
             match row.row.kind {
                 RowKind::Function => function_menu::ui(ui, place_of(row), desk.sight, desk.actions),
@@ -151,14 +176,18 @@ impl CallTree {
         if Tab::Source.suits(desk.sight) {
             ui.checkbox(&mut self.shows_source, "With source");
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let has_room = ui.available_size_before_wrap().x > BUTTONS_WIDTH;
+        let mut buttons_ui = |ui: &mut Ui| {
             let (sight, unfolding) = (desk.sight, Unfolding { depth: u32::MAX, ..Unfolding::default() });
             CostTable::buttons_ui(ui, "tree", || self.table.request(Shape { unfolding, ..self.shape() }, sight), desk);
-            if ui.available_width() > 100.0
-                && ui.button("Hide frames…").on_hover_text("Count some functions as part of their callers").clicked()
-            {
+            if ui.button("Hide frames…").on_hover_text("Count some functions as part of their callers").clicked() {
                 desk.actions.push(Dialog::Hide.into());
             }
-        });
+        };
+        if has_room {
+            ui.with_layout(Layout::right_to_left(Align::Center), buttons_ui);
+        } else {
+            buttons_ui(ui);
+        }
     }
 }

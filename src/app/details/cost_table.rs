@@ -16,10 +16,13 @@ use crate::cli::{self, Cell};
 use crate::engine::{Request, Table, TableRequest, TableRow, Topic, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, RowId, RowKind, Shape, Sort, TreeView, Value};
 use crate::render::{Align, Surface, brief, percent};
+use crate::trace::LaneTime;
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
 const PAGE: usize = 200;
 const INDENT: f32 = 12.0;
+/// How the names of metrics that are times end.
+const TIME_UNITS: [(&str, f64); 4] = [("(sec)", 1e9), ("(s)", 1e9), ("(usec)", 1e3), ("(us)", 1e3)];
 
 #[derive(Default)]
 pub struct CostTable {
@@ -73,8 +76,15 @@ fn columns(view: TreeView, sight: &Sight) -> Vec<Column> {
     sight.document.measures().into_iter().flat_map(of_measure).collect()
 }
 
-fn text_of(value: Value) -> String {
-    match value {
+fn text_of((value, column): (&Value, &Column)) -> String {
+    let nanos_per_unit = match &column.measure {
+        Measure::Metric(name) => TIME_UNITS.iter().find(|(end, _)| name.ends_with(end)).map(|(_, nanos)| nanos),
+        _ => None,
+    };
+    match *value {
+        Value::Number(number) if let Some(nanos) = nanos_per_unit => {
+            LaneTime((number * nanos).round() as u128).to_string()
+        }
         Value::Time(time) => time.to_string(),
         Value::Count(count @ ..10_000_000) => indicatif::HumanCount(count).to_string(),
         Value::Count(count) => brief(count as f64),
@@ -93,6 +103,10 @@ impl CostTable {
     pub fn describe(&self, sight: &Sight) -> String {
         let metric_scope = self.answered.as_ref().and_then(|(_, table)| table.metric_scope);
         metric_scope.map_or_else(|| sight.describe_scope(), describe_metric_scope)
+    }
+
+    pub fn is_of_whole_run(&self) -> bool {
+        self.answered.as_ref().is_some_and(|(_, table)| table.metric_scope.is_some())
     }
 
     /// Of those that have come.
@@ -151,14 +165,12 @@ impl CostTable {
             return None;
         };
         if table.count == 0 {
-            why_empty(
-                ui,
-                if request.shape.name_part.trim().is_empty() {
-                    "Nothing of this is in the scope."
-                } else {
-                    "No function in the scope has that in its name."
-                },
-            );
+            let why = match &request.shape {
+                Shape { root: Some(_), .. } => "The row that was zoomed into is hidden or not in the scope. Zoom out.",
+                Shape { name_part, .. } if name_part.trim().is_empty() => "Nothing of this is in the scope.",
+                _ => "No function in the scope has that in its name.",
+            };
+            why_empty(ui, why);
             return None;
         }
         let is_grouped = request.columns.iter().any(|column| column.measure != Measure::Time);
@@ -175,7 +187,8 @@ impl CostTable {
             grid.show(ui, |ui, screen, position| {
                 let Some(row) = at(position) else { return ui.add_space(ROW_HEIGHT) };
                 let depth = is_tree.then(|| row.row.depth.saturating_sub(least_depth.saturating_sub(1)));
-                let (response, touch) = row_ui(ui, screen, &grid, row, depth, self.selected == Some(row.row.id));
+                let (response, touch) =
+                    row_ui(ui, screen, &grid, (row, &request.columns), depth, self.selected == Some(row.row.id));
                 response.context_menu(|ui| menu(ui, row, desk));
                 touched = touch.map(|touch| (row.clone(), touch)).or(touched.take());
             })
@@ -183,6 +196,7 @@ impl CostTable {
         if shown.inner.order != order {
             let (column, reversed) = shown.inner.order;
             self.sort = Some(Sort { column: column.map(|column| request.columns[column].clone()), reversed });
+            self.reveal = Some(0);
         }
         if std::mem::replace(&mut self.visible, shown.inner.visible) != self.visible {
             ui.request_repaint();
@@ -204,14 +218,14 @@ fn row_ui(
     ui: &mut Ui,
     screen: &mut Screen,
     grid: &Grid,
-    entry: &TableRow,
+    (entry, columns): (&TableRow, &[Column]),
     depth: Option<u32>,
     is_selected: bool,
 ) -> (Response, Option<Touch>) {
     let (row, colours) = (&entry.row, grid.colours);
-    let texts: Vec<String> = row.values.iter().copied().map(text_of).collect();
+    let texts: Vec<String> = row.values.iter().zip(columns).map(text_of).collect();
     let response = list_row(ui, &format!("{} | {}", row.name, texts.join(" | ")), is_selected);
-    let ((name, cells), y) = (grid.cells(response.rect), response.rect.center().y);
+    let ((name, cells), y) = (grid.cells(ui, response.rect), response.rect.center().y);
     for ((cell, text), value) in cells.zip(&texts).zip(&row.values) {
         if let Value::Share(share) = value {
             grid.paint_share(ui, cell, *share);
@@ -277,12 +291,15 @@ pub fn write_table(request: &TableRequest, table: &Table, out: impl Write) -> io
         }
     };
     let names: Vec<String> = request.columns.iter().map(name).collect();
-    let columns: Vec<&str> =
-        ["function", "group", "depth"].into_iter().chain(names.iter().map(String::as_str)).collect();
+    let columns: Vec<&str> = ["function", "group", "depth"]
+        .into_iter()
+        .chain(names.iter().map(String::as_str))
+        .chain(cli::PLACE_COLUMNS)
+        .collect();
     let cells = |TableRow { row, group, .. }: &TableRow| {
         let about =
             [Cell::text(&row.name), group.as_ref().map_or(Cell::Missing, Cell::text), Cell::count(Some(row.depth))];
-        about.into_iter().chain(row.values.iter().copied().map(Cell::from)).collect()
+        about.into_iter().chain(row.values.iter().copied().map(Cell::from)).chain(cli::place_cells(row)).collect()
     };
     cli::Table { caption: None, columns: &columns, rows: &table.rows, cells: &cells }.write_csv(out)
 }

@@ -164,7 +164,7 @@ impl CountersPane {
             let (row, texts) = (&rows[position], numbers(&rows[position]).map(readable));
             let response =
                 list_row(ui, &format!("{} | {}", row.name, texts.join(" | ")), self.chosen.contains(&row.name));
-            let (name, cells) = grid.cells(response.rect);
+            let (name, cells) = grid.cells(ui, response.rect);
             cells.zip(&texts).for_each(|(cell, text)| grid.paint_number(screen, cell, text, false));
             let title = row.unit.as_ref().map_or(row.name.to_string(), |unit| format!("{} ({unit})", row.name));
             let title = fit_text(screen, &title, TEXT_SIZE, name.width() - 12.0).into_owned();

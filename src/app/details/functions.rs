@@ -12,6 +12,7 @@ use crate::engine::{DistributionRequest, Request, TableRow, Topic};
 use crate::query::chart::{self as charts, Chart};
 use crate::query::tree::{Measure, Shape, TreeView};
 use crate::render::{Rgb, short_name};
+use crate::trace::{Place, Unit};
 
 #[derive(Default)]
 pub struct FunctionTable {
@@ -41,6 +42,7 @@ impl FunctionTable {
             let field =
                 ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Part of a name").desired_width(180.0));
             field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Part of a name"));
+            self.table.reveal = field.changed().then_some(0).or(self.table.reveal);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let sight = desk.sight;
                 ui.add_space(6.0);
@@ -72,7 +74,10 @@ impl FunctionTable {
             .flatten();
         let is_per_rank = self.controls_ui(ui, desk);
 
-        let region = desk.sight.scope();
+        let mut region = desk.sight.scope();
+        if self.table.is_of_whole_run() {
+            region.time = desk.sight.document.overview.span;
+        }
         let (request, what) = match self.layout {
             charts::Layout::LogHistogram => {
                 (Request::Durations { region, function: function.clone() }, "durations".to_owned())
@@ -107,6 +112,8 @@ impl FunctionTable {
         };
         if shown.bars.is_empty() {
             why_empty(ui, why)
+        } else if noun != "call" && shown.bars.iter().all(|bar| *bar.values.end() == 0.0) {
+            why_empty(ui, "It has no cost in the scope.")
         } else {
             chart::ui(ui, "Function chart", shown, colour, noun, desk)
         }
@@ -115,7 +122,15 @@ impl FunctionTable {
     /// Gives whether a bar is a rank.
     fn controls_ui(&mut self, ui: &mut Ui, desk: &Desk) -> bool {
         let (table, has_lanes) = (&desk.sight.shown.table, desk.sight.document.has_lanes());
-        let has_choice = table.active_ranks > 1 && table.has_units;
+        let (has_ranks, has_units) = match has_lanes {
+            true => (table.active_ranks > 1, table.has_units),
+            false => {
+                let places = || table.sites().map(|(_, site)| site.place);
+                let differs = |first: Place| places().any(|place| place.rank != first.rank);
+                (places().next().is_some_and(differs), places().any(|place| place.unit != Unit::Thread(0)))
+            }
+        };
+        let has_choice = has_ranks && has_units;
         ui.horizontal_wrapped(|ui| {
             let name = LAYOUTS.iter().find(|(layout, _)| *layout == self.layout).map_or("", |(_, name)| name);
             let combo = ComboBox::from_id_salt("chart").width(104.0).selected_text(name).show_ui(ui, |ui| {
@@ -134,6 +149,6 @@ impl FunctionTable {
                 }
             }
         });
-        table.active_ranks > 1 && !self.by_thread
+        has_ranks && !self.by_thread
     }
 }

@@ -13,6 +13,7 @@ const TITLE_SIZE: f32 = 11.5;
 const TITLE_HEIGHT: f32 = 17.0;
 /// Right of the last column, for the scroll bar.
 const MARGIN: f32 = 10.0;
+const OUT_OF_SIGHT: f32 = -1e4;
 
 pub struct Heading {
     /// Over a run of columns.
@@ -45,13 +46,15 @@ impl Grid<'_> {
         self.headings.iter().map(|heading| heading.width).sum::<f32>() + MARGIN
     }
 
-    /// The name's part of a `row`, and then each column's.
-    pub fn cells(&self, row: Rect) -> (Rect, impl Iterator<Item = Rect>) {
+    /// The name's part of a `row`, and then each column's. The name stays while the columns scroll, and those that
+    /// pass it are put out of sight.
+    pub fn cells(&self, ui: &Ui, row: Rect) -> (Rect, impl Iterator<Item = Rect> + use<'_>) {
         let mut left = row.right() - self.numbers_width();
-        let name = row.with_max_x(left);
+        let name = row.with_max_x(left).translate(vec2((ui.clip_rect().left() - row.left()).max(0.0), 0.0));
         let cell = move |heading: &Heading| {
+            let start = if left + 8.0 < name.right() { OUT_OF_SIGHT } else { left };
             left += heading.width;
-            Rect::from_x_y_ranges(left - heading.width..=left, row.y_range())
+            Rect::from_x_y_ranges(start..=start + heading.width, row.y_range())
         };
         (name, self.headings.iter().map(cell))
     }
@@ -102,10 +105,11 @@ impl Grid<'_> {
         let mut screen = Screen::new(ui.painter().clone());
         if self.headings.iter().any(|heading| heading.group.is_some()) {
             let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), TITLE_HEIGHT), Sense::hover());
-            let cells: Vec<(&Heading, Rect)> = self.headings.iter().zip(self.cells(rect).1).collect();
+            let cells = self.headings.iter().zip(self.cells(ui, rect).1);
+            let cells: Vec<(&Heading, Rect)> = cells.filter(|(_, cell)| ui.is_rect_visible(*cell)).collect();
             for run in cells.chunk_by(|a, b| a.0.group == b.0.group) {
                 let (span, group) = (
-                    run[0].1.union(run[run.len() - 1].1).shrink2(vec2(4.0, 0.0)),
+                    run[0].1.union(run[run.len() - 1].1).intersect(ui.clip_rect()).shrink2(vec2(4.0, 0.0)),
                     run[0].0.group.as_deref().unwrap_or_default(),
                 );
                 let title = fit_text(&screen, group, TITLE_SIZE, span.width()).into_owned();
@@ -118,7 +122,7 @@ impl Grid<'_> {
             }
         }
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), TITLE_HEIGHT + 2.0), Sense::hover());
-        let ((name, cells), (sorted, is_reversed), mut order) = (self.cells(rect), self.order, self.order);
+        let ((name, cells), (sorted, is_reversed), mut order) = (self.cells(ui, rect), self.order, self.order);
         let columns = self
             .headings
             .iter()

@@ -189,7 +189,8 @@ impl Sheet {
         let functions = || walk.frames().map(|frame| walk.node(frame).context.function);
         let mut spreads: Vec<(Measure, _)> = Vec::new();
         for Column { measure, .. } in columns.iter().filter(|column| Aspect::SPREAD.contains(&column.aspect)) {
-            let metric = metrics.iter().zip(&tables).find(|(metric, _)| *measure == Measure::Metric(metric.name.clone()));
+            let metric =
+                metrics.iter().zip(&tables).find(|(metric, _)| *measure == Measure::Metric(metric.name.clone()));
             let spread = match metric {
                 _ if spreads.iter().any(|(known, _)| known == measure) => continue,
                 Some((metric, totals)) => measured.spread(metric, totals, trace, functions(), progress)?,
@@ -270,7 +271,7 @@ impl Sheet {
     pub(super) fn value(&self, measure: &Measure, aspect: Aspect, whole: f64, part: Part) -> Value {
         let share = |is_inclusive| match self.amount(measure, part, is_inclusive).size() {
             amount if amount.is_finite() && whole.is_finite() => {
-                Value::Share(if whole == 0.0 { 0.0 } else { amount / whole })
+                Value::Share(if whole == 0.0 || amount == 0.0 { 0.0 } else { amount / whole })
             }
             _ => Value::Missing,
         };
