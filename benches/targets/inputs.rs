@@ -121,7 +121,8 @@ fn named_steps(folder: &Path) {
 /// 100,000 ranks with a TAU file of 200 records each, and its definitions.
 fn many_files(folder: &Path) {
     let (mut events, mut random) = (tau::Events::default(), fastrand::Rng::with_seed(1));
-    let calls: String = (0..99).map(|step| format!("0 +{0}, 0 -{0}, ", FUNCTIONS[1 + step % 11])).collect();
+    let calls: String =
+        (0..99).map(|step| format!("0 +{0}, 0 -{0}, ", ["MPI_Wait()", "solve", "pack"][step % 3])).collect();
     let mut records = events.records(0, 0, 0, &format!("0 +main, {calls}0 -main"));
     fs::create_dir_all(folder).unwrap();
     for rank in 0..100_000 {

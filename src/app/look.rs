@@ -37,6 +37,8 @@ fn visuals(theme: Theme) -> Visuals {
     let (paper, text, accent) = (colour(colours.paper), colour(colours.text), colour(colours.accent));
     let shade = |amount: f32| paper.lerp_to_gamma(colour(colours.line), amount);
     let mut visuals = egui_theme(theme).default_visuals();
+    // Blinking would keep an idle window painting.
+    visuals.text_cursor.blink = false;
     visuals.panel_fill = paper;
     visuals.window_fill = paper;
     visuals.window_stroke = Stroke::new(1.0, shade(0.7));

@@ -212,7 +212,7 @@ impl App {
             Some(_) => Panel::bottom("details")
                 .resizable(true)
                 .default_size(height * 0.42)
-                .size_range(110.0..=(height - 110.0).max(110.0)),
+                .size_range(110.0..=(height * 0.75).max(110.0)),
             None => Panel::bottom("tabs"),
         };
         details.frame(on_time_axis).show(ui, |ui| panes.details.ui(ui, tab, sight, is_exact, &panes.hover, actions));

@@ -10,7 +10,7 @@ use super::look::colour;
 use super::widgets::{Screen, area};
 use crate::engine::{Answer, PictureRequest, Region, Subject};
 use crate::render::raster::{Bar, Frame, MAX_SIDE};
-use crate::render::{CANVAS, Image, Spacing, draw_bar_names};
+use crate::render::{Area, CANVAS, Image, Spacing, draw_bar_names};
 
 /// Stretched by no more than this, an exact picture is still sharper than a preview.
 const USEFUL_MAGNIFICATION: f64 = 4.0;
@@ -40,8 +40,11 @@ pub fn frame_for(context: &Context, rect: Rect, spacing: Spacing) -> (Rect, Fram
     (rect, Frame::new(pixels(rect.width()), pixels(rect.height()), spacing))
 }
 
-pub fn upload(context: &Context, image: Image) -> TextureHandle {
-    let options = TextureOptions { magnification: TextureFilter::Nearest, ..TextureOptions::LINEAR };
+fn upload(context: &Context, image: Image) -> TextureHandle {
+    upload_with(context, image, TextureOptions { magnification: TextureFilter::Nearest, ..TextureOptions::LINEAR })
+}
+
+pub fn upload_with(context: &Context, image: Image, options: TextureOptions) -> TextureHandle {
     context.load_texture(
         "picture",
         ColorImage::new([image.width, image.height], bytemuck::cast_vec(image.pixels)),
@@ -97,6 +100,9 @@ impl Pictures {
                 draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
                 if is_sharp && old.frame.spacing != Spacing::Tight {
                     let (pixels, whole) = ([old.frame.width, old.frame.height], area(rect_of(rect, &placed)));
+                    if matches!(old.subject, Subject::Stack(_)) {
+                        draw_bar_edges(painter, bars, pixels, whole);
+                    }
                     draw_bar_names(&mut Screen::new(painter.clone()), bars, pixels, whole, area(rect));
                 }
             }
@@ -128,6 +134,15 @@ impl Layer {
                 0.0..1.0
             },
         ]
+    }
+}
+
+/// Neighbouring frames may be alike in colour.
+fn draw_bar_edges(painter: &Painter, bars: &[Bar], [width, height]: [usize; 2], whole: Area) {
+    for bar in bars.iter().filter(|bar| bar.x.start > 0) {
+        let [top, bottom] = [bar.y.start, bar.y.end].map(|y| whole.top + y / height as f32 * whole.height());
+        let x = whole.left + bar.x.start as f32 / width as f32 * whole.width();
+        painter.vline(x, top..=bottom, (1.0, Color32::from_black_alpha(110)));
     }
 }
 

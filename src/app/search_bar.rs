@@ -141,12 +141,16 @@ impl SearchBar {
         field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Search functions"));
         if is_entered(&field) {
             self.steps.push(if ui.input(|input| input.modifiers.shift) { Step::Previous } else { Step::Next });
-            self.wants_focus = true;
+            field.request_focus();
         } else if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
             actions.push(Action::CloseSearch);
         }
         if std::mem::take(&mut self.wants_focus) {
             field.request_focus();
+            let mut state = egui::TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+            let ends = [0, self.search.text.chars().count()].map(egui::text::CCursor::new);
+            state.cursor.set_char_range(Some(egui::text::CCursorRange::two(ends[0], ends[1])));
+            state.store(ui.ctx(), field.id);
         }
         for (syntax, name, about) in [
             (Syntax::Substring, "Text", "Any part of the name, in any letter case"),
@@ -172,5 +176,5 @@ fn describe_all(longest: &Found, sight: &Sight) -> String {
     } else {
         count_of(count, "run") + " of samples"
     };
-    format!("{all} in the whole run, the longest {}", longest.call.time.duration())
+    format!("{all} in the whole run, the longest {}. What they call is not lit", longest.call.time.duration())
 }

@@ -61,7 +61,12 @@ fn sight_ui(ui: &mut Ui, sight: &Sight, is_exact: bool) {
 /// Whatever makes the picture or the numbers differ from the plain ones, each with a way to end it.
 fn modifiers_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
     let (document, filter) = (sight.document, &sight.region.filter);
-    let brief = |name: &str| short_name(name).chars().take(32).collect::<String>();
+    let brief = |name: &str| match short_name(name) {
+        short if short.chars().count() > 32 => short.chars().take(31).chain(['…']).collect(),
+        short => short,
+    };
+    let marks = &document.marks;
+    let unfolded = marks.unfolded.filter(|&lane| sight.has_lane(lane)).map(|lane| sight.shown.table.title(lane));
     let highlight = if let Some(Highlight::Item(label)) = &document.marks.highlight { Some(label) } else { None };
     let hidden = match &sight.region.hidden[..] {
         [] => None,
@@ -72,7 +77,10 @@ fn modifiers_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
         format!("{} time in {} first", if order.least_first { "Least" } else { "Most" }, brief(&order.function))
     });
     let is_narrowed = !document.has_lanes() && !filter.expression.is_empty();
-    let chips: [(Option<String>, Action); 6] = [
+    let chips: [(Option<String>, Action); 9] = [
+        (document.view().is_folded.then(|| "Threads folded".to_owned()), Navigation::ToggleFold.into()),
+        ((!marks.pinned.is_empty()).then(|| format!("{} pinned", marks.pinned.len())), Edit::UnpinAll.into()),
+        (unfolded.map(|lane| format!("{lane} unfolded")), Edit::ToggleUnfolded(marks.unfolded).into()),
         (highlight.map(|label| format!("Highlighting {}", brief(label))), Edit::Highlight(None).into()),
         (document.marks.measured.map(|time| format!("Measured {}", time.duration())), Edit::Measure(None).into()),
         (hidden.map(|hidden| format!("Hiding {hidden}")), Navigation::Hide(Vec::new()).into()),

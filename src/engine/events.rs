@@ -58,13 +58,9 @@ impl Session {
 
     pub fn heat_map(&self, region: &Region, counter: &str, size: [usize; 2], progress: &Progress) -> Outcome {
         check_sides(size)?;
-        Ok(Answer::HeatMap(query::heat_map(
-            &self.trace,
-            &self.sites(region)?,
-            self.counter(counter)?,
-            region.time,
-            size,
-            progress,
-        )?))
+        Ok(Answer::HeatMap(
+            query::heat_map(&self.trace, &self.sites(region)?, self.counter(counter)?, region.time, size, progress)?
+                .with_events_widened(),
+        ))
     }
 }

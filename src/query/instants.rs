@@ -24,9 +24,14 @@ pub fn instants_in_view(
     let (grid, mut found) = (Grid::new(time, columns), Sightings::new(columns));
     for (&site, events) in &trace.events.sites {
         progress.check()?;
-        let Some(row) = rows.row(site).filter(|_| rows.is_in_view(site)) else { continue };
+        // Those of the run as a whole go on the first row, with the name of their owner.
+        let (row, owner) = match rows.row(site) {
+            Some(row) if rows.is_in_view(site) => (row, String::new()),
+            None if rows.is_global(site) => (rows.first_in_view(), format!(" ({})", trace.lanes.site_label(site))),
+            _ => continue,
+        };
         for instant in events.instants.within(trace.with_last_instant(time)) {
-            let name = || trace.events.instant_name(instant.name).unwrap_or_default().to_owned();
+            let name = || trace.events.instant_name(instant.name).unwrap_or_default().to_owned() + &owner;
             found.add(Some(grid.column(instant.time)), || InstantMark { time: instant.time, row, name: name() });
         }
     }

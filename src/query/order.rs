@@ -15,7 +15,8 @@ pub struct LaneOrder {
 }
 
 impl LaneOrder {
-    /// The lanes of a rank stay together, and the most extreme of them decides its place. Lanes that never run the
+    /// The lanes of a rank keep their order, unless it is the only one, and the most extreme of them decides its place.
+    /// Lanes that never run the
     /// function come last in either direction: a worker thread that never calls MPI is no outlier. `lanes` are by rank.
     pub fn apply(&self, trace: &Trace, lanes: &[LaneId], progress: &Progress) -> Result<Vec<LaneId>, Cancelled> {
         let extent = Extent::new(trace, &functions_named(trace, &self.function), true);
@@ -25,8 +26,8 @@ impl LaneOrder {
         let place = |lane: LaneId| trace.lanes[lane].place;
         let mut ranks: Vec<&mut [(u64, LaneId)]> =
             keyed.chunk_by_mut(|a, b| place(a.1).rank == place(b.1).rank).collect();
-        for rank in &mut ranks {
-            rank.sort_by_key(|&(key, lane)| (place(lane).unit.is_gpu(), key));
+        if let [only] = &mut ranks[..] {
+            only.sort_by_key(|&(key, lane)| (place(lane).unit.is_gpu(), key));
         }
         ranks.sort_by_cached_key(|rank| rank.iter().map(|(key, _)| *key).min());
         Ok(ranks.into_iter().flatten().map(|(_, lane)| *lane).collect())

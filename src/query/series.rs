@@ -28,6 +28,21 @@ pub struct HeatMap {
     pub means: Vec<f64>,
 }
 
+impl HeatMap {
+    /// An event has no duration, and in a single column its colour cannot be made out.
+    pub fn with_events_widened(mut self) -> HeatMap {
+        let width = self.means.len() / self.rows.len().max(1);
+        for row in self.means.chunks_mut(width.max(1)).filter(|_| self.counter.kind == CounterKind::Event) {
+            let narrow = row.to_vec();
+            for (column, mean) in row.iter_mut().enumerate().filter(|(_, mean)| mean.is_nan()) {
+                let near = [-1, 1, -2, 2].into_iter().filter_map(|step| narrow.get(column.checked_add_signed(step)?));
+                *mean = near.copied().find(|near| !near.is_nan()).unwrap_or(f64::NAN);
+            }
+        }
+        self
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Gathered {
     min: f64,

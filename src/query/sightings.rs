@@ -77,6 +77,8 @@ pub struct SiteRows {
     /// Among all that are shown.
     rows: Vec<Option<usize>>,
     in_view: Range<usize>,
+    /// By site: whether it has neither a lane nor a rank.
+    is_global: Vec<bool>,
 }
 
 impl SiteRows {
@@ -93,7 +95,16 @@ impl SiteRows {
         for (id, site) in table.sites().filter(|(id, _)| !has_lane[id.index()]) {
             rows[id.index()] = rows[id.index()].or_else(|| of_ranks.get(&site.place.rank?).copied());
         }
-        SiteRows { rows, in_view }
+        let is_global = table.sites().map(|(id, site)| !has_lane[id.index()] && site.place.rank.is_none()).collect();
+        SiteRows { rows, in_view, is_global }
+    }
+
+    pub(super) fn is_global(&self, site: SiteId) -> bool {
+        self.is_global.get(site.index()) == Some(&true)
+    }
+
+    pub(super) fn first_in_view(&self) -> usize {
+        self.in_view.start
     }
 
     #[inline(always)]

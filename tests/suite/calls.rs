@@ -81,7 +81,7 @@ fn a_rank_stays_together_behind_its_most_extreme_thread() {
     let lanes: Vec<Plain> = [5, 6, 1, 9].map(|nanos| vec![(START, vec!["a"]), (START + nanos, vec![])]).to_vec();
     let trace = sampled(&lanes, |lane| Place { unit: Unit::Thread(lane as u32 % 2), ..place(lane / 2) });
     let order = LaneOrder { function: "user".to_owned(), time: trace.span, least_first: false };
-    assert_eq!(order.apply(&trace, &all_lanes(&trace), &Progress::default()).unwrap(), [3, 2, 1, 0].map(LaneId));
+    assert_eq!(order.apply(&trace, &all_lanes(&trace), &Progress::default()).unwrap(), [2, 3, 0, 1].map(LaneId));
 }
 
 #[test]

@@ -73,9 +73,13 @@ impl CountersPane {
         if self.form == Form::Table || self.chosen.is_empty() {
             desk.ask(Topic::Aside, request, is_current);
         }
+        if is_current && self.chosen.is_empty() {
+            // A level or a rate holds between its samples.
+            self.chosen.extend(desk.sight.document.overview.counters.first().map(|counter| counter.name.clone()));
+        }
         match (self.form, self.chosen.last()) {
             (Form::Table, _) => self.table_ui(ui, is_current, desk),
-            (_, None) => why_empty(ui, if is_current { "No counter has a value in this scope." } else { "Counting…" }),
+            (_, None) => why_empty(ui, "Counting…"),
             (Form::Plots, Some(_)) => self.plots.series_ui(ui, &self.chosen, desk),
             (Form::HeatMap, Some(counter)) => self.plots.heat_map_ui(ui, counter, desk),
         }

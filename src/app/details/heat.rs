@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use egui::{Color32, Context, Rect, TextureHandle, Ui, pos2};
+use egui::{Color32, Context, Rect, TextureHandle, TextureOptions, Ui, pos2};
 
-use crate::app::pictures::upload;
+use crate::app::pictures::upload_with;
 use crate::app::widgets::Screen;
 use crate::render::{Align, Area, CANVAS, Colours, Image, Rgb, Surface};
 
@@ -32,7 +32,11 @@ impl Heat {
         let pixels =
             values.iter().map(|&value| if value.is_nan() { CANVAS.pixel() } else { shades[usize::from(shade(value))] });
         Some(Heat {
-            texture: upload(context, Image { width, height: values.len() / width, pixels: pixels.collect() }),
+            texture: upload_with(
+                context,
+                Image { width, height: values.len() / width, pixels: pixels.collect() },
+                TextureOptions::NEAREST,
+            ),
             least,
             most,
         })

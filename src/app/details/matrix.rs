@@ -73,7 +73,7 @@ pub fn ui(
     paint_selection(ui.painter(), rect_of([row, column]).expand(1.5));
     tooltip(&response, |ui| {
         ui.strong(format!("From {} to {}", name(&senders[row], table), name(&receivers[column], table)));
-        ui.label(found.map_or("No message".to_owned(), describe));
+        ui.label(found.map_or("No message with an end in the scope".to_owned(), describe));
         found.map(|traffic| ui.weak(format!("{} on average", LaneTime(traffic.time.0 / u128::from(traffic.count)))));
         ui.weak("Click to go to the sender; drag to zoom");
     });

@@ -28,6 +28,9 @@ use super::keys::hint;
 use crate::engine::{Answer, Request, Subject, Topic};
 use crate::query::tree::TreeView;
 
+/// With less room beside the tabs, the scope and its controls get a line of their own.
+const LEAST_SCOPE_WIDTH: f32 = 280.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
     Depth,
@@ -161,11 +164,13 @@ impl Details {
     ) {
         let desk = &mut Desk { sight, hover, actions, canvas_is_exact };
         let inset = Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO });
+        let across = ui.available_rect_before_wrap().x_range();
         ui.add_space(3.0);
-        inset.show(ui, |ui| ui.horizontal(|ui| self.tabs_ui(ui, tab, desk)));
+        inset.show(ui, |ui| ui.horizontal_wrapped(|ui| self.tabs_ui(ui, tab, desk)));
         let Some(tab) = tab else { return };
         // A pane never pushes its panel larger, whatever is in it.
         let (rect, _) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
+        let rect = egui::Rect::from_x_y_ranges(across, rect.y_range());
         let is_on_axis = matches!(tab, Tab::Depth | Tab::Summary | Tab::Counters);
         let room = if is_on_axis { rect } else { rect.with_min_x(rect.left() + 8.0) };
         let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(room).id_salt(tab.name()));
@@ -197,6 +202,9 @@ impl Details {
         }
         let Some(current) = current else { return };
         ui.spacing_mut().item_spacing.x = 8.0;
+        if ui.available_size_before_wrap().x < LEAST_SCOPE_WIDTH {
+            ui.end_row();
+        }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if can_hide && ui.button("Hide").on_hover_text(hint(&Action::ShowTab(None))).clicked() {
                 desk.actions.push(Action::ShowTab(None));

@@ -187,7 +187,7 @@ impl Document {
             Edit::DropViewColours => self.view_colours = None,
             Edit::Highlight(highlight) => marks.highlight = highlight,
             Edit::Crosshair(crosshair) => (marks.crosshair, marks.outlined) = (Some(crosshair), None),
-            Edit::Measure(time) => marks.measured = time,
+            Edit::Measure(time) => (marks.measured, marks.outlined) = (time, None),
             Edit::ToggleEvents => self.shows_events ^= true,
             Edit::TogglePin(lane) => {
                 match lane.or(at_crosshair).map(|lane| (lane, marks.pinned.binary_search(&lane))) {

@@ -105,7 +105,10 @@ impl Document {
             },
             Navigation::Home => (view.time, view.rows) = (Window::All, Window::All),
             Navigation::Filter(filter) => view.show(LaneFilter { order: view.filter.order.clone(), ..filter }),
-            Navigation::Order(order) => view.show(LaneFilter { order, ..view.filter.clone() }),
+            Navigation::Order(order) => {
+                let rows = if order.is_some() { reach_rows(view.rows, 0..1) } else { Window::All };
+                (view.filter.order, view.rows) = (order, rows);
+            }
             Navigation::ToggleFold => {
                 view.rows = self.row_axis(!is_folded).window(self.on_row_axis(self.lanes_in_view(), !is_folded));
                 view.is_folded = !is_folded;
