@@ -6,6 +6,8 @@ use crate::subject::Subject;
 
 pub fn benchmark(subject: &Subject) {
     let middle = format!("--at={}ns", subject.open().1.span.duration().0 / 2);
+    // An index serves only the program that wrote it.
+    run(subject.traceloom().arg("info").arg(&subject.path));
     for (column, words) in [
         ("`info`", &["info"][..]),
         ("`lanes`", &["lanes"]),

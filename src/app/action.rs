@@ -20,6 +20,8 @@ pub type Actions = Vec<Action>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Open(Source),
+    /// The same trace as it is now, with the same view.
+    OpenAgain,
     OpenView(PathBuf),
     /// Reads the open trace anew.
     SetTimeUnit(TimeUnit),

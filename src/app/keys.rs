@@ -32,7 +32,7 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 30] = [
+pub static BINDINGS: [Binding; 31] = [
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
     Binding {
         name: "Export the picture…",
@@ -76,6 +76,7 @@ pub static BINDINGS: [Binding; 30] = [
     Binding { name: "Messages and instant events", keys: &[plain(Key::M)], action: Action::Edit(Edit::ToggleEvents) },
     Binding { name: "Hide the pane under the timeline", keys: &[plain(Key::Num0)], action: Action::ShowTab(None) },
     Binding { name: "Colours…", keys: &[plain(Key::C)], action: Action::ShowColours(true) },
+    Binding { name: "Open again", keys: &[plain(Key::F5), command(Key::R)], action: Action::OpenAgain },
     Binding { name: "Open…", keys: &[command(Key::O)], action: Action::Show(Dialog::Open) },
     Binding {
         name: "Keys and mouse",

@@ -92,6 +92,7 @@ fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
             actions.extend(picked.map(|path| Action::Open(Source::Path(path.clone()))));
         });
     });
+    ui.add_enabled_ui(document.is_some(), |ui| bound_item(ui, Action::OpenAgain, actions));
     if ui.button("Open the sample").clicked() {
         actions.push(Action::Open(Source::Sample));
     }

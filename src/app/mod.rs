@@ -75,6 +75,7 @@ pub struct App {
     /// Whether a field had the keyboard at the end of the last frame. Escape takes it away before this one begins.
     was_typing: bool,
     opening: Option<Opening>,
+    interruption: Option<Interruption>,
     document: Option<Document>,
     panes: Panes,
     modal: Option<Modal>,
@@ -88,6 +89,12 @@ struct Opening {
     /// Done and expected.
     bytes: (u64, u64),
     is_shown: bool,
+}
+
+/// Why a trace had to be closed, and where the user was in it.
+struct Interruption {
+    cause: String,
+    view: SavedView,
 }
 
 /// Each holds its last answers about the document, and so they start afresh with it.
@@ -132,6 +139,7 @@ impl App {
             was_typing: false,
             settings: loaded.unwrap_or_default(),
             opening: None,
+            interruption: None,
             document: None,
             panes: Panes::default(),
             modal: None,
@@ -186,7 +194,9 @@ impl App {
         actions.extend(document.into_iter().flat_map(Document::lane_requests));
 
         let Some(sight) = &sight else {
-            CentralPanel::default().show(ui, |ui| placeholder_ui(ui, document, self.opening.as_ref(), actions));
+            CentralPanel::default().show(ui, |ui| {
+                placeholder_ui(ui, document, self.opening.as_ref(), self.interruption.as_ref(), actions)
+            });
             return;
         };
         let side = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 8));
@@ -258,7 +268,13 @@ impl Panes {
 }
 
 /// In place of the canvas, while there are no lanes.
-fn placeholder_ui(ui: &mut Ui, document: Option<&Document>, opening: Option<&Opening>, actions: &mut Actions) {
+fn placeholder_ui(
+    ui: &mut Ui,
+    document: Option<&Document>,
+    opening: Option<&Opening>,
+    interruption: Option<&Interruption>,
+    actions: &mut Actions,
+) {
     ui.vertical_centered(|ui| {
         ui.add_space(ui.available_height() * 0.38);
         if let Some(opening) = opening {
@@ -268,6 +284,13 @@ fn placeholder_ui(ui: &mut Ui, document: Option<&Document>, opening: Option<&Ope
         match document {
             Some(document) if document.all.as_ref().is_none_or(|all| !all.lanes.is_empty()) => return,
             Some(document) => ui.heading(format!("{}: {}", document.title, document.overview.why_empty())),
+            None if let Some(Interruption { cause, .. }) = interruption => {
+                ui.heading("The trace has been closed");
+                ui.label(cause);
+                ui.add_space(10.0);
+                let again = ui.button("Open it again").on_hover_text(keys::hint(&Action::OpenAgain));
+                return actions.extend(again.clicked().then_some(Action::OpenAgain));
+            }
             None => ui.heading("Open a trace, or drop its folder here"),
         };
         ui.add_space(10.0);

@@ -9,7 +9,7 @@ use super::hide_dialog::HideDialog;
 use super::open_dialog::OpenDialog;
 use super::save_dialog::{Export, SaveDialog, VIEW_ENDING};
 use super::search_bar::Step;
-use super::{App, Modal, Opening, Panes, look};
+use super::{App, Interruption, Modal, Opening, Panes, look};
 use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic};
 use crate::query::Call;
 use crate::query::chart::Party;
@@ -43,6 +43,7 @@ impl App {
                 self.open_view(path)
             }
             (Action::Open(source), _) => self.open(SavedView { trace: source.into_path(), ..SavedView::default() }),
+            (Action::OpenAgain, _) => self.view_to_reopen().into_iter().for_each(|view| self.open(view)),
             (Action::OpenView(path), _) => self.open_view(path),
             (Action::CancelLoading, _) => self.link.cancel_loading(),
             (Action::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
@@ -142,6 +143,11 @@ impl App {
         }
         while let Some(reply) = self.link.next_reply() {
             match (reply.topic, &mut self.modal) {
+                _ if let Answer::Outdated(notice) = &reply.answer => {
+                    let notice = format!("{notice}. File > Open again shows the new one.");
+                    self.document.iter_mut().for_each(|document| document.notify(notice.clone()))
+                }
+                _ if let Answer::Spoiled(cause) = &reply.answer => self.interrupt(cause.clone(), reply.topic),
                 (Topic::Open, _) => self.receive_loading(context, reply),
                 (Topic::Export, _) => self.receive_export(reply),
                 (Topic::Browse, Some(Modal::Open(dialog))) => dialog.receive(reply.answer),
@@ -150,6 +156,26 @@ impl App {
                 _ => self.receive_for_document(context, reply),
             }
         }
+    }
+
+    /// Nothing that is on screen can be trusted any more.
+    fn interrupt(&mut self, cause: String, topic: Topic) {
+        let opening = self.opening.take_if(|opening| topic == Topic::Open || opening.is_shown);
+        if opening.is_some() {
+            self.link.forget(Topic::Open);
+        }
+        if let Some(view) = opening.map(|opening| opening.view).or_else(|| self.view_to_reopen()) {
+            self.interruption = Some(Interruption { cause, view });
+        }
+        self.link.forget_trace();
+        (self.document, self.modal, self.saving, self.panes) = Default::default();
+    }
+
+    fn view_to_reopen(&self) -> Option<SavedView> {
+        let Some(document) = &self.document else { return self.interruption.as_ref().map(|last| last.view.clone()) };
+        let (trace, time_unit) = (document.order.source.clone().into_path(), document.order.time_unit);
+        let plain = SavedView { trace, time_unit, ..SavedView::default() };
+        Some(document.sight(&self.settings).map_or(plain, |sight| sight.to_saved()))
     }
 
     fn receive_for_document(&mut self, context: &Context, reply: Reply) {
@@ -246,7 +272,7 @@ impl App {
         };
         if is_new {
             self.link.forget_trace();
-            self.panes = Panes::default();
+            (self.panes, self.interruption) = (Panes::default(), None);
             self.panes.search.follow(saved.search.clone());
             self.modal.take_if(|modal| !matches!(modal, Modal::Open(_) | Modal::Help));
             self.document.insert(Document::new(order.clone(), overview.clone())).dress_as_saved(&saved, &self.settings);

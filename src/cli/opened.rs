@@ -94,6 +94,9 @@ impl Opened {
 fn ask(engine: &mut Engine, request: Request) -> Answer {
     let mut bar = None;
     engine.ask(request, |partial| {
+        if let Answer::Outdated(notice) = &partial {
+            tell("warning", notice);
+        }
         if let Answer::Progress(done, total) = partial {
             let bar = bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("reading {bar:40} {bytes} of {total_bytes}");
@@ -110,6 +113,9 @@ fn ask(engine: &mut Engine, request: Request) -> Answer {
 /// For any answer but the one that was asked for.
 impl From<Answer> for Failure {
     fn from(answer: Answer) -> Failure {
-        Failure::Unusable(if let Answer::Failed(cause) = answer { cause } else { "the work was cancelled".to_owned() })
+        Failure::Unusable(match answer {
+            Answer::Failed(cause) | Answer::Spoiled(cause) => cause,
+            _ => "the work was cancelled".to_owned(),
+        })
     }
 }

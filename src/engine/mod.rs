@@ -2,6 +2,7 @@
 //!
 //! Every [`Topic`] has a thread. A new request on a topic cancels the one before it, and never waits for other topics.
 
+mod album;
 mod browse;
 mod events;
 mod memo;
@@ -69,9 +70,7 @@ impl Engine {
             let (jobs, queue) = crossbeam_channel::unbounded();
             let shared = shared.clone();
             std::thread::spawn(move || {
-                // On Linux this is per thread, and the pools that this thread starts inherit it.
-                #[cfg(target_os = "linux")]
-                let _ = rustix::process::nice(if gives_way { 5 } else { 0 });
+                worker::give_way(if gives_way { 5 } else { 0 });
                 worker::serve(&shared, topic, &queue);
             });
             Worker { jobs, latest: Progress::default() }

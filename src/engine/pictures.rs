@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::album::{Likeness, Shelf};
 use super::session::{Outcome, Session, Stop, check_sides};
 use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
 use crate::query::{self, Glob, Level};
 use crate::render::figure::{Content, Figure, FigureError, FigureFormat, LEAST_SIZE, LegendEntry};
-use crate::render::raster::{self, Frame, Picture};
+use crate::render::raster::{self, Band, Frame, Picture};
 use crate::render::{Mode, Spacing, Style, Theme};
-use crate::trace::Progress;
+use crate::trace::{Progress, Scope};
 
 /// A picture of fewer segments than this is done before a preview would be noticed.
 const SEGMENTS_WORTH_A_PREVIEW: u64 = 20_000_000;
@@ -87,32 +88,57 @@ impl Session {
         progress: &Progress,
         send: &(impl Fn(Answer) + Sync),
     ) -> Result<Picture, Stop> {
-        let (trace, frame, uncancelled) = (&self.trace, request.frame, Progress::default());
-        check_sides([frame.width, frame.height])?;
+        check_sides([request.frame.width, request.frame.height])?;
         self.in_scope(&request.region, |scope| {
-            let cost = || query::estimate_segments(trace, scope) + SEGMENTS_PER_LANE * scope.lanes.len() as u64;
-            let is_quick = request.delivery != Delivery::ExactOnly && cost() < SEGMENTS_WORTH_A_PREVIEW;
+            let is_whole = request.region.time == self.trace.span
+                && scope.lanes.len() == self.selection(&request.region.filter)?.lanes.len();
+            let shelf = if is_whole { Shelf::WholeRun } else { Shelf::Parts };
+            // The command line paints once, and would only pay for the copy.
+            let album = Some(self.album()).filter(|_| request.delivery != Delivery::ExactOnly);
+            let stand_in = match album.and_then(|album| album.find(request, shelf)) {
+                Some(Likeness::Same(picture)) => return Ok(Picture::clone(&picture)),
+                Some(Likeness::Similar(picture)) => Some(picture.image.clone()),
+                None => None,
+            };
+            let cost = || query::estimate_segments(&self.trace, scope) + SEGMENTS_PER_LANE * scope.lanes.len() as u64;
+            let is_slow = album.is_some() && (stand_in.is_some() || cost() >= SEGMENTS_WORTH_A_PREVIEW);
+            if is_slow && request.subject == Subject::Lanes {
+                let sample = || raster::preview(&self.trace, scope, request.frame, &self.inks(&request.style));
+                send(Answer::Preview(stand_in.unwrap_or_else(sample)));
+                if request.delivery == Delivery::Quick {
+                    return Err(Stop::Cancelled);
+                }
+            }
             // During a drag every request is overtaken, and something has to be shown.
-            let progress = if is_quick { &uncancelled } else { progress };
-            let inks = || self.inks(&request.style);
-            Ok(match (&request.subject, scope.lanes.first()) {
-                (Subject::Stack(depths), Some(&lane)) => {
-                    check_sides([depths.len(), 1])?;
-                    let inks = self.inks(&Style { level: Level::Leaf, ..request.style.clone() });
-                    raster::paint_flame(trace, trace.steps(lane), scope.time, depths.clone(), frame, &inks, progress)?
+            let progress = if album.is_some() && !is_slow { &Progress::default() } else { progress };
+            let on_band = |band: &Band| {
+                if is_slow {
+                    send(Answer::Band(band.clone()));
                 }
-                (Subject::Lanes, _) if is_quick || request.delivery == Delivery::ExactOnly => {
-                    raster::paint(trace, scope, frame, &inks(), progress, |_| {})?
-                }
-                (Subject::Lanes, _) => {
-                    send(Answer::Preview(raster::preview(trace, scope, frame, &inks())));
-                    if request.delivery == Delivery::Quick {
-                        return Err(Stop::Cancelled);
-                    }
-                    raster::paint(trace, scope, frame, &inks(), progress, |band| send(Answer::Band(band.clone())))?
-                }
-                _ => raster::paint_summary(trace, scope, frame, &inks(), progress)?,
-            })
+            };
+            let picture = self.paint(request, scope, progress, on_band)?;
+            if is_slow && !self.is_spoiled() {
+                self.album().add(request, picture.clone(), shelf);
+            }
+            Ok(picture)
+        })
+    }
+
+    fn paint(
+        &self,
+        PictureRequest { subject, style, frame, .. }: &PictureRequest,
+        scope: Scope,
+        progress: &Progress,
+        on_band: impl Fn(&Band) + Sync,
+    ) -> Result<Picture, Stop> {
+        Ok(match (subject, scope.lanes.first()) {
+            (Subject::Stack(depths), Some(&lane)) => {
+                check_sides([depths.len(), 1])?;
+                let inks = self.inks(&Style { level: Level::Leaf, ..style.clone() });
+                raster::paint_flame(&self.trace, lane, scope.time, depths.clone(), *frame, &inks, progress)?
+            }
+            (Subject::Lanes, _) => raster::paint(&self.trace, scope, *frame, &self.inks(style), progress, on_band)?,
+            _ => raster::paint_summary(&self.trace, scope, *frame, &self.inks(style), progress)?,
         })
     }
 

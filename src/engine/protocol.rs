@@ -219,13 +219,20 @@ pub enum Answer {
     Counters(Vec<CounterSummary>),
     Matches(Vec<RuleMatches>),
     Listing(Listing),
+    /// Comes once, before some other answer: the trace's files are no longer those that are open.
+    Outdated(String),
+    /// A file of the open trace was cut or overwritten, and nothing more can be said about it.
+    Spoiled(String),
     Failed(String),
     Cancelled,
 }
 
 impl Answer {
     pub fn is_last(&self) -> bool {
-        !matches!(self, Answer::Progress(..) | Answer::Loading(_) | Answer::Preview(_) | Answer::Band(_))
+        !matches!(
+            self,
+            Answer::Progress(..) | Answer::Loading(_) | Answer::Preview(_) | Answer::Band(_) | Answer::Outdated(_)
+        )
     }
 }
 

@@ -1,14 +1,18 @@
 //! Answers requests about one snapshot of a trace, and keeps the tables that successive requests share.
 
 use std::cmp::Reverse;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+use super::album::Album;
 use super::memo::Memo;
 use super::protocol::*;
 use super::tables::page;
 use crate::formats::Format;
+use crate::load::Annex;
 use crate::query::filter::{LaneFilter, SyntaxError};
 use crate::query::messages::Senders;
 use crate::query::tree::{Column, Outline, Shape, Sheet};
@@ -16,8 +20,8 @@ use crate::query::{self, Glob, Item, ItemId, Items, Level};
 use crate::render::raster::MAX_SIDE;
 use crate::render::{ColourRule, Inks, RuleSet, Style};
 use crate::trace::{
-    Cancelled, ContextId, ContextKind, Counter, LaneId, LaneTime, Progress, Recording, Scope, SiteEvents, SiteId,
-    Totals, Trace,
+    Cancelled, Change, ContextId, ContextKind, Counter, LaneId, LaneTime, Progress, Recording, Scope, SiteEvents,
+    SiteId, Totals, Trace, Watch,
 };
 
 const PROBED_SHARES: usize = 8;
@@ -47,10 +51,20 @@ pub fn check_sides(sides: [usize; 2]) -> Result<(), Stop> {
     if fits { Ok(()) } else { Err(Stop::Failed(format!("a picture has from 1 to {MAX_SIDE} pixels on each side"))) }
 }
 
+/// Where a trace comes from.
+pub struct Origin {
+    pub source: Source,
+    pub watch: Watch,
+    pub annex: Option<Annex>,
+}
+
 /// What stays the same whatever frames are hidden.
 struct Recorded {
     trace: Trace,
     source: Source,
+    watch: Watch,
+    is_known_outdated: AtomicBool,
+    album: Album,
     selections: Memo<LaneFilter, Selection, 10>,
     senders: Memo<(), Arc<Senders>, 1>,
 }
@@ -73,8 +87,9 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(trace: Trace, source: Source, revision: Revision) -> Session {
-        let recorded = Recorded { trace: trace.clone(), source, selections: Memo::default(), senders: Memo::default() };
+    pub fn new(trace: Trace, Origin { source, watch, annex }: Origin, revision: Revision) -> Session {
+        let (album, (is_known_outdated, selections, senders)) = (Album::new(annex), Default::default());
+        let recorded = Recorded { trace: trace.clone(), source, watch, is_known_outdated, album, selections, senders };
         Session::showing(trace, Arc::new(recorded), revision)
     }
 
@@ -97,6 +112,20 @@ impl Session {
 
     pub(super) fn recorded(&self) -> &Trace {
         &self.recorded.trace
+    }
+
+    pub(super) fn album(&self) -> &Album {
+        &self.recorded.album
+    }
+
+    pub(super) fn is_spoiled(&self) -> bool {
+        matches!(self.recorded.watch.change(), Some(Change::Spoiled(_)))
+    }
+
+    /// That the trace is outdated is given only once.
+    pub fn change(&self) -> Option<Change> {
+        let Recorded { watch, is_known_outdated, .. } = &*self.recorded;
+        watch.change().filter(|change| matches!(change, Change::Spoiled(_)) || !is_known_outdated.swap(true, Relaxed))
     }
 
     pub fn source(&self) -> &Source {
@@ -229,12 +258,12 @@ impl Session {
         })
     }
 
-    pub fn probe(&self, region: &Region, style: &Style, depth: Option<usize>) -> Outcome {
+    pub fn probe(&self, region: &Region, style: &Style, depth: Option<usize>, progress: &Progress) -> Outcome {
         self.in_scope(region, |scope| {
             let inks = self.inks(&Style { level: depth.map_or(style.level, |_| Level::Leaf), ..style.clone() });
             let at_depth = depth.map(|depth| inks.items.at_depth(&self.trace, depth));
             let items = at_depth.as_ref().unwrap_or(&inks.items.of_context);
-            let mut times = query::times_within(&self.trace, scope, items);
+            let mut times = query::times_within(&self.trace, scope, items, progress)?;
             let is_alone = times.len() == 1;
             times.retain(|(item, _)| depth.is_none() || *item != ItemId::NOTHING);
             let run = match (scope.lanes, &times[..]) {

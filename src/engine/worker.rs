@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
-use super::session::{Outcome, Session, Stop};
-use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Source, Ticket, Topic, Urgency, browse, source};
+use super::session::{Origin, Outcome, Session, Stop};
+use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, Urgency, browse, source};
 use crate::load::{self, LoadEvent};
-use crate::trace::{Progress, Trace};
+use crate::trace::{Change, Progress, Trace, Watch};
 
 const BUG: &str = "Traceloom has a bug that stopped this work; the details are on standard error";
 
@@ -31,13 +31,24 @@ pub struct Shared {
 pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
     while let Ok(job) = queue.recv() {
         let job = queue.try_iter().last().unwrap_or(job);
-        let send = |answer| {
+        let is_about_trace = !matches!(*job.request, Request::Open(_) | Request::Browse(_));
+        let session = shared.session.lock().clone().filter(|_| is_about_trace);
+        let deliver = |answer| {
             let urgency =
                 if matches!(answer, Answer::Band(_) | Answer::Progress(..)) { Urgency::Soon } else { Urgency::Now };
             let _ = shared.replies.send(Reply { topic, ticket: job.ticket, request: job.request.clone(), answer });
             (shared.wake)(urgency);
         };
-        let work = || shared.answer(&job, &send);
+        let send = |answer: Answer| match session.as_ref().and_then(|session| session.change()) {
+            Some(spoiled @ Change::Spoiled(_)) if answer.is_last() => deliver(Answer::Spoiled(spoiled.to_string())),
+            Some(Change::Spoiled(_)) => job.progress.cancel(),
+            outdated => outdated
+                .map(|change| Answer::Outdated(change.to_string()))
+                .into_iter()
+                .chain([answer])
+                .for_each(deliver),
+        };
+        let work = || shared.answer(&job, session.as_ref(), &send);
         let in_pool = || match topic {
             Topic::Minimap
             | Topic::Legend
@@ -45,7 +56,7 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
             | Topic::Search
             | Topic::Detail
             | Topic::Aside
-            | Topic::Export => match shared.background.get_or_init(|| rayon::ThreadPoolBuilder::new().build().ok()) {
+            | Topic::Export => match shared.background.get_or_init(|| background_pool().ok()) {
                 Some(pool) => pool.install(work),
                 None => work(),
             },
@@ -56,15 +67,25 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
     }
 }
 
+fn background_pool() -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
+    rayon::ThreadPoolBuilder::new().start_handler(|_| give_way(5)).build()
+}
+
+/// Lowers the priority of this thread, and of those that it starts.
+pub fn give_way(_steps: i32) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(_steps);
+}
+
 impl Shared {
     pub fn new(cache: Cache, replies: Sender<Reply>, wake: Box<dyn Fn(Urgency) + Send + Sync>) -> Shared {
         Shared { cache, replies, wake, session: Mutex::new(None), background: OnceLock::new() }
     }
 
     /// Returns the last answer, and sends any before it.
-    fn answer(&self, job: &Job, send: &(impl Fn(Answer) + Sync)) -> Answer {
+    fn answer(&self, job: &Job, session: Option<&Arc<Session>>, send: &(impl Fn(Answer) + Sync)) -> Answer {
         let with_session = |ask: &dyn Fn(&Session) -> Outcome| {
-            let session = self.session.lock().clone().ok_or_else(|| Stop::Failed("no trace is open".to_owned()));
+            let session = session.cloned().ok_or_else(|| Stop::Failed("no trace is open".to_owned()));
             let hidden = job.request.region().map_or(&[][..], |region| &region.hidden);
             session.and_then(|session| ask(&session.hiding(hidden))).unwrap_or_else(|stop| match stop {
                 Stop::Cancelled => Answer::Cancelled,
@@ -82,7 +103,9 @@ impl Shared {
             }
             Request::Figure(request) => with_session(&|session| session.figure(request, progress)),
             Request::Legend(request) => with_session(&|session| session.legend(request, progress).map(Answer::Legend)),
-            Request::Probe { region, style, depth } => with_session(&|session| session.probe(region, style, *depth)),
+            Request::Probe { region, style, depth } => {
+                with_session(&|session| session.probe(region, style, *depth, progress))
+            }
             Request::Stacks { region, style } => with_session(&|session| session.stacks(region, style)),
             Request::Table(request) => with_session(&|session| session.table(request, progress)),
             Request::Distribution(request) => with_session(&|session| session.distribution(request, progress)),
@@ -111,12 +134,17 @@ impl Shared {
     }
 
     fn open(&self, order: &Order, progress: &Progress, send: &impl Fn(Answer)) -> Answer {
-        let mut last = Answer::Failed(BUG.to_owned());
-        for event in load::start(order.clone(), self.cache.clone(), progress.clone()) {
+        let (mut last, watch) = (Answer::Failed(BUG.to_owned()), Watch::default());
+        let install =
+            |trace, annex| self.install(trace, Origin { source: order.source.clone(), watch: watch.clone(), annex });
+        for event in load::start(order.clone(), self.cache.clone(), watch.clone(), progress.clone()) {
             match event {
                 LoadEvent::Progress(done, total) => send(Answer::Progress(done, total)),
-                LoadEvent::Partial(trace) => send(Answer::Loading(self.install(trace, &order.source))),
-                LoadEvent::Complete(trace) => last = Answer::Opened(self.install(trace, &order.source)),
+                LoadEvent::Partial(trace) => send(Answer::Loading(install(trace, None))),
+                LoadEvent::Complete(trace, annex) => last = Answer::Opened(install(trace, annex)),
+                LoadEvent::Failed(error) if matches!(watch.change(), Some(Change::Spoiled(_))) => {
+                    last = Answer::Spoiled(error.to_string())
+                }
                 LoadEvent::Cancelled => last = Answer::Cancelled,
                 LoadEvent::Failed(error) => {
                     if let Answer::Opened(part) = std::mem::replace(&mut last, Answer::Failed(error.to_string())) {
@@ -129,9 +157,9 @@ impl Shared {
     }
 
     /// Only the thread that opens traces calls this.
-    fn install(&self, trace: Trace, source: &Source) -> Overview {
+    fn install(&self, trace: Trace, origin: Origin) -> Overview {
         let revision = Revision(self.session.lock().as_ref().map_or(0, |session| session.revision.0) + 1);
-        let session = Arc::new(Session::new(trace, source.clone(), revision));
+        let session = Arc::new(Session::new(trace, origin, revision));
         let overview = session.overview();
         // Unmapping a large trace takes a while, and so happens after the lock is released.
         let replaced = self.session.lock().replace(session);

@@ -20,12 +20,12 @@ use std::path::PathBuf;
 pub use files::{Folder, InputFile, Questions};
 pub use locate::{folder_of, is_standard_name, is_trace, recognise};
 
-use crate::trace::{Cancelled, LaneSlot, Recording, TimeUnit, TraceBuilder};
+use crate::trace::{Cancelled, Change, LaneSlot, Recording, TimeUnit, TraceBuilder};
 
 pub struct Format {
     pub name: &'static str,
     pub recording: Recording,
-    /// Its segments need no decoding, and so no index.
+    /// Its segments need no decoding, and so its index has only their sums.
     pub is_used_in_place: bool,
     pub lacks_time_unit: bool,
     pub lacks_collectives: bool,
@@ -87,6 +87,8 @@ pub enum ReadError {
         "cannot write working data to the cache folder or the temporary one: {0}. TRACELOOM_CACHE_DIR moves the former"
     )]
     Cache(#[from] io::Error),
+    #[error(transparent)]
+    Changed(#[from] Change),
     #[error("loading was cancelled")]
     Cancelled(#[from] Cancelled),
 }

@@ -3,19 +3,22 @@
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
+use super::Annex;
 use crate::formats::{Folder, Format, InputFile, Questions, is_standard_name};
-use crate::trace::{Index, Scratch, TimeUnit, TraceBuilder};
+use crate::trace::{Index, Scratch, Stamp, TimeUnit, TraceBuilder, Watch};
 
 const DEFAULT_LIMIT: ByteSize = ByteSize::gb(20);
 /// A smaller trace is read faster than anyone notices.
 const LEAST_INPUT: u64 = 4_000_000;
+/// Between these come the digest of its key, and for an item of its annex that of the item's too.
 const INDEX_NAME: (&str, &str) = ("traceloom-", ".index");
+const ITEM_NAME: (&str, &str) = ("traceloom-", ".annex");
 /// Where there are no locks, an unfinished index is taken for abandoned after this long.
 const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -43,6 +46,38 @@ struct Label {
     program: u64,
     questions: Questions,
     answers: u64,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    Decoded,
+    /// The segments are used in place.
+    Survey,
+}
+
+/// An index that is of the trace as it is now, though it may be damaged.
+pub(super) struct Found {
+    pub index: Index,
+    pub format: &'static Format,
+    pub kind: Kind,
+    pub annex: Annex,
+    stamp: Option<Stamp>,
+    seal: Option<Seal>,
+}
+
+/// Says that an index is sound for as long as it has this stamp, which spares each opening from reading all of it.
+#[derive(Serialize, Deserialize)]
+struct Seal {
+    stamp: Stamp,
+    /// An index that may not have reached the disk is only sure until the system starts again.
+    boot: Option<String>,
+}
+
+const SEAL: &str = "seal";
+
+fn this_boot() -> Option<String> {
+    fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()
 }
 
 pub struct Entry {
@@ -62,10 +97,19 @@ impl Key {
     }
 }
 
-fn digest(value: impl Hash) -> u64 {
+pub(super) fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+fn index_of(file: &Path) -> Option<u64> {
+    u64::from_str_radix(file.file_name()?.to_str()?.get(INDEX_NAME.0.len()..)?.get(..16)?, 16).ok()
+}
+
+/// Another program may have been quicker.
+fn remove(file: &Path) -> io::Result<()> {
+    fs::remove_file(file).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 fn this_program() -> u64 {
@@ -93,40 +137,74 @@ impl Cache {
         Ok(Cache { folder: Scratch(folder), limit: limit.0 })
     }
 
-    fn path_of(&self, key: &Key) -> PathBuf {
-        self.folder.0.join(format!("{}{:016x}{}", INDEX_NAME.0, digest(key), INDEX_NAME.1))
+    pub(super) fn index_path(&self, index: u64) -> PathBuf {
+        self.folder.0.join(format!("{}{index:016x}{}", INDEX_NAME.0, INDEX_NAME.1))
+    }
+
+    pub(super) fn item_path(&self, index: u64, item: u64) -> PathBuf {
+        self.folder.0.join(format!("{}{index:016x}{item:016x}{}", ITEM_NAME.0, ITEM_NAME.1))
+    }
+
+    fn annex(&self, label: &Label) -> Annex {
+        Annex {
+            cache: self.clone(),
+            index: digest(&label.key),
+            edition: digest((&label.key, label.program, label.answers)),
+        }
     }
 
     /// The index of a trace, if none of its files has changed since.
-    pub(super) fn find(&self, key: &Key, folder: &Folder) -> Option<(Index, &'static Format)> {
-        let path = self.path_of(key);
-        let index = Index::open(&path)?;
+    pub(super) fn find(&self, key: &Key, folder: &Folder, watch: &Watch) -> Option<Found> {
+        let path = self.index_path(digest(key));
+        let (stamp, mut index) = (Stamp::of(&path), Index::open(&path, watch)?);
         let (_, label): (_, Label) = index.label()?;
         if label.key != *key
             || label.program != this_program()
-            || label.answers != folder.answers(&label.questions).digest
+            || label.answers != folder.answers(&label.questions, watch).digest
         {
             return None;
         }
-        let _ = File::options().append(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let (annex, is_same) = (self.annex(&label), Stamp::of(&path) == stamp);
+        let holds =
+            |seal: &Seal| is_same && Some(seal.stamp) == stamp && (seal.boot.is_none() || seal.boot == this_boot());
+        let seal = annex.get(&SEAL).filter(holds);
+        index.is_sealed = seal.is_some();
+        Some(Found { index, format: Format::named(&label.format)?, kind: label.kind, annex, stamp, seal })
+    }
+
+    /// For an index that has proved sound.
+    pub(super) fn note_use(&self, Found { annex, stamp, seal, .. }: Found) -> Annex {
+        let Ok(file) = File::options().append(true).open(self.index_path(annex.index)) else { return annex };
+        let is_same = file.metadata().ok().map(Stamp::from) == stamp;
+        let boot = seal.map_or_else(|| file.sync_all().ok().map(|()| None), |seal| Some(seal.boot));
+        let _ = file.set_modified(SystemTime::now());
+        let stamp = file.metadata().ok().filter(|_| is_same);
+        stamp.zip(boot).and_then(|(stamp, boot)| annex.put(&SEAL, &Seal { stamp: stamp.into(), boot }));
         let _ = self.shrink_to(self.limit);
-        Some((index, Format::named(&label.format)?))
+        annex
     }
 
     /// Makes room before a trace is read anew.
     pub(super) fn forget(&self, key: &Key) {
-        let _ = fs::remove_file(self.path_of(key));
+        let _ = fs::remove_file(self.index_path(digest(key)));
+        let _ = self.trim_items(digest(key), 0);
         self.remove_abandoned();
     }
 
     /// Keeps the index of a trace that has been read to its end, if that is worth it.
-    pub(super) fn keep(&self, key: Key, format: &Format, folder: &Folder, builder: &TraceBuilder) -> io::Result<()> {
+    pub(super) fn keep(
+        &self,
+        key: Key,
+        (format, kind): (&Format, Kind),
+        folder: &Folder,
+        builder: &TraceBuilder,
+    ) -> io::Result<Option<Annex>> {
         let questions = folder.take_questions();
-        let answers = folder.answers(&questions);
+        let answers = folder.answers(&questions, builder.watch());
         if answers.has_failed || answers.bytes < LEAST_INPUT && !builder.has_spilled() {
-            return Ok(());
+            return Ok(None);
         }
-        let (path, main) = (self.path_of(&key), PathBuf::from(&*String::from_utf8_lossy(&key.path)));
+        let (path, main) = (self.index_path(digest(&key)), PathBuf::from(&*String::from_utf8_lossy(&key.path)));
         let is_folder = main.file_name().is_some_and(|name| is_standard_name(&name.to_string_lossy()));
         let trace = main.parent().filter(|_| is_folder).unwrap_or(&main).display().to_string();
         let label = Label {
@@ -136,12 +214,29 @@ impl Cache {
             program: this_program(),
             questions,
             answers: answers.digest,
+            kind,
         };
-        let (unfinished, bytes) = builder.write_index(&label)?;
-        if bytes <= self.limit {
+        let (unfinished, bytes) =
+            if kind == Kind::Survey { builder.write_survey(&label) } else { builder.write_index(&label) }?;
+        let annex = (bytes <= self.limit).then(|| self.annex(&label));
+        if let Some(annex) = &annex {
+            let file = File::open(&unfinished)?;
             unfinished.persist(path)?;
+            let stamp = file.metadata()?.into();
+            this_boot().and_then(|boot| annex.put(&SEAL, &Seal { stamp, boot: Some(boot) }));
         }
-        self.shrink_to(self.limit).map(drop)
+        self.shrink_to(self.limit).map(|_| annex)
+    }
+
+    /// Those of all annexes, each with the digest of its index's key, and the newest first.
+    fn items(&self) -> io::Result<Vec<(u64, PathBuf, Metadata)>> {
+        let mut files = self.files(ITEM_NAME, 32)?;
+        files.sort_by_key(|(_, metadata)| std::cmp::Reverse(metadata.modified().ok()));
+        Ok(files.into_iter().filter_map(|(path, metadata)| Some((index_of(&path)?, path, metadata))).collect())
+    }
+
+    pub(super) fn trim_items(&self, index: u64, most: usize) -> io::Result<()> {
+        self.items()?.iter().filter(|(own, ..)| *own == index).skip(most).try_for_each(|(_, path, _)| remove(path))
     }
 
     /// The files whose names begin and end so, with `length` letters and digits between. The folder may hold other
@@ -162,12 +257,15 @@ impl Cache {
     /// The most recently used first.
     pub fn list(&self) -> io::Result<Vec<Entry>> {
         self.remove_abandoned();
+        let items = self.items()?;
         let entry = |(path, metadata): (PathBuf, Metadata)| {
-            let (bytes, label): (_, Option<Label>) = Index::open(&path).and_then(|index| index.label()).unzip();
+            let annex = items.iter().filter(|(index, ..)| Some(*index) == index_of(&path)).map(|(.., item)| item.len());
+            let (bytes, label): (_, Option<Label>) =
+                Index::open(&path, &Watch::default()).and_then(|index| index.label()).unzip();
             Some(Entry {
                 time_unit: label.as_ref().and_then(|label| label.key.time_unit),
                 trace: label.map(|label| (label.trace, label.format)),
-                bytes: bytes.unwrap_or(metadata.len()),
+                bytes: bytes.unwrap_or(metadata.len()) + annex.sum::<u64>(),
                 last_used: metadata.modified().ok()?,
                 index: path,
             })
@@ -179,7 +277,8 @@ impl Cache {
 
     /// Removes those that were used longest ago, and returns them. A program that has one open is not disturbed.
     fn shrink_to(&self, bytes: u64) -> io::Result<Vec<Entry>> {
-        if self.files(INDEX_NAME, 16)?.iter().map(|(_, metadata)| metadata.len()).sum::<u64>() < bytes {
+        let files = [self.files(INDEX_NAME, 16)?, self.files(ITEM_NAME, 32)?];
+        if files.iter().flatten().map(|(_, metadata)| metadata.len()).sum::<u64>() < bytes {
             return Ok(Vec::new());
         }
         let (mut entries, mut total) = (self.list()?, 0);
@@ -188,8 +287,9 @@ impl Cache {
             total <= bytes
         });
         let dropped = entries.split_off(fitting.count());
-        let is_gone = |error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) };
-        dropped.iter().try_for_each(|entry| fs::remove_file(&entry.index).or_else(is_gone))?;
+        dropped.iter().try_for_each(|entry| remove(&entry.index))?;
+        let is_orphan = |(index, ..): &&(u64, PathBuf, Metadata)| !self.index_path(*index).exists();
+        self.items()?.iter().filter(is_orphan).try_for_each(|(_, path, _)| remove(path))?;
         Ok(dropped)
     }
 

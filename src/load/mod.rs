@@ -1,5 +1,6 @@
 //! The loader thread: runs a reader, or checks a cached index, and sends what it has so far as immutable snapshots.
 
+mod annex;
 mod cache;
 
 use std::io;
@@ -10,11 +11,12 @@ use bytes::Bytes;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 
+pub use annex::Annex;
 pub use cache::{Cache, Entry as CacheEntry};
 
 use crate::formats::{self, Folder, Format, Input, InputFile, ReadError};
-use crate::trace::{Index, IndexError, Lifetime, Progress, Scratch, TimeUnit, Trace, TraceBuilder};
-use cache::Key;
+use crate::trace::{Change, Index, IndexError, Lifetime, Progress, Scratch, TimeUnit, Trace, TraceBuilder, Watch};
+use cache::{Key, Kind};
 
 /// A gzipped tar archive of a TAU trace and the program that it was recorded from.
 pub const SAMPLE: &[u8] = include_bytes!("../../assets/sample.tar.gz");
@@ -67,20 +69,21 @@ pub enum LoadEvent {
     Progress(u64, u64),
     Partial(Trace),
     /// All that there will be. After cancelling or a failure that may be a part, with a warning that says so.
-    Complete(Trace),
+    Complete(Trace, Option<Annex>),
     Failed(ReadError),
     /// Before there was anything to show.
     Cancelled,
 }
 
 /// Starts the loader thread. The channel closes when it is done.
-pub fn start(order: Order, cache: Cache, progress: Progress) -> Receiver<LoadEvent> {
+pub fn start(order: Order, cache: Cache, watch: Watch, progress: Progress) -> Receiver<LoadEvent> {
     // No queue: a snapshot that nobody takes yet would be stale by the time that somebody does.
     let (events, receiver) = crossbeam_channel::bounded(0);
     std::thread::spawn(move || {
         // Threads of its own, so that pictures never queue behind files.
         let readers = rayon::ThreadPoolBuilder::new().build().map_err(|error| io::Error::other(error).into());
-        let outcome = readers.and_then(|readers| Loader { order, cache, progress, readers, events: &events }.load());
+        let outcome =
+            readers.and_then(|readers| Loader { order, cache, watch, progress, readers, events: &events }.load());
         if let Err(error) = outcome {
             let is_cancelled = matches!(error, ReadError::Cancelled(_));
             let _ = events.send(if is_cancelled { LoadEvent::Cancelled } else { LoadEvent::Failed(error) });
@@ -92,13 +95,14 @@ pub fn start(order: Order, cache: Cache, progress: Progress) -> Receiver<LoadEve
 struct Loader<'a> {
     order: Order,
     cache: Cache,
+    watch: Watch,
     progress: Progress,
     readers: rayon::ThreadPool,
     events: &'a Sender<LoadEvent>,
 }
 
-/// A trace as far as it was read, and why no further.
-type Attempt = (TraceBuilder, Result<(), ReadError>);
+/// A trace as far as it was read, and either why no further or the annex of its index.
+type Attempt = (TraceBuilder, Result<Option<Annex>, ReadError>);
 
 impl Loader<'_> {
     fn load(&self) -> Result<(), ReadError> {
@@ -111,7 +115,11 @@ impl Loader<'_> {
             self.cache.clear().ok().filter(|removed| !removed.is_empty()).and_then(|_| in_folder(&self.cache.folder))
         };
         let attempt = in_folder(&self.cache.folder).or_else(with_more_room);
-        let (builder, outcome) = attempt.unwrap_or_else(|| self.attempt(&Scratch(std::env::temp_dir())))?;
+        let attempt = attempt.unwrap_or_else(|| self.attempt(&Scratch(std::env::temp_dir())));
+        // Any other fault may only be its consequence.
+        self.check_files()?;
+        let (builder, outcome) = attempt?;
+        let annex = outcome.as_ref().ok().cloned().flatten().filter(|_| self.progress.check().is_ok());
         let outcome = outcome.and(self.progress.check().map_err(ReadError::from));
         if let Err(error) = &outcome {
             if !builder.has_segments() {
@@ -119,8 +127,15 @@ impl Loader<'_> {
             }
             builder.warn(&self.order.source.title(), &format!("{error}; what had been read by then is shown"));
         }
-        let _ = self.events.send(LoadEvent::Complete(builder.finish()));
+        let _ = self.events.send(LoadEvent::Complete(builder.finish(), annex));
         outcome.or_else(|error| if matches!(error, ReadError::Cancelled(_)) { Ok(()) } else { Err(error) })
+    }
+
+    fn check_files(&self) -> Result<(), ReadError> {
+        match self.watch.change() {
+            Some(spoiled @ Change::Spoiled(_)) => Err(spoiled.into()),
+            _ => Ok(()),
+        }
     }
 
     /// Only an index that is written in the cache's folder is kept.
@@ -128,7 +143,7 @@ impl Loader<'_> {
         let Source::Path(path) = &self.order.source else {
             let folder =
                 Folder::from_archive(Path::new("sample"), Bytes::from_static(SAMPLE), scratch.clone(), &self.progress)?;
-            return self.decode(&folder, None, scratch);
+            return self.decode(&folder, None, None, scratch);
         };
         let folder = formats::folder_of(path, scratch)?;
         let archive = folder.picked().filter(|file| file.is_archive());
@@ -138,66 +153,80 @@ impl Loader<'_> {
         };
         let time_unit = self.order.time_unit.filter(|_| format.is_none_or(|format| format.lacks_time_unit));
         let key = Key::new(&folder, main, time_unit).filter(|_| *scratch == self.cache.folder);
-        if let Some(key) = &key {
-            if let Some(restored) =
-                self.cache.find(key, &folder).and_then(|(index, format)| self.restore(&index, format))
-            {
-                return Ok(restored);
+        self.watch.note(&main.path, main.stamp());
+        match key.as_ref().and_then(|key| self.cache.find(key, &folder, &self.watch)) {
+            Some(found) if found.kind == Kind::Survey => {
+                let builder = self.builder(found.format, scratch, Lifetime::Process);
+                if found.index.recall(&builder).is_ok() {
+                    let (builder, outcome) = self.decode(&folder, None, Some(builder), scratch)?;
+                    return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found)))));
+                }
             }
-            self.cache.forget(key);
+            Some(found) if let Some((builder, outcome)) = self.restore(&found.index, found.format) => {
+                return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found)))));
+            }
+            _ => {}
         }
-        let unpacked = archive.map(|archive| folder.unpack(archive, &self.progress)).transpose()?;
-        self.decode(
-            unpacked.as_ref().unwrap_or(&folder),
-            key.map(|key| Keeping { key, folder: &folder, main }),
-            scratch,
-        )
+        key.iter().for_each(|key| self.cache.forget(key));
+        let unpacked = archive.map(|archive| folder.unpack(archive, &self.watch, &self.progress)).transpose()?;
+        let keeping = key.map(|key| Keeping { key, folder: &folder, main });
+        self.decode(unpacked.as_ref().unwrap_or(&folder), keeping, None, scratch)
     }
 
     /// `None` if the index is damaged.
     fn restore(&self, index: &Index, format: &Format) -> Option<Attempt> {
         let builder = self.builder(format, &self.cache.folder, Lifetime::Process);
-        match self.watch(&builder, || index.restore(&builder))? {
-            Ok(()) => Some((builder, Ok(()))),
+        match self.follow(&builder, || index.restore(&builder))? {
+            Ok(()) => Some((builder, Ok(None))),
             Err(IndexError::Cancelled(cancelled)) => Some((builder, Err(cancelled.into()))),
             Err(IndexError::Damaged) => None,
         }
     }
 
-    fn decode(&self, folder: &Folder, keeping: Option<Keeping>, scratch: &Scratch) -> Result<Attempt, ReadError> {
+    /// A `builder` that is given has what the cache knows of the trace.
+    fn decode(
+        &self,
+        folder: &Folder,
+        keeping: Option<Keeping>,
+        builder: Option<TraceBuilder>,
+        scratch: &Scratch,
+    ) -> Result<Attempt, ReadError> {
         let (format, main) = formats::recognise(folder)?;
-        let builder =
-            self.builder(format, scratch, if keeping.is_some() { Lifetime::Lasting } else { Lifetime::Process });
+        let lifetime = if keeping.is_some() { Lifetime::Lasting } else { Lifetime::Process };
+        let builder = builder.unwrap_or_else(|| self.builder(format, scratch, lifetime));
         let read = || {
             // What was looked at to recognise the trace has no bearing on what it holds.
             keeping.iter().for_each(|keeping| keeping.folder.begin_questions(keeping.main));
             (format.read)(&Input { folder, main, time_unit: self.order.time_unit }, &builder)?;
             builder.total_up();
             self.progress.check()?;
-            let is_decoded =
-                |outer: &Folder| !format.is_used_in_place || folder.has_unpacked() || !std::ptr::eq(outer, folder);
-            if let Some(Keeping { key, folder, .. }) = keeping.filter(|keeping| is_decoded(keeping.folder)) {
-                // Without it the trace is only slower to open again, and the next attempt has more room.
-                let is_full = |error: io::Error| {
-                    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
-                };
-                if self.cache.keep(key, format, folder, &builder).is_err_and(is_full) {
+            self.check_files()?;
+            let Some(Keeping { key, folder: outer, .. }) = keeping else { return Ok(None) };
+            let kind = match format.is_used_in_place && !folder.has_unpacked() && std::ptr::eq(outer, folder) {
+                true if builder.has_survey() => Kind::Survey,
+                true => return Ok(None),
+                false => Kind::Decoded,
+            };
+            // Without it the trace is only slower to open again, and the next attempt has more room.
+            Ok(self.cache.keep(key, (format, kind), outer, &builder).unwrap_or_else(|error| {
+                if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {
                     let _ = self.cache.clear();
                 }
-            }
-            Ok(())
+                None
+            }))
         };
-        let outcome = self.watch(&builder, read).unwrap_or(Ok(()));
+        let outcome = self.follow(&builder, read).unwrap_or(Ok(None));
         Ok((builder, outcome))
     }
 
     fn builder(&self, format: &Format, scratch: &Scratch, lifetime: Lifetime) -> TraceBuilder {
         self.progress.restart();
         TraceBuilder::new(format.name, format.recording, scratch.clone(), lifetime, self.progress.clone())
+            .watched_by(self.watch.clone())
     }
 
     /// Reports on `builder` while `work` fills it. A panic in there is passed on.
-    fn watch<T: Send>(&self, builder: &TraceBuilder, work: impl FnOnce() -> T + Send) -> Option<T> {
+    fn follow<T: Send>(&self, builder: &TraceBuilder, work: impl FnOnce() -> T + Send) -> Option<T> {
         let (done, outcome) = crossbeam_channel::bounded(1);
         self.readers.in_place_scope(|scope| {
             scope.spawn(move |_| drop(done.send(work())));

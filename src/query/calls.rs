@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chart::{Chart, LogHistogram, Scale, Target};
 use crate::trace::{
-    Cancelled, ContextId, ContextTable, LaneId, Nanos, Progress, Recording, Scope, Steps, Time, TimeRange, Trace,
+    Cancelled, ContextId, ContextTable, LaneId, Nanos, Progress, Recording, Scope, Time, TimeRange, Trace,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ struct Anchor {
     count: u32,
 }
 
+/// The calls of a lane that begin in some time.
+type Stretch = (LaneId, TimeRange);
+
+const LEAST_STRETCH: usize = 1 << 14;
 const BLOCK: usize = 256;
 const NO_ANCHOR: Anchor = Anchor { frame: ContextId::NOTHING, count: 0 };
 
@@ -62,10 +66,23 @@ impl<'a> Calls<'a> {
         Calls { trace, anchors, progress }
     }
 
+    /// Few lanes are cut up, so that all cores have work. No further, since each stretch follows its calls to their ends.
+    fn stretches(&self, scope: Scope) -> Vec<Stretch> {
+        let (time, most) =
+            (self.trace.with_last_instant(scope.time), 2 * rayon::current_num_threads() / scope.lanes.len().max(1));
+        let of_lane = |&lane: &LaneId| {
+            let segments = if most > 1 { self.trace.steps(lane).around(time).segments } else { &[] };
+            let cuts = segments.iter().step_by((segments.len() / most.max(1)).max(LEAST_STRETCH)).skip(1);
+            let ends = cuts.map(|segment| segment.time()).filter(move |&cut| time.contains(cut)).chain([time.end]);
+            ends.scan(time.start, move |start, end| Some((lane, TimeRange::new(std::mem::replace(start, end), end))))
+        };
+        scope.lanes.iter().flat_map(of_lane).collect()
+    }
+
     /// Visits the calls that begin in `time`, each whole and with its frame, in the order of their ends.
     #[inline(always)]
-    pub fn for_each(&self, steps: Steps, time: TimeRange, mut visit: impl FnMut(TimeRange, ContextId)) {
-        let (time, anchor_of) = (self.trace.with_last_instant(time), self.anchors.lookup());
+    fn for_each(&self, (lane, time): Stretch, mut visit: impl FnMut(TimeRange, ContextId)) -> Result<(), Cancelled> {
+        let (steps, anchor_of) = (self.trace.steps(lane), self.anchors.lookup());
         // The innermost call is kept apart from those around it, which most functions never have.
         let (mut around, mut current, mut since) = (Vec::<(ContextId, Time)>::new(), NO_ANCHOR, Time(0));
         let mut close = |(frame, start), end| {
@@ -79,8 +96,9 @@ impl<'a> Calls<'a> {
         for block in segments.chunks(BLOCK) {
             let mut starts = around.iter().map(|(_, start)| *start).chain((current.count > 0).then_some(since));
             if block[0].time() >= time.end && !starts.any(|start| time.contains(start)) {
-                return;
+                return Ok(());
             }
+            self.progress.check()?;
             // Found without a branch, since whether a segment begins or ends a call is hard to predict.
             let mut count = 0;
             for (index, segment) in block.iter().enumerate() {
@@ -110,6 +128,7 @@ impl<'a> Calls<'a> {
             around.extend((current.count > 0).then_some((current.frame, since)));
             around.into_iter().rev().for_each(|call| close(call, last.time()));
         }
+        Ok(())
     }
 
     fn change_nested(
@@ -132,16 +151,15 @@ impl<'a> Calls<'a> {
 
     /// A histogram of the durations of the calls that begin in `scope`. Each bar leads to its longest call.
     pub fn durations(&self, scope: Scope) -> Result<Chart, Cancelled> {
-        let of_lanes = |lanes: &[LaneId]| {
+        let of_stretches = |stretches: &[Stretch]| {
             let mut histogram = LogHistogram::default();
-            for &lane in lanes {
-                self.progress.check()?;
-                let add = |time: TimeRange, _| histogram.add(time.duration().0, Call { lane, time });
-                self.for_each(self.trace.steps(lane), scope.time, add);
+            for &(lane, time) in stretches {
+                self.for_each((lane, time), |time, _| histogram.add(time.duration().0, Call { lane, time }))?;
             }
             Ok(histogram)
         };
-        let parts = scope.lanes.par_chunks(scope.lanes.len().div_ceil(64).max(1)).map(of_lanes);
+        let stretches = self.stretches(scope);
+        let parts = stretches.par_chunks(stretches.len().div_ceil(64).max(1)).map(of_stretches);
         let histogram = parts.try_reduce(LogHistogram::default, |first, second| Ok(first.merged(second)))?;
         Ok(histogram.into_chart(Scale::Nanos, |call| Some(Target::Call(call))))
     }
@@ -185,18 +203,17 @@ impl<'a> Calls<'a> {
         scope: Scope,
         key: impl Fn(Call) -> Option<Key> + Sync,
     ) -> Result<Option<Found>, Cancelled> {
-        let of_lane = |&lane: &LaneId| {
-            self.progress.check()?;
+        let of_lane = |(lane, time): Stretch| {
             let (mut best, mut count) = (None::<(Key, Call, ContextId)>, 0);
-            self.for_each(self.trace.steps(lane), scope.time, |time, frame| {
+            self.for_each((lane, time), |time, frame| {
                 count += 1;
                 if let Some(key) = key(Call { lane, time }).filter(|key| best.is_none_or(|(least, ..)| *key <= least)) {
                     best = Some((key, Call { lane, time }, frame));
                 }
-            });
+            })?;
             Ok((best, count))
         };
-        let (best, count) = scope.lanes.par_iter().map(of_lane).try_reduce(
+        let (best, count) = self.stretches(scope).into_par_iter().map(of_lane).try_reduce(
             || (None, 0),
             |a, b| Ok((a.0.into_iter().chain(b.0).min_by_key(|(key, ..)| *key), a.1 + b.1)),
         )?;

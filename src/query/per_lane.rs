@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Glob, Moments};
 use crate::trace::{
-    Cancelled, ContextTable, Function, FunctionId, LaneId, Nanos, Progress, Scope, Steps, TimeRange, Trace,
+    Cancelled, ContextTable, Function, FunctionId, LaneId, LaneTime, Nanos, Progress, Scope, TimeRange, Trace,
 };
 
 /// By function: the one of this name, or else those in the group of this name, or else those that it matches as a glob.
@@ -46,11 +46,9 @@ pub fn time_by_lane(
 ) -> Result<Vec<Nanos>, Cancelled> {
     let masks = extent.0.map(|&counts| -i8::from(counts));
     let of_lane = |&lane: &LaneId| {
-        progress.check()?;
         let (mask_of, mut sum) = (masks.lookup(), 0u64);
-        trace
-            .steps(lane)
-            .for_each_duration(scope.time, |context, nanos| sum = sum.wrapping_add(nanos & *mask_of(context) as u64));
+        let add = |context, nanos| sum = sum.wrapping_add(nanos & *mask_of(context) as u64);
+        trace.for_each_duration(lane, scope.time, progress, add)?;
         Ok(Nanos(sum))
     };
     scope.lanes.par_iter().map(of_lane).collect()
@@ -103,8 +101,7 @@ pub(super) fn spread_over_lanes(
             scope.lanes.chunks(scope.lanes.len() / 512 + 1).nth(next.fetch_add(1, Ordering::Relaxed))
         {
             for &lane in lanes {
-                progress.check()?;
-                add_lane(trace.steps(lane), scope.time, &slots, &mut sums, &mut touched);
+                add_lane(trace, lane, scope.time, &slots, (&mut sums, &mut touched), progress)?;
                 found.extend(touched.drain(..).map(|slot| (slot, std::mem::take(&mut sums[slot as usize]))));
             }
             let moments = &mut *moments.lock();
@@ -117,21 +114,30 @@ pub(super) fn spread_over_lanes(
 }
 
 #[inline(never)]
-fn add_lane(lane: Steps, time: TimeRange, slots: &ContextTable<u32>, sums: &mut [u64], touched: &mut Vec<u32>) {
+fn add_lane(
+    trace: &Trace,
+    lane: LaneId,
+    time: TimeRange,
+    slots: &ContextTable<u32>,
+    (sums, touched): (&mut [u64], &mut Vec<u32>),
+    progress: &Progress,
+) -> Result<(), Cancelled> {
     let slot_of = slots.lookup();
     // Looking through all sums is cheaper than noting each new one, if there are far more segments.
-    if lane.around(time).segments.len() > 8 * sums.len() {
-        lane.for_each_duration(time, |context, nanos| {
+    let share = LaneTime::from(time.overlap(trace.span)).share_of(trace.span.duration().into());
+    if trace.lanes[lane].segments as f64 * share > 8.0 * sums.len() as f64 {
+        trace.for_each_duration(lane, time, progress, |context, nanos| {
             let sum = &mut sums[*slot_of(context) as usize];
             *sum = sum.wrapping_add(nanos);
-        });
-        return touched.extend((0..).zip(sums).filter(|(_, sum)| **sum > 0).map(|(slot, _)| slot));
+        })?;
+        touched.extend((0..).zip(sums).filter(|(_, sum)| **sum > 0).map(|(slot, _)| slot));
+        return Ok(());
     }
-    lane.for_each_duration(time, |context, nanos| {
+    trace.for_each_duration(lane, time, progress, |context, nanos| {
         let (slot, sum) = (*slot_of(context), &mut sums[*slot_of(context) as usize]);
         if *sum == 0 && nanos > 0 {
             touched.push(slot);
         }
         *sum = sum.wrapping_add(nanos);
-    });
+    })
 }

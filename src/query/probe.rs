@@ -6,27 +6,31 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::ItemId;
-use crate::trace::{ContextTable, LaneTime, Scope, Steps, Time, TimeRange, Trace};
+use crate::trace::{Cancelled, ContextTable, LaneTime, Nanos, Progress, Scope, Steps, Time, TimeRange, Trace};
 
 /// A run is followed for this many segments in each direction.
 const RUN_LIMIT: usize = 1 << 20;
 
 /// The time of each item in a small scope, longest first. Unlike `Trace::totals` it costs nothing per context.
-pub fn times_within(trace: &Trace, scope: Scope, items: &ContextTable<ItemId>) -> Vec<(ItemId, LaneTime)> {
+pub fn times_within(
+    trace: &Trace,
+    scope: Scope,
+    items: &ContextTable<ItemId>,
+    progress: &Progress,
+) -> Result<Vec<(ItemId, LaneTime)>, Cancelled> {
     let mut times = FxHashMap::<ItemId, LaneTime>::default();
     let mut rest = scope.area();
     for &lane in scope.lanes {
-        for (context, interval) in trace.steps(lane).around(scope.time).intervals() {
-            let (item, time) = (items[context], LaneTime::from(interval.overlap(scope.time)));
-            if item != ItemId::NOTHING {
-                *times.entry(item).or_default() += time;
-                rest.0 = rest.0.saturating_sub(time.0);
+        trace.for_each_duration(lane, scope.time, progress, |context, nanos| {
+            if items[context] != ItemId::NOTHING {
+                *times.entry(items[context]).or_default() += Nanos(nanos).into();
+                rest.0 = rest.0.saturating_sub(nanos.into());
             }
-        }
+        })?;
     }
     let mut times: Vec<_> = times.into_iter().chain([(ItemId::NOTHING, rest)]).filter(|(_, time)| time.0 > 0).collect();
     times.sort_unstable_by_key(|&(item, time)| (Reverse(time), item));
-    times
+    Ok(times)
 }
 
 /// An unbroken stretch of one item on one lane: a bar in the picture.

@@ -2,8 +2,10 @@
 //!
 //! A [`Trace`] never changes. While a trace loads, each snapshot is a new `Trace` that shares its data with the last.
 
+mod blocks;
 mod builder;
 mod classify;
+mod condenser;
 mod context;
 mod events;
 mod function;
@@ -13,9 +15,11 @@ mod metrics;
 mod progress;
 mod segment;
 mod site;
+mod summer;
 mod time;
 mod totals;
 mod warning;
+mod watch;
 mod window;
 
 use std::collections::BTreeMap;
@@ -26,6 +30,7 @@ pub use builder::{
     StateChange, StateLane, Tables, TickRate, TraceBuilder,
 };
 pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep};
+pub use condenser::Condenser;
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts, Spot, SpotId, SpotKind};
 pub use events::{
     Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName, Message,
@@ -39,6 +44,7 @@ pub use segment::{Recording, Segment, Segments, Steps};
 pub use site::{Identity, NativeId, Place, Site, SiteId, Unit};
 pub use time::{LaneTime, Nanos, ParseTimeError, Time, TimeRange, TimeUnit};
 pub use totals::{Total, Totals};
+pub use watch::{Change, Stamp, Watch};
 pub use window::TimeWindow;
 
 #[derive(Clone)]
@@ -57,7 +63,8 @@ pub struct Trace {
     pub metadata: BTreeMap<String, String>,
     pub warnings: Vec<String>,
     segments: Arc<Vec<Segments>>,
-    /// Of the default layer.
+    /// Both are of the default layer.
+    blocks: Option<Arc<blocks::Blocks>>,
     whole_run: Option<Arc<Totals>>,
 }
 

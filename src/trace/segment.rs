@@ -1,5 +1,7 @@
 //! The 12-byte record that every lane is made of.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
@@ -98,12 +100,18 @@ impl Recording {
 pub struct Segments {
     bytes: Bytes,
     recording: Recording,
+    /// Its own among the blocks of all lanes.
+    pub(super) blocks: Range<u32>,
 }
 
 impl Segments {
+    pub(super) fn with_blocks(self, blocks: Range<u32>) -> Self {
+        Segments { blocks, ..self }
+    }
+
     /// A partial record at the end of `bytes` is left out.
     pub fn new(bytes: Bytes, recording: Recording) -> Self {
-        Segments { bytes, recording }
+        Segments { bytes, recording, blocks: 0..0 }
     }
 
     pub(super) fn count_in(bytes: &[u8]) -> u64 {
@@ -150,8 +158,12 @@ impl<'a> Steps<'a> {
         segment.word.get() & !self.context_mask & RESUMES == 0
     }
 
-    pub fn slice(self, range: std::ops::Range<usize>) -> Steps<'a> {
+    pub fn slice(self, range: Range<usize>) -> Steps<'a> {
         Steps { segments: &self.segments[range], ..self }
+    }
+
+    pub(super) fn with_segments(self, segments: &[Segment]) -> Steps<'_> {
+        Steps { segments, context_mask: self.context_mask }
     }
 
     pub fn span(self) -> Option<TimeRange> {
@@ -187,7 +199,7 @@ impl<'a> Steps<'a> {
 
     /// Tells `add` how many nanoseconds each segment has in `time`. Faster than [`Steps::intervals`].
     #[inline(always)]
-    pub fn for_each_duration(self, time: TimeRange, mut add: impl FnMut(ContextId, u64)) {
+    pub(super) fn for_each_duration(self, time: TimeRange, mut add: impl FnMut(ContextId, u64)) {
         let near = self.around(time);
         let Some(last) = near.segments.len().checked_sub(2) else { return };
         for index in [0, last].into_iter().take(last + 1) {

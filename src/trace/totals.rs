@@ -1,20 +1,18 @@
 //! The scan behind every number: time, calls and samples per context.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wide::u64x2;
 
+use super::blocks::{PIECE_SEGMENTS, Part};
+use super::summer::Summer;
 use super::{
-    Activity, Cancelled, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Segment, Steps, TimeRange, Trace,
+    Activity, Cancelled, ContextId, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Steps, TimeRange, Trace,
 };
-
-/// Small enough that one long lane keeps all cores busy and that cancelling takes a millisecond.
-const PIECE_SEGMENTS: usize = 1 << 19;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Total {
@@ -46,107 +44,77 @@ impl Trace {
         {
             return Ok(whole_run.clone());
         }
-        let lanes: Vec<Steps> = scope.lanes.iter().map(|&lane| self.steps(lane)).collect();
-        Ok(Arc::new(scan(&self.contexts, &lanes, time, progress)?.totals))
+        let segments = scope.lanes.iter().map(|&lane| self.lanes[lane].segments as usize).sum();
+        let parts_of = |&lane: &LaneId| self.parts_around(lane, time).map(move |part| (lane, part));
+        let parts: Vec<(LaneId, Part)> = scope.lanes.iter().flat_map(parts_of).collect();
+        let totals = Mutex::new(self.contexts.table(Total::default()));
+        in_batches(&parts, segments, &self.contexts, &totals, |adder, batch| {
+            for (lane, part) in batch {
+                progress.check()?;
+                adder.reserve(self.span.overlap(time).0);
+                match part {
+                    Part::Sums(sums) => adder.summer.add_sums(sums),
+                    Part::Segments(own) => _ = adder.summer.add_within(self.steps(*lane), own.clone(), time),
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Arc::new(totals.into_inner()))
     }
 }
 
-pub(super) struct Scan {
-    pub totals: Totals,
-    /// The positions of lanes in which time goes backwards, possibly repeated. If there are any, the totals are void.
-    pub unsorted: Vec<usize>,
-}
-
-/// Advances `progress` by the bytes that it reads.
-pub(super) fn scan(
-    contexts: &Contexts,
-    lanes: &[Steps],
-    time: TimeRange,
-    progress: &Progress,
-) -> Result<Scan, Cancelled> {
-    let pieces_of = |(position, lane): (usize, &Steps)| {
-        (0..lane.segments.len()).step_by(PIECE_SEGMENTS).map(move |first| (position, first))
-    };
-    let pieces: Vec<(usize, usize)> = lanes.iter().enumerate().flat_map(pieces_of).collect();
-    let batch = (pieces.len() / 1024).max(1);
-    let next = AtomicUsize::new(0);
-    let all = Mutex::new(Scan { totals: contexts.table(Total::default()), unsorted: Vec::new() });
-    // One table per thread, not per task: it may be as large as the trace.
-    let work = |_| {
-        let (mut sums, mut unsorted) = (Sums { pairs: contexts.table(u64x2::ZERO), room: u64::MAX }, Vec::new());
-        while let Some(batch) = pieces.chunks(batch).nth(next.fetch_add(1, Ordering::Relaxed)) {
-            let mut segments = 0;
-            for &(position, first) in batch {
-                progress.check()?;
-                let lane = lanes[position];
-                let end = (first + PIECE_SEGMENTS).min(lane.segments.len());
-                let longest =
-                    lane.slice(first..lane.segments.len().min(end + 1)).span().unwrap_or_default().duration().0;
-                if sums.room < longest {
-                    sums.flush_into(&mut all.lock().totals);
-                }
-                sums.room -= longest;
-                if !sums.add_piece(lane.slice(first..end), lane.segments.get(end), time) {
-                    unsorted.push(position);
-                }
-                segments += end - first;
-            }
-            progress.advance((segments * size_of::<Segment>()) as u64);
-        }
-        sums.flush_into(&mut all.lock().totals);
-        all.lock().unsorted.extend(unsorted);
-        Ok(())
-    };
-    let segments: usize = lanes.iter().map(|lane| lane.segments.len()).sum();
-    (0..rayon::current_num_threads().min(segments / PIECE_SEGMENTS + 1)).into_par_iter().try_for_each(work)?;
-    Ok(all.into_inner())
-}
-
-/// Nanoseconds and a count per context, side by side so that one addition serves both.
-struct Sums {
-    pairs: ContextTable<u64x2>,
-    /// How many more nanoseconds are sure to fit.
+/// One thread's share of some totals.
+pub(super) struct Adder<'a> {
+    pub summer: Summer,
+    /// How many more nanoseconds are sure to fit in it.
     room: u64,
+    totals: &'a Mutex<Totals>,
 }
 
-impl Sums {
-    fn flush_into(&mut self, totals: &mut Totals) {
-        for (id, pair) in self.pairs.iter().filter(|(_, pair)| pair.to_array() != [0; 2]) {
-            let [time, count] = pair.to_array();
-            *totals.get_mut(id) += Total { time: LaneTime(time.into()), count };
+impl Adder<'_> {
+    fn reserve(&mut self, nanos: u64) {
+        if self.room < nanos {
+            self.flush();
         }
-        self.pairs.fill(u64x2::ZERO);
+        self.room -= nanos;
+    }
+
+    /// Returns whether those segments are sorted.
+    pub fn add_whole(&mut self, lane: Steps, segments: Range<usize>) -> bool {
+        let with_next = lane.slice(segments.start..lane.segments.len().min(segments.end + 1));
+        self.reserve(with_next.span().unwrap_or_default().duration().0);
+        self.summer.add_within(lane, segments, TimeRange::ALL)
+    }
+
+    pub fn flush(&mut self) {
+        if self.summer.contexts() > 0 {
+            add_to(&mut self.totals.lock(), self.summer.drain());
+        }
         self.room = u64::MAX;
     }
+}
 
-    /// `following` is the lane's next segment after the piece. Returns whether the piece is sorted.
-    fn add_piece(&mut self, piece: Steps, following: Option<&Segment>, time: TimeRange) -> bool {
-        let end = piece.count_before(time.end);
-        let first = piece.count_before(time.start).min(end);
-        let mut add_clipped = |index: usize, counts: bool| {
-            let segment = &piece.segments[index];
-            let next = piece.segments.get(index + 1).or(following).unwrap_or(segment);
-            let nanos = TimeRange::new(segment.time(), next.time()).overlap(time).0;
-            *self.pairs.get_mut(piece.context(segment)) +=
-                u64x2::from([nanos, u64::from(counts && piece.begins(segment))]);
-            segment.time() <= next.time()
-        };
-        let before = first == 0 || add_clipped(first - 1, false);
-        before & (first == end || add_clipped(end - 1, true) & self.add_all_but_last(piece.slice(first..end)))
-    }
+pub(super) fn add_to(totals: &mut Totals, sums: impl Iterator<Item = (ContextId, u64, u64)>) {
+    sums.for_each(|(context, nanos, count)| *totals.get_mut(context) += Total { time: LaneTime(nanos.into()), count });
+}
 
-    #[inline(never)]
-    fn add_all_but_last(&mut self, steps: Steps) -> bool {
-        steps.specialised(
-            #[inline(always)]
-            |steps| {
-                for [segment, next] in steps.segments.array_windows() {
-                    segment.prefetch_ahead();
-                    let Some(nanos) = next.time().0.checked_sub(segment.time().0) else { return false };
-                    *self.pairs.get_mut(steps.context(segment)) += u64x2::from([nanos, steps.begins(segment).into()]);
-                }
-                true
-            },
-        )
-    }
+/// Deals `pieces` out in order, to as many threads as their `segments` are worth.
+pub(super) fn in_batches<Piece: Sync>(
+    pieces: &[Piece],
+    segments: usize,
+    contexts: &Contexts,
+    totals: &Mutex<Totals>,
+    add: impl Fn(&mut Adder, &[Piece]) -> Result<(), Cancelled> + Sync,
+) -> Result<(), Cancelled> {
+    let next = AtomicUsize::new(0);
+    // One table per thread, not per task: it may be as large as the trace.
+    let work = |_| {
+        let mut adder = Adder { summer: Summer::new(contexts), room: u64::MAX, totals };
+        while let Some(batch) = pieces.chunks((pieces.len() / 1024).max(1)).nth(next.fetch_add(1, Ordering::Relaxed)) {
+            add(&mut adder, batch)?;
+        }
+        adder.flush();
+        Ok(())
+    };
+    (0..rayon::current_num_threads().min(segments / PIECE_SEGMENTS + 1)).into_par_iter().try_for_each(work)
 }

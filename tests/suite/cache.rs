@@ -95,7 +95,8 @@ fn programs_that_open_one_trace_at_once_agree_and_leave_one_index() {
         runs.into_iter().map(|run| run.join().unwrap()).collect()
     });
     assert_eq!(profiles, vec![sandbox.profile("trace"); 4]);
-    assert_eq!(sandbox.path("cache").read_dir().unwrap().count(), 1);
+    let names = sandbox.path("cache").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    assert_eq!(names.filter(|name| name.extension().unwrap() != "annex").count(), 1);
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn a_cancelled_load_says_so_and_never_passes_for_complete() {
     let sandbox = Sandbox::with_sample();
     let (progress, cache) = (Progress::default(), Cache::at(sandbox.path("cache")));
     progress.cancel();
-    let events = traceloom::load::start(order(Source::Path(sandbox.trace())), cache, progress);
+    let events = traceloom::load::start(order(Source::Path(sandbox.trace())), cache, Default::default(), progress);
     assert!(matches!(events.iter().last(), Some(traceloom::load::LoadEvent::Cancelled)));
 }
 

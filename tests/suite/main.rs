@@ -2,6 +2,7 @@
 
 mod cache;
 mod calls;
+mod changes;
 mod cli;
 mod damage;
 mod events;
@@ -9,6 +10,7 @@ mod filter;
 mod formats;
 mod layers;
 mod loading;
+mod long_lanes;
 mod measurements;
 mod metrics;
 mod model;

@@ -60,6 +60,7 @@ pub fn sampled(lanes: &[Plain], place: impl Fn(usize) -> Place) -> Trace {
         let samples = samples.iter().map(|(time, stack)| (*time, context_of(stack)));
         builder.add_samples(builder.add_lane(place(index)), "test", Clock::new(1, None), samples).unwrap();
     }
+    builder.total_up();
     builder.finish()
 }
 
@@ -78,6 +79,7 @@ pub fn called(lanes: &[Plain]) -> Trace {
         }
         lane.finish("test").unwrap();
     }
+    builder.total_up();
     builder.finish()
 }
 

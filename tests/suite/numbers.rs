@@ -8,7 +8,7 @@ use traceloom::trace::*;
 
 use crate::model::*;
 
-fn plain_profile(lanes: &[&Plain], from: u64, to: u64, trace_end: u64, recording: Recording) -> Profile {
+pub fn plain_profile(lanes: &[&Plain], from: u64, to: u64, trace_end: u64, recording: Recording) -> Profile {
     let mut profile = Profile::new();
     for lane in lanes {
         let mut depth = 0;
@@ -42,7 +42,7 @@ proptest! {
         prop_assert_eq!(&profile(&trace, scope), &expected);
 
         let items = Items::new(&trace, Level::Leaf);
-        let shares = times_within(&trace, scope, &items.of_context);
+        let shares = times_within(&trace, scope, &items.of_context, &Progress::default()).unwrap();
         prop_assert_eq!(shares.iter().map(|(_, time)| time.0).sum::<u128>(), scope.area().0);
         for (item, time) in shares.into_iter().filter(|(item, _)| item.index() > 0) {
             prop_assert_eq!(time.0, expected[&*items[item].name][0]);

@@ -12,7 +12,7 @@ use crate::model::*;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const A_DAY: u64 = 86_400_000_000_000;
 
-fn primaries() -> Style {
+pub fn primaries() -> Style {
     let rule = |(channel, name): (usize, &&str)| ColourRule {
         pattern: name.to_string(),
         colour: Rgb(std::array::from_fn(|own| if own == channel { 255 } else { 0 })),
@@ -21,12 +21,12 @@ fn primaries() -> Style {
     Style { rules: NAMES.iter().enumerate().map(rule).collect(), ..Style::default() }
 }
 
-fn linear(colour: Rgb) -> [f64; 3] {
+pub fn linear(colour: Rgb) -> [f64; 3] {
     let decode = |value: f64| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
     colour.0.map(|value| decode(f64::from(value) / 255.0))
 }
 
-fn draw(trace: &Trace, time: TimeRange, [width, height]: [usize; 2], style: &Style) -> Picture {
+pub fn draw(trace: &Trace, time: TimeRange, [width, height]: [usize; 2], style: &Style) -> Picture {
     let (scope, frame) = (Scope { time, lanes: &all_lanes(trace) }, Frame::new(width, height, Spacing::Tight));
     paint(trace, scope, frame, &inks(trace, style), &Progress::default(), |_| {}).unwrap()
 }
@@ -63,7 +63,7 @@ fn shares(lane: &Plain, time: TimeRange, column: usize, width: usize) -> [f64; 3
 }
 
 /// Each function's part of each pixel, row by row.
-fn slow_picture(lanes: &[Plain], time: TimeRange, [width, height]: [usize; 2], stacked: bool) -> Vec<[f64; 3]> {
+pub fn slow_picture(lanes: &[Plain], time: TimeRange, [width, height]: [usize; 2], stacked: bool) -> Vec<[f64; 3]> {
     let mut pixels = vec![[0.0; 3]; width * height];
     let lane_height = height as f64 / lanes.len() as f64;
     for (index, lane) in lanes.iter().enumerate() {
@@ -89,7 +89,7 @@ fn on_canvas(parts: [f64; 3]) -> [f64; 3] {
 }
 
 /// One step of sRGB near white is 0.009.
-fn is_near(pixel: Rgb, parts: [f64; 3]) -> bool {
+pub fn is_near(pixel: Rgb, parts: [f64; 3]) -> bool {
     linear(pixel)
         .iter()
         .zip(on_canvas(parts))
@@ -194,7 +194,7 @@ proptest! {
         let (plain, time) = (random_calls(random), random_view(random, 300));
         let trace = called(std::slice::from_ref(&plain));
         let (inks, frame) = (inks(&trace, &Style { level: Level::Leaf, ..primaries() }), Frame::new(width, 5, Spacing::Gaps));
-        let picture = paint_flame(&trace, trace.steps(LaneId(0)), time, first..first + 5, frame, &inks, &Progress::default()).unwrap();
+        let picture = paint_flame(&trace, LaneId(0), time, first..first + 5, frame, &inks, &Progress::default()).unwrap();
         let lasting = intervals(&plain).filter(|&(start, end, _)| TimeRange::new(Time(start), Time(end)).overlap(time).0 > 0);
         prop_assert_eq!(picture.depths, lasting.map(|(.., stack)| stack.len()).max().unwrap_or(0));
         for row in 0..5 {

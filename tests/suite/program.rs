@@ -67,8 +67,11 @@ impl Sandbox {
 
     /// In this process.
     pub fn load(&self) -> Trace {
-        match load::start(self.order(), Cache::at(self.path("cache")), Progress::default()).iter().last() {
-            Some(LoadEvent::Complete(trace)) => trace,
+        match load::start(self.order(), Cache::at(self.path("cache")), Default::default(), Progress::default())
+            .iter()
+            .last()
+        {
+            Some(LoadEvent::Complete(trace, _)) => trace,
             Some(LoadEvent::Failed(error)) => panic!("{error}"),
             _ => panic!("the trace does not load"),
         }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::input::unpack;
 use super::{Folder, InputFile};
 use crate::formats::{ReadError, is_trace};
-use crate::trace::{Progress, Scratch};
+use crate::trace::{Progress, Scratch, Watch};
 
 /// Far more than any trace has.
 const DEEPEST: usize = 64;
@@ -27,8 +27,8 @@ impl InputFile {
 }
 
 impl Folder {
-    pub fn unpack(&self, archive: &InputFile, progress: &Progress) -> Result<Folder, ReadError> {
-        Folder::from_archive(&archive.path, archive.stored_bytes()?, self.scratch.clone(), progress)
+    pub fn unpack(&self, archive: &InputFile, watch: &Watch, progress: &Progress) -> Result<Folder, ReadError> {
+        Folder::from_archive(&archive.path, archive.stored_bytes(watch)?, self.scratch.clone(), progress)
     }
 
     /// Opens the one trace in an archive.

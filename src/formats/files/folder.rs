@@ -17,9 +17,12 @@ use serde::{Deserialize, Serialize};
 use super::input::{GZIP_MAGIC, describe, key_of, unpack};
 use super::{InputFile, TextFile};
 use crate::formats::ReadError;
-use crate::trace::{Scratch, TraceBuilder};
+use crate::trace::{Scratch, TraceBuilder, Watch};
 
 pub const CUT_PACKING: &str = "the packed data is cut or damaged; what comes before that is shown";
+
+/// Each is looked at again with every answer about the trace.
+const NOTED_FILES: usize = 4;
 
 pub struct Folder {
     pub(super) path: PathBuf,
@@ -190,7 +193,7 @@ impl Folder {
 
     fn stored_bytes(&self, file: &InputFile, builder: &TraceBuilder) -> Result<Bytes, ReadError> {
         self.cut_archive.iter().for_each(|name| builder.warn(name, CUT_PACKING));
-        file.stored_bytes()
+        file.stored_bytes(builder.watch())
     }
 
     pub fn has_unpacked(&self) -> bool {
@@ -213,7 +216,8 @@ impl Folder {
         questions
     }
 
-    pub fn answers(&self, questions: &Questions) -> Answers {
+    /// Has `watch` note the first few of the files, which stand for all.
+    pub fn answers(&self, questions: &Questions, watch: &Watch) -> Answers {
         let is_asked =
             |file: &&InputFile| questions.extensions.contains(file.extension()) || questions.keys.contains(&file.key);
         let files: Vec<&InputFile> = self.files.iter().filter(is_asked).collect();
@@ -221,8 +225,9 @@ impl Folder {
         let (mut digest, mut has_failed) =
             (DefaultHasher::new(), files.iter().any(|file| file.has_failed.load(Relaxed)));
         files.iter().for_each(|file| (&file.name, file.stamp()).hash(&mut digest));
+        files.iter().take(NOTED_FILES).for_each(|file| watch.note(&file.path, file.stamp()));
         for (key, inner) in &questions.subfolders {
-            let answers = self.subfolder(key).map(|folder| folder.answers(inner));
+            let answers = self.subfolder(key).map(|folder| folder.answers(inner, watch));
             answers.as_ref().map(|answers| answers.digest).hash(&mut digest);
             (bytes, has_failed) =
                 answers.map_or((bytes, has_failed), |inner| (bytes + inner.bytes, has_failed || inner.has_failed));

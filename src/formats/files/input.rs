@@ -1,17 +1,16 @@
 //! One file, and its bytes.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
 
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::formats::ReadError;
-use crate::trace::{Progress, Scratch};
+use crate::trace::{Progress, Scratch, Stamp, Watch};
 
 /// Larger unpacked files go to the scratch folder.
 const UNPACKED_IN_MEMORY: u64 = 16 << 20;
@@ -31,35 +30,13 @@ pub struct InputFile {
     pub(super) has_failed: AtomicBool,
 }
 
-/// Changes whenever a file's content does.
-#[derive(Clone, Copy, Hash)]
-pub(super) struct Stamp {
-    size: u64,
-    modified: Option<SystemTime>,
-    /// The inode and the time of its last change, which no copy or `touch` can set.
-    identity: [i64; 3],
-}
-
-impl From<Metadata> for Stamp {
-    fn from(metadata: Metadata) -> Stamp {
-        #[cfg(unix)]
-        let identity = {
-            use std::os::unix::fs::MetadataExt;
-            [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
-        };
-        #[cfg(not(unix))]
-        let identity = [0; 3];
-        Stamp { size: metadata.len(), modified: metadata.modified().ok(), identity }
-    }
-}
-
 impl InputFile {
     pub(super) fn new(path: PathBuf, archived: Option<Bytes>) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         InputFile { key: key_of(&name), name, path, archived, stamp: OnceLock::new(), has_failed: false.into() }
     }
 
-    pub(super) fn stamp(&self) -> Option<Stamp> {
+    pub fn stamp(&self) -> Option<Stamp> {
         *self.stamp.get_or_init(|| self.path.metadata().ok().map(Stamp::from))
     }
 
@@ -81,18 +58,18 @@ impl InputFile {
         ReadError::input(&self.path, cause)
     }
 
-    pub(super) fn stored_bytes(&self) -> Result<Bytes, ReadError> {
-        let stored = self.archived.clone().map_or_else(|| map_path(&self.path, self.size()), Ok);
+    pub(super) fn stored_bytes(&self, watch: &Watch) -> Result<Bytes, ReadError> {
+        let stored = self.archived.clone().map_or_else(|| map_path(&self.path, self.size(), watch), Ok);
         stored.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
     }
 
     pub fn check_readable(&self) -> Result<(), ReadError> {
-        self.stored_bytes().map(drop)
+        self.stored_bytes(&Watch::default()).map(drop)
     }
 
     /// The first `length` bytes of the content, or fewer. Unpacks no more than that.
     pub fn head(&self, length: u64) -> Vec<u8> {
-        let stored = self.stored_bytes().unwrap_or_default();
+        let stored = self.stored_bytes(&Watch::default()).unwrap_or_default();
         let mut head = Vec::new();
         let content: &mut dyn Read =
             if stored.starts_with(&GZIP_MAGIC) { &mut MultiGzDecoder::new(&*stored) } else { &mut &*stored };
@@ -114,21 +91,20 @@ pub(super) fn describe(error: &io::Error) -> String {
     }
 }
 
-fn map_path(path: &Path, size: u64) -> Result<Bytes, ReadError> {
+fn map_path(path: &Path, size: u64, watch: &Watch) -> Result<Bytes, ReadError> {
     let mapped = match size {
         // Opening a pipe would wait for a writer.
         0 if path.metadata().is_ok_and(|metadata| !metadata.is_file()) => {
             Err(io::Error::other("it is not a regular file"))
         }
         ..LEAST_MAPPED => std::fs::read(path).map(Bytes::from),
-        _ => File::open(path).and_then(|file| map(&file)),
+        _ => watch.map(path),
     };
     mapped.map_err(|error| ReadError::input(path, describe(&error)))
 }
 
-fn map(file: &File) -> io::Result<Bytes> {
-    // SAFETY: traces may be larger than memory, so they are mapped. Every byte is treated as untrusted, and a finished
-    // trace is not expected to change while it is open.
+fn map_nameless(file: &File) -> io::Result<Bytes> {
+    // SAFETY: the file has no name, so nothing else can change it.
     Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(file)? }))
 }
 
@@ -151,7 +127,7 @@ pub(super) fn unpack(stored: Bytes, scratch: &Scratch, progress: &Progress) -> R
         };
         file.write_all(&part)?;
         if is_last {
-            return Ok((map(file)?, complete));
+            return Ok((map_nameless(file)?, complete));
         }
     }
 }

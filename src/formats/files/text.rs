@@ -64,7 +64,7 @@ impl Decoder {
 impl InputFile {
     /// The first `length` bytes of a text, or fewer.
     pub fn text_head(&self, length: usize) -> Bytes {
-        let mut text = TextFile::new(self.stored_bytes().unwrap_or_default());
+        let mut text = TextFile::new(self.stored_bytes(&Default::default()).unwrap_or_default());
         text.unpack(length);
         text.pending.slice(..length.min(text.pending.len()))
     }

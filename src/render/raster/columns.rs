@@ -59,6 +59,11 @@ impl Columns {
         TimeRange::new(self.edges[columns.start].time, self.edges[columns.end].time)
     }
 
+    /// Those of `columns`, on both sides.
+    pub fn edges(&self, columns: &Range<usize>) -> impl ExactSizeIterator<Item = Time> + DoubleEndedIterator + Clone {
+        self.edges[columns.start..=columns.end].iter().map(|edge| edge.time)
+    }
+
     fn scaled(&self, time: Time) -> u128 {
         u128::from((time - self.start).0.min(self.span)) * self.count as u128
     }

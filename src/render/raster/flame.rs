@@ -12,7 +12,7 @@ use super::{Bar, Frame, NAMED_BAR, Picture};
 use crate::render::Inks;
 use crate::render::colour::Light;
 use crate::render::inks::Ink;
-use crate::trace::{Cancelled, ContextId, ContextTable, Progress, Steps, TimeRange, Trace};
+use crate::trace::{Cancelled, Condenser, ContextId, ContextTable, LaneId, Progress, TimeRange, Trace};
 
 const SLICES: usize = 16;
 const LEAST_PITCH_WITH_GAPS: f64 = 6.0;
@@ -23,7 +23,7 @@ type Cell = (Range<usize>, Vec<(Ink, f32)>);
 /// `inks` are those of the leaf level. `depths` has at least one, and they share the height of `frame`.
 pub fn paint_flame(
     trace: &Trace,
-    lane: Steps,
+    lane: LaneId,
     time: TimeRange,
     depths: Range<usize>,
     frame: Frame,
@@ -33,12 +33,11 @@ pub fn paint_flame(
     let (grid, slices) = (Columns::new(time, frame.width), SLICES.min(frame.width));
     let frame_counts = trace.contexts.inherit(0, |outer, _, context| outer + usize::from(context.is_frame()));
     let innermost = inks.items.frames.map(|&frame| frame.min(inks.items.frames.last_id()));
-    let of_slice = |(tally, levels): &mut (Tally<ContextId>, Levels), slice: usize| {
-        progress.check()?;
+    let of_slice = |(tally, levels, condenser): &mut (Tally<ContextId>, Levels, Condenser), slice: usize| {
         let mut rows = vec![Vec::new(); depths.len()];
         let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
         tally.for_each_cell(
-            lane,
+            condenser.condense(trace, lane, grid.edges(&columns), progress)?,
             &grid,
             columns,
             (&innermost, innermost.last_id().index() + 1),

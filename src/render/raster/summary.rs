@@ -12,7 +12,7 @@ use super::tile::Tile;
 use super::{Frame, Picture};
 use crate::render::Inks;
 use crate::render::colour::Light;
-use crate::trace::{Cancelled, LaneId, Progress, Scope, Trace};
+use crate::trace::{Cancelled, Condenser, LaneId, Progress, Scope, Trace};
 
 /// The sums of a blend are in `f32`, and would lose the small parts of more lanes.
 const LANES_PER_PILE: usize = 1024;
@@ -30,12 +30,11 @@ pub fn paint_summary(
     let slices = LEAST_TASKS.div_ceil(parts.len().max(1)).min(frame.width);
     let tasks = parts.flat_map(|lanes| (0..slices).map(move |slice| (lanes, slice)));
     let strata = Mutex::new(BTreeMap::<usize, Vec<Light>>::new());
-    let add = |pile: &mut Pile, (lanes, slice): (&[LaneId], usize)| {
+    let add = |(pile, condenser): &mut (Pile, Condenser), (lanes, slice): (&[LaneId], usize)| {
         let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
         pile.begin(columns.clone(), inks);
         for &lane in lanes {
-            progress.check()?;
-            pile.add_lane(trace.steps(lane), &grid, inks);
+            pile.add_lane(condenser.condense(trace, lane, grid.edges(&columns), progress)?, &grid, inks);
         }
         let strata = &mut *strata.lock();
         pile.drain(inks, |stratum, lights| {
@@ -44,7 +43,7 @@ pub fn paint_summary(
         });
         Ok(())
     };
-    tasks.par_bridge().try_for_each_init(Pile::default, add)?;
+    tasks.par_bridge().try_for_each_init(Default::default, add)?;
 
     let (mut sheet, whole) = (Sheet::default(), Tile { x: 0..frame.width, y: 0..frame.height });
     sheet.begin(&whole, frame.width, false);

@@ -13,7 +13,7 @@ use super::{Band, NAMED_BAR, Scene, Stretch};
 use crate::render::Mode;
 use crate::render::colour::Light;
 use crate::render::inks::Ink;
-use crate::trace::{Cancelled, LaneId, Steps};
+use crate::trace::{Cancelled, Condenser, LaneId, Steps};
 
 /// From this height in pixels a lane shows its shares stacked. In fewer pixels a stack only looks ragged.
 pub const LEAST_STACKED_HEIGHT: f64 = 16.0;
@@ -33,6 +33,7 @@ pub struct Findings {
 /// Buffers that one thread reuses from tile to tile.
 #[derive(Default)]
 pub struct Painter {
+    condenser: Condenser,
     sheet: Sheet,
     blend: Blend,
     tally: Tally<Ink>,
@@ -53,8 +54,7 @@ impl Painter {
             // Apart, so that a rare kernel is found although busy CPU threads share its pixel row.
             for gpu in [false, true] {
                 let of_kind = |lane: &&LaneId| scene.trace.lanes[**lane].place.unit.is_gpu() == gpu;
-                let lanes: Vec<Steps> =
-                    scene.scope.lanes[strip.clone()].iter().filter(of_kind).map(|&id| scene.trace.steps(id)).collect();
+                let lanes: Vec<LaneId> = scene.scope.lanes[strip.clone()].iter().filter(of_kind).copied().collect();
                 if !lanes.is_empty() {
                     self.paint_strip(scene, tile, strip.clone(), &lanes, &mut findings)?;
                 }
@@ -70,7 +70,7 @@ impl Painter {
         scene: &Scene,
         tile: &Tile,
         rows: Range<usize>,
-        lanes: &[Steps],
+        lanes: &[LaneId],
         findings: &mut Findings,
     ) -> Result<(), Cancelled> {
         let (extent, columns) = (scene.rows.extent(rows.clone()), self.sheet.x.clone());
@@ -79,15 +79,16 @@ impl Painter {
             rows.len() > 1 && extent.end - extent.start >= LEAST_STACKED_HEIGHT && scene.inks.mode == Mode::Shares;
         if is_piled {
             self.pile.begin(columns.clone(), scene.inks);
-            lanes.iter().for_each(|&lane| self.pile.add_lane(lane, &scene.columns, scene.inks));
-            let mut heap = self.sheet.heap(extent.clone(), lanes.len());
-            self.pile.drain(scene.inks, |_, lights| heap.add(lights));
         }
         self.blend.begin(columns.clone());
         self.touched.clear();
         self.touched.resize(columns.len(), Ink::default());
+        let mut condenser = std::mem::take(&mut self.condenser);
         for &lane in lanes {
-            scene.progress.check()?;
+            let lane = condenser.condense(scene.trace, lane, scene.columns.edges(&columns), scene.progress)?;
+            if is_piled {
+                self.pile.add_lane(lane, &scene.columns, scene.inks);
+            }
             if own_height >= NAMED_BAR.1 || scene.inks.mode == Mode::Longest {
                 self.add_cells(scene, lane, rows.start, own_height, &mut findings.stretches);
             } else {
@@ -96,6 +97,11 @@ impl Painter {
             if scene.inks.has_highlight {
                 self.touch(scene, lane);
             }
+        }
+        self.condenser = condenser;
+        if is_piled {
+            let mut heap = self.sheet.heap(extent.clone(), lanes.len());
+            self.pile.drain(scene.inks, |_, lights| heap.add(lights));
         }
         self.cells.clear();
         self.cells.extend(self.blend.finish());

@@ -10,6 +10,7 @@ mod roster;
 mod sampled;
 mod states;
 mod store;
+mod survey;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -30,10 +31,10 @@ pub use states::{StateChange, StateLane};
 pub use store::{Lifetime, Scratch};
 pub use tables::Tables;
 
-use super::totals::scan;
+use super::blocks::Blocks;
 use super::warning::Warnings;
 use super::{
-    Activity, Events, Progress, Recording, Segments, SiteEvents, SiteId, Steps, TimeRange, TimeUnit, Totals, Trace,
+    Activity, Events, Progress, Recording, Segments, SiteEvents, SiteId, TimeRange, TimeUnit, Totals, Trace, Watch,
 };
 use roster::Roster;
 use store::Store;
@@ -42,6 +43,7 @@ pub struct TraceBuilder {
     format: &'static str,
     recording: Recording,
     progress: Progress,
+    watch: Watch,
     store: Store,
     /// For what is needed only while reading.
     workspace: Store,
@@ -53,6 +55,7 @@ pub struct TraceBuilder {
     measured: Mutex<metrics::Measured>,
     halves: Mutex<Vec<matching::Halves>>,
     spare_caches: Mutex<Vec<CallCache>>,
+    in_place: Mutex<sampled::InPlace>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -76,7 +79,8 @@ impl TraceBuilder {
         progress: Progress,
     ) -> Self {
         let (store, workspace) = (Store::new(scratch.clone(), lifetime), Store::new(scratch, Lifetime::Process));
-        let (tables, roster, notes, logs, open_logs, measured, halves, spare_caches) = Default::default();
+        let (tables, roster, notes, logs, open_logs, measured, halves, spare_caches, watch, in_place) =
+            Default::default();
         TraceBuilder {
             format,
             recording,
@@ -91,7 +95,17 @@ impl TraceBuilder {
             measured,
             halves,
             spare_caches,
+            watch,
+            in_place,
         }
+    }
+
+    pub fn watched_by(self, watch: Watch) -> Self {
+        TraceBuilder { watch, ..self }
+    }
+
+    pub fn watch(&self) -> &Watch {
+        &self.watch
     }
 
     pub fn progress(&self) -> &Progress {
@@ -153,21 +167,6 @@ impl TraceBuilder {
         self.assemble(roster, expected_span)
     }
 
-    /// Adds up the whole run, which nearly every use of a trace begins with.
-    pub fn total_up(&self) {
-        if self.notes.lock().whole_run.is_some() {
-            return;
-        }
-        let segments: Vec<Segments> = {
-            let roster = self.roster.lock();
-            roster.lanes_in(roster.default_layer()).map(|draft| draft.segments(self.recording)).collect()
-        };
-        let (steps, contexts): (Vec<Steps>, _) =
-            (segments.iter().map(Segments::steps).collect(), self.tables().contexts.clone());
-        let scan = scan(&contexts, &steps, TimeRange::ALL, &self.progress).ok().filter(|scan| scan.unsorted.is_empty());
-        self.notes.lock().whole_run = scan.map(|scan| Arc::new(scan.totals));
-    }
-
     /// Lanes that were never written are empty; lanes that were left unfinished keep what they published.
     pub fn finish(self) -> Trace {
         self.settle_lanes();
@@ -198,6 +197,9 @@ impl TraceBuilder {
         let spans = roster.lanes.iter().filter_map(|draft| draft.span);
         let span = spans.chain(expected_span).chain(self.notes.lock().covered_span).reduce(TimeRange::hull);
         let span = span.unwrap_or_default();
+        let blocks = roster.pages.split_first().map(|(all, pages)| {
+            Arc::new(Blocks { all: all.records(), pages: pages.iter().map(|page| page.bytes.clone()).collect() })
+        });
         let (lanes, segments) = roster.into_table(self.recording, span.start);
         let (functions, contexts) = {
             let tables = self.tables.lock();
@@ -217,6 +219,7 @@ impl TraceBuilder {
             metadata: notes.metadata.iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?))).collect(),
             warnings: notes.warnings.lines(),
             segments: Arc::new(segments),
+            blocks,
             whole_run: notes.whole_run.clone(),
         }
     }

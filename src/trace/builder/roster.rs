@@ -1,6 +1,7 @@
 //! The sites, layers and lanes that readers have announced, and the table of lanes that they make.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -22,6 +23,9 @@ pub(super) struct Roster {
     layers: Vec<Arc<str>>,
     preferred_layer: Option<LayerId>,
     pub lanes: Vec<Draft>,
+    /// As a survey leaves them.
+    #[serde(skip)]
+    pub pages: Vec<Stored>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,6 +38,7 @@ pub(super) struct Draft {
     pub segments: Stored,
     pub span: Option<TimeRange>,
     pub is_cut: bool,
+    pub blocks: Range<u32>,
 }
 
 impl Draft {
@@ -126,7 +131,15 @@ impl Roster {
 
     pub fn add_lane(&mut self, site: SiteId, layer: LayerId) -> LaneSlot {
         let (activity, segments) = (Activity::Pending, Stored::default());
-        self.lanes.push(Draft { site, layer: Some(layer), activity, segments, span: None, is_cut: false });
+        self.lanes.push(Draft {
+            site,
+            layer: Some(layer),
+            activity,
+            segments,
+            span: None,
+            is_cut: false,
+            blocks: 0..0,
+        });
         LaneSlot(self.lanes.len() - 1)
     }
 
@@ -139,8 +152,8 @@ impl Roster {
         self.preferred_layer.or(largest.map(|(layer, _)| layer)).unwrap_or(LayerId(0))
     }
 
-    pub fn lanes_in(&self, layer: LayerId) -> impl Iterator<Item = &Draft> {
-        self.lanes.iter().filter(move |draft| draft.layer == Some(layer))
+    pub fn lanes_in(&self, layer: LayerId) -> impl Iterator<Item = (LaneSlot, &Draft)> {
+        (0..).map(LaneSlot).zip(&self.lanes).filter(move |(_, draft)| draft.layer == Some(layer))
     }
 
     /// The table, and the segments in its order. A lane of which nothing was read is cut at `start`.
@@ -159,7 +172,13 @@ impl Roster {
             cut: draft.is_cut.then(|| draft.span.map_or(start, |span| span.end)),
         };
         let table = LaneTable::new(drafts.iter().map(lane).collect(), sites.into(), layers.into(), default_layer);
-        (table, drafts.into_iter().map(|draft| Segments::new(draft.segments.bytes, recording)).collect())
+        (
+            table,
+            drafts
+                .into_iter()
+                .map(|draft| Segments::new(draft.segments.bytes, recording).with_blocks(draft.blocks))
+                .collect(),
+        )
     }
 
     /// A site that does not know its host is on that of its rank.

@@ -1,18 +1,27 @@
 //! Whole lanes of samples: used in place, straight from the user's file, or decoded.
 
 use std::io;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use rayon::prelude::*;
 
 use super::store::Stored;
+use super::survey::{LaneFacts, Survey};
 use super::{Clock, LaneBuilder, LaneSlot, TraceBuilder, activity_of};
-use crate::trace::totals::scan;
-use crate::trace::{Activity, ContextId, FunctionId, Segments, SiteId, Steps, Time, TimeRange};
+use crate::trace::{ContextId, FunctionId, Segments, SiteId, Steps, Time};
 
 /// The time axis is estimated from this many lanes until all have been checked.
 const LANES_FOR_FIRST_SPAN: usize = 64;
+
+/// What is known of the lanes that are used in place.
+#[derive(Default)]
+pub(super) enum InPlace {
+    #[default]
+    Unchecked,
+    /// From the cache, for the lanes that are about to be added.
+    Recalled(Survey),
+    Sound,
+}
 
 pub struct MappedLane {
     pub site: SiteId,
@@ -21,8 +30,8 @@ pub struct MappedLane {
 }
 
 impl TraceBuilder {
-    /// Publishes lanes of samples at once, then reads them through: that finds unknown contexts and disorder, and
-    /// gives the totals of the whole run. The context tree must be complete.
+    /// Publishes lanes of samples at once, then surveys them unless the cache has done
+    /// so. The context tree must be complete.
     pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<MappedLane>, clock: Clock) -> io::Result<()> {
         self.progress.expect_bytes(lanes.iter().map(|lane| lane.records.len() as u64).sum());
         let mut roster = self.roster.lock();
@@ -37,37 +46,40 @@ impl TraceBuilder {
         let segments: Vec<Segments> =
             lanes.iter().map(|lane| Segments::new(lane.records.clone(), self.recording)).collect();
         let steps: Vec<Steps> = segments.iter().map(Segments::steps).collect();
-        let sampled = steps.iter().step_by(steps.len().div_ceil(LANES_FOR_FIRST_SPAN).max(1));
+        let recalled = match std::mem::take(&mut *self.in_place.lock()) {
+            InPlace::Recalled(survey) if survey.lanes.len() == lanes.len() => Some(survey),
+            _ => None,
+        };
+        let unknown = if recalled.is_some() { &[][..] } else { &steps };
+        let sampled = unknown.iter().step_by(steps.len().div_ceil(LANES_FOR_FIRST_SPAN).max(1));
         for span in sampled.filter_map(|lane| lane.span()).filter(|span| clock.covers(*span)) {
             self.expect_span(span);
         }
         let mut roster = self.roster.lock();
-        for ((slot, segments), lane) in slots.iter().zip(&segments).zip(lanes) {
+        for (position, ((slot, segments), lane)) in slots.iter().zip(&segments).zip(lanes).enumerate() {
             roster.lanes[slot.0].segments = Stored::elsewhere(lane.records);
+            roster.lanes[slot.0].span = recalled.as_ref().and_then(|survey| survey.lanes[position].span);
             if segments.steps().segments.len() < 2 {
                 roster.lanes[slot.0].activity = activity_of(segments);
             }
         }
         drop(roster);
 
-        let contexts = self.tables().contexts.clone();
-        let Ok(scan) = scan(&contexts, &steps, TimeRange::ALL, &self.progress) else {
-            return Ok(());
-        };
-        let facts: Vec<(Activity, Option<TimeRange>)> =
-            segments.par_iter().map(|segments| (activity_of(segments), segments.steps().span())).collect();
-        let mut damaged = scan.unsorted;
+        let Ok(survey) = recalled.map_or_else(|| self.survey(&segments), Ok) else { return Ok(()) };
+        let mut damaged = survey.unsorted.clone();
         let mut roster = self.roster.lock();
-        for (position, (slot, (activity, span))) in slots.iter().zip(facts).enumerate() {
+        for (position, (slot, &LaneFacts { activity, span, .. })) in slots.iter().zip(&survey.lanes).enumerate() {
             (roster.lanes[slot.0].activity, roster.lanes[slot.0].span) = (activity, span);
             damaged.extend(span.filter(|span| !clock.covers(*span)).map(|_| position));
         }
         drop(roster);
 
-        let unknown = scan.totals.iter().filter(|(id, _)| contexts.get(*id).function == FunctionId::UNKNOWN);
+        let contexts = self.tables().contexts.clone();
+        let unknown = survey.totals.iter().filter(|(id, _)| contexts.get(*id).function == FunctionId::UNKNOWN);
         self.warn_unknown_contexts(file, unknown.map(|(_, total)| total.count).sum());
         if damaged.is_empty() {
-            self.notes.lock().whole_run = Some(Arc::new(scan.totals));
+            self.adopt_sums(&slots, survey);
+            *self.in_place.lock() = InPlace::Sound;
         }
         damaged.sort_unstable();
         damaged.dedup();

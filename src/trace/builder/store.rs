@@ -35,7 +35,7 @@ impl Scratch {
         in_folder.or_else(|_| tempfile::tempfile())
     }
 
-    fn unfinished_index(&self) -> io::Result<(File, TempPath)> {
+    pub fn unfinished_index(&self) -> io::Result<(File, TempPath)> {
         std::fs::create_dir_all(&self.0)?;
         let (prefix, suffix) = Scratch::UNFINISHED;
         let named = tempfile::Builder::new().prefix(prefix).suffix(suffix).tempfile_in(&self.0)?;

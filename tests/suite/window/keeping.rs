@@ -86,9 +86,9 @@ fn a_table_is_exported_whole_and_replaces_a_file_only_when_told_to() {
     let lines: Vec<&str> = table.lines().collect();
     assert_eq!(
         (lines.len(), lines[0]),
-        (6, "function,group,depth,inclusive_ns,inclusive_share,exclusive_ns,share,calls")
+        (6, "function,group,depth,inclusive_ns,inclusive_share,exclusive_ns,share,calls,kind,source,call_site")
     );
-    assert_eq!(lines[3], "dot,user,2,15000,0.075,15000,0.075,2");
+    assert_eq!(lines[3], "dot,user,2,15000,0.075,15000,0.075,2,function,,");
 }
 
 #[test]

@@ -80,7 +80,7 @@ impl Window {
         let exact = self.0.query_all_by_label(label).next();
         exact
             .or_else(|| self.0.query_all_by_label_contains(label).next())
-            .unwrap_or_else(|| panic!("no {label}"))
+            .unwrap_or_else(|| panic!("no `{label}` among {:#?}", self.texts()))
             .click();
         self.settle();
     }

@@ -62,3 +62,22 @@ fn a_database_without_a_trace_says_so_and_help_lists_the_keys() {
     window.press(Modifiers::NONE, Key::F1);
     window.expect("Left  or  A");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_trace_that_is_cut_while_it_is_open_is_closed_and_opens_again_in_the_same_view() {
+    let sandbox = Sandbox::new();
+    crate::changes::database(&sandbox, 4, 20_000);
+    let mut window =
+        Window::start(&sandbox, super::SavedView { lanes: "rank=1-2".to_owned(), ..super::view_of(&sandbox) }, 1.0);
+    crate::changes::database(&sandbox, 3, 15_000);
+    window.press(Modifiers::NONE, Key::CloseBracket);
+    window.expect("trace.db: the file was cut short, overwritten or lost");
+    assert!(!window.has("exact"));
+    window.click("Open it again");
+    window.expect("0 s to 150.0 µs, 2 lanes in ranks 1-2");
+
+    std::fs::remove_dir_all(sandbox.trace()).unwrap();
+    window.press(Modifiers::NONE, Key::Plus);
+    ["as it was when it was opened", "exact"].into_iter().for_each(|text| window.expect(text));
+}

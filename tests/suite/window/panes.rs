@@ -115,10 +115,10 @@ fn the_call_tree_follows_the_scope_in_each_view_and_hides_frames() {
 fn a_database_without_a_trace_opens_in_the_tables_with_metrics_lines_and_source() {
     let sandbox = profile_only(measured::write_v4);
     let mut window = Window::open(&sandbox);
-    ["no trace was recorded", "the whole run, all threads", "solve | 24 | 64.9% | 24 | 64.9% | 48 |"]
+    ["no trace was recorded", "the whole run, all threads", "solve | 24.0 s | 64.9% | 24.0 s | 64.9% | 48 |"]
         .into_iter()
         .for_each(|text| window.expect(text));
-    ["Loops and lines", "With source", "a.c:5 | 12 |"].into_iter().for_each(|label| window.click(label));
+    ["Loops and lines", "With source", "a.c:5 | 12.0 s |"].into_iter().for_each(|label| window.click(label));
     window.expect("no copy of this file");
     std::fs::create_dir(sandbox.path("src")).unwrap();
     std::fs::write(sandbox.path("src/a.c"), "1\n2\n3\n4\n\tx += y;\n6\n").unwrap();
@@ -138,9 +138,9 @@ fn a_database_without_a_trace_opens_in_the_tables_with_metrics_lines_and_source(
     window.click("Function table");
     window.click_in("Function chart", [0.6, 0.5]);
     window.expect("the whole run, 1 thread with values");
-    window.expect("solve | 20 | 66.7%");
-    window.click("Only rank=1 thread=0");
-    window.expect("solve | 24 |");
+    window.expect("solve | 20.0 s | 66.7%");
+    window.click("Only rank=1");
+    window.expect("solve | 24.0 s |");
 }
 
 #[test]
