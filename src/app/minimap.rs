@@ -17,6 +17,8 @@ use crate::trace::{LaneId, TimeRange};
 
 /// The strip beside the picture that marks the lanes which the filter includes.
 const GUTTER: f32 = 7.0;
+/// More may not fit in memory. Painted side by side, canvas and mini-map then share one pass over the disk.
+const SEGMENTS_READ_ONCE: u64 = 500_000_000;
 /// However deep the zoom, the box can be seen and grabbed.
 const LEAST_BOX: f32 = 5.0;
 
@@ -104,8 +106,9 @@ impl Minimap {
         self.pictures.draw(ui.painter(), rect, &region);
 
         // The canvas comes first. Until it is done, a preview will do.
+        let is_due = canvas_is_exact || sight.document.overview.segments > SEGMENTS_READ_ONCE;
         let delivery =
-            if canvas_is_exact && !sight.document.is_loading { Delivery::Progressive } else { Delivery::Quick };
+            if is_due && !sight.document.is_loading { Delivery::Progressive } else { Delivery::Quick };
         let request = PictureRequest { subject: Subject::Lanes, region, style: sight.style.clone(), frame, delivery };
         let is_same = |had: &PictureRequest| {
             (&had.region, &had.style, had.frame) == (&request.region, &request.style, request.frame)

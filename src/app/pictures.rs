@@ -87,17 +87,20 @@ impl Pictures {
     pub fn draw(&self, painter: &Painter, rect: Rect, region: &Region) {
         let painter = &painter.with_clip_rect(rect);
         painter.rect_filled(rect, 0.0, colour(CANVAS));
+        let draw = |layer: &Layer| draw_part(painter, rect, &layer.placed(region), &WHOLE, &layer.texture);
+        let is_alike = |old: &PictureRequest, new: &PictureRequest| {
+            old.style == new.style && old.region.filter == new.region.filter && !old.is_partial()
+        };
         if let Some((preview, _)) = &self.draft {
-            draw_part(painter, rect, &preview.placed(region), &WHOLE, &preview.texture);
+            // It shows through where the preview has gaps.
+            let blurred = self.exact.iter().map(|(exact, _)| exact).filter(|old| is_alike(&old.request, &preview.request));
+            blurred.chain([preview]).for_each(draw);
         }
         if let Some((exact, bars)) = &self.exact {
             let (placed, old) = (exact.placed(region), &exact.request);
             let is_sharp = placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION);
-            let beats = |new: &PictureRequest| {
-                is_sharp && old.style == new.style && old.region.filter == new.region.filter && !old.is_partial()
-            };
-            if self.draft.as_ref().is_none_or(|(preview, _)| beats(&preview.request)) {
-                draw_part(painter, rect, &placed, &WHOLE, &exact.texture);
+            if self.draft.as_ref().is_none_or(|(preview, _)| is_sharp && is_alike(old, &preview.request)) {
+                draw(exact);
                 if is_sharp && old.frame.spacing != Spacing::Tight {
                     let (pixels, whole) = ([old.frame.width, old.frame.height], area(rect_of(rect, &placed)));
                     if matches!(old.subject, Subject::Stack(_)) {

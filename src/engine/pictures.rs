@@ -100,8 +100,11 @@ impl Session {
                 Some(Likeness::Similar(picture)) => Some(picture.image.clone()),
                 None => None,
             };
-            let cost = || query::estimate_segments(&self.trace, scope) + SEGMENTS_PER_LANE * scope.lanes.len() as u64;
-            let is_slow = album.is_some() && (stand_in.is_some() || cost() >= SEGMENTS_WORTH_A_PREVIEW);
+            let is_costly = || {
+                let for_lanes = SEGMENTS_PER_LANE * scope.lanes.len() as u64;
+                query::estimate_segments(&self.trace, scope).is_none_or(|own| own + for_lanes >= SEGMENTS_WORTH_A_PREVIEW)
+            };
+            let is_slow = album.is_some() && (stand_in.is_some() || is_costly());
             if is_slow && request.subject == Subject::Lanes {
                 let sample = || raster::preview(&self.trace, scope, request.frame, &self.inks(&request.style));
                 send(Answer::Preview(stand_in.unwrap_or_else(sample)));

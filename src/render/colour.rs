@@ -24,7 +24,7 @@ pub struct Rgb(pub [u8; 3]);
 /// Linear red, green and blue, each already multiplied by the fourth part: how much of the background it covers.
 pub type Light = f32x4;
 
-/// Red, green, blue and 255, in the order of egui's textures.
+/// Red, green, blue and opacity, in the order of egui's textures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Pod, Zeroable)]
 #[repr(C, align(4))]
 pub struct Pixel(pub [u8; 4]);

@@ -7,6 +7,7 @@ mod builder;
 mod classify;
 mod condenser;
 mod context;
+mod disk;
 mod events;
 mod function;
 mod hiding;
@@ -32,6 +33,7 @@ pub use builder::{
 pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep};
 pub use condenser::Condenser;
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts, Spot, SpotId, SpotKind};
+pub use disk::{Patience, read_soon};
 pub use events::{
     Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName, Message,
     Pattern, Record, Records, SiteEvents,

@@ -10,6 +10,7 @@ use super::{ContextId, Record, Time, TimeRange};
 
 const ENTERS: u32 = 1 << 30;
 const RESUMES: u32 = 2 << 30;
+const FEW_TO_BISECT: usize = 48;
 
 /// How a lane came into a segment's context. The first two begin a call or a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,12 +173,32 @@ impl<'a> Steps<'a> {
 
     /// How many segments start before `time`.
     pub fn count_before(self, time: Time) -> usize {
-        // Whole-run scans of many short lanes would otherwise spend their time bisecting cold memory.
-        match self.segments {
-            [first, ..] if time <= first.time() => 0,
-            [.., last] if last.time() < time => self.segments.len(),
-            segments => segments.partition_point(|segment| segment.time() < time),
+        let (mut near, mut skipped) = (self.segments, 0);
+        // Each step of a bisection waits for memory or the disk. So while guesses from the times at both ends hold,
+        // they narrow the search to the square root.
+        while let ([first, ..], [.., last]) = (near, near) {
+            if time <= first.time() {
+                return skipped;
+            } else if last.time() < time {
+                return skipped + near.len();
+            } else if near.len() < FEW_TO_BISECT {
+                break;
+            }
+            let part = (time - first.time()).0 as f64 / (last.time() - first.time()).0 as f64;
+            let (guess, margin) = ((part * near.len() as f64) as usize, (near.len() as f32).sqrt() as usize / 2);
+            let [low, high] = [guess.saturating_sub(margin), guess + margin].map(|index| index.min(near.len() - 1));
+            let is_after = [low, high].map(|index| near[index].time() < time);
+            let kept = match is_after {
+                [false, _] => 0..low,
+                [true, false] => low + 1..high,
+                [true, true] => high + 1..near.len(),
+            };
+            (skipped, near) = (skipped + kept.start, &near[kept]);
+            if is_after != [true, false] {
+                break;
+            }
         }
+        skipped + near.partition_point(|segment| segment.time() < time)
     }
 
     /// The segments that start in `range`, with the one before them, which reaches into it, and the one after them,

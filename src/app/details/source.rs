@@ -53,7 +53,9 @@ impl SourcePane {
                     &*source.file
                 };
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    ui.add(Label::new(RichText::new(format!("{} at {source}", short_name(name))).strong()).truncate());
+                    let (name, place) = (short_name(name), source.to_string());
+                    let title = if name.ends_with(&place) { name } else { format!("{name} at {place}") };
+                    ui.add(Label::new(RichText::new(title).strong()).truncate());
                     ui.add(Label::new(RichText::new(path).small().weak()).truncate());
                 });
             });

@@ -1,39 +1,49 @@
 //! A coarse picture from a fixed number of looks at the data, to show while the exact one is painted.
 
+use std::time::Duration;
+
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::Frame;
 use super::columns::Columns;
-use crate::render::colour::{ENCODER, Light};
+use crate::render::colour::{ENCODER, Light, Pixel};
 use crate::render::{Image, Inks};
-use crate::trace::{Nanos, Scope, Steps, TimeRange, Trace};
+use crate::trace::{Nanos, Patience, Scope, Steps, TimeRange, Trace};
 
 const LOOKS: usize = 32_000;
 const MOST_ROWS: usize = 160;
 /// Each look averages a few segments, which invents fewer patterns than taking one.
 const SEGMENTS_PER_LOOK: usize = 12;
+const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
-/// Smaller than `frame`, to be stretched over it. `scope` must have a lane.
+/// Smaller than `frame`, to be stretched over it. What the disk does not give in time is transparent. `scope` must
+/// have a lane.
 pub fn preview(trace: &Trace, scope: Scope, frame: Frame, inks: &Inks) -> Image {
     let lanes = scope.lanes.len();
     let height = lanes.min(MOST_ROWS).min(frame.height);
     let width = (LOOKS / height).min(frame.width.div_ceil(2));
-    let grid = &Columns::new(scope.time, width);
-    let row_of_looks = |row: usize| {
+    let (grid, patience) = (Columns::new(scope.time, width), Patience::new(LONGEST_WAIT));
+    let mut pixels = vec![Pixel::zeroed(); width * height];
+    // From the top, which is what the loader has read first.
+    pixels.chunks_mut(width).enumerate().par_bridge().for_each(|(row, pixels)| {
         // Not always the first of its lanes, which might be thread 0 every time.
         let (first, end) = (row * lanes / height, (row + 1) * lanes / height);
-        let mut rest = trace.steps(scope.lanes[first + row % (end - first)]).around(scope.time);
-        (0..width).map(move |column| {
+        let mut rest = trace.steps(scope.lanes[first + row % (end - first)]);
+        for (column, pixel) in pixels.iter_mut().enumerate().take_while(|(column, _)| column % 4 > 0 || !patience.is_spent()) {
             let mut time = grid.times(&(column..column + 1));
             time.end.0 = time.end.0.max(time.start.0.saturating_add(1));
+            if column == 0 {
+                rest = rest.around(scope.time);
+            }
             rest = skip_to(rest, time, width - column);
-            ENCODER.encode(look(rest, time, inks))
-        })
-    };
-    Image { width, height, pixels: (0..height).into_par_iter().flat_map_iter(row_of_looks).collect() }
+            *pixel = ENCODER.encode(look(rest, time, inks));
+        }
+    });
+    Image { width, height, pixels }
 }
 
-/// Drops the segments that end before `time`. Searches near the front first: each step of a bisection is a cache miss.
+/// Drops the segments that end before `time`. Searches near the front first, to touch less memory.
 fn skip_to(rest: Steps, time: TimeRange, columns_left: usize) -> Steps {
     let length = rest.segments.len();
     let near = rest.slice(0..length.min(2 * length / (columns_left + 1) + 2));

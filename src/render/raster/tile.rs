@@ -13,7 +13,7 @@ use super::{Band, NAMED_BAR, Scene, Stretch};
 use crate::render::Mode;
 use crate::render::colour::Light;
 use crate::render::inks::Ink;
-use crate::trace::{Cancelled, Condenser, LaneId, Steps};
+use crate::trace::{Cancelled, Condenser, LaneId, Segment, Steps, TimeRange};
 
 /// From this height in pixels a lane shows its shares stacked. In fewer pixels a stack only looks ragged.
 pub const LEAST_STACKED_HEIGHT: f64 = 16.0;
@@ -180,23 +180,35 @@ impl Painter {
         // What happens at the trace's last instant belongs to the last column.
         let last_instant = Some(times.end).filter(|&end| end == scene.trace.span.end && columns.end == grid.count);
         times.end.0 = times.end.0.saturating_add(1);
-        let (mut known_ink, mut known_until) = (Ink::default(), times.start);
-        for (context, interval) in lane.around(times).intervals() {
-            let ink = *ink_of(context);
-            if !ink.is_lit() | (ink <= known_ink) & (interval.end < known_until) {
+        let lane = lane.around(times);
+        let ink_at = |segment: &Segment| *ink_of(lane.context(segment));
+        let mut rest = lane.segments;
+        while let Some(lit) = find(rest, |segment| ink_at(segment).is_lit()) {
+            let (ink, start) = (ink_at(&rest[lit]), rest[lit].time());
+            rest = &rest[lit + 1..];
+            let interval = TimeRange::new(start, rest.first().map_or(start, Segment::time));
+            let touched = if Some(start) == last_instant { grid.count - 1..grid.count } else { grid.touched_by(interval) };
+            let touched = touched.start.max(columns.start)..touched.end.min(columns.end);
+            if touched.is_empty() {
                 continue;
             }
-            let touched = if Some(interval.start) == last_instant {
-                grid.count - 1..grid.count
-            } else {
-                grid.touched_by(interval)
-            };
-            let touched = touched.start.max(columns.start)..touched.end.min(columns.end);
-            if !touched.is_empty() {
-                let cells = &mut self.touched[touched.start - columns.start..touched.end - columns.start];
-                cells.iter_mut().for_each(|cell| *cell = (*cell).max(ink));
-                (known_ink, known_until) = (ink, grid.times(&touched).end);
-            }
+            let cells = &mut self.touched[touched.start - columns.start..touched.end - columns.start];
+            cells.iter_mut().for_each(|cell| *cell = (*cell).max(ink));
+            // In the rest of that column only a greater ink matters, and the segment that reaches beyond it.
+            let until = grid.times(&touched).end;
+            let matters = |segment: &Segment| (segment.time() >= until) | ink_at(segment).is_lit() & (ink_at(segment) > ink);
+            rest = &rest[find(rest, matters).unwrap_or(rest.len()).saturating_sub(1)..];
         }
     }
+}
+
+/// Like `position`, but with one branch for several segments.
+#[inline(always)]
+fn find(segments: &[Segment], is_wanted: impl Fn(&Segment) -> bool) -> Option<usize> {
+    let passed = segments.as_chunks::<4>().0.iter().take_while(|four| {
+        four[3].prefetch_ahead();
+        !four.iter().fold(false, |any, segment| any | is_wanted(segment))
+    });
+    let first = 4 * passed.count();
+    Some(first + segments[first..].iter().position(is_wanted)?)
 }

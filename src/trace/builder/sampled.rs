@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::store::Stored;
 use super::survey::{LaneFacts, Survey};
 use super::{Clock, LaneBuilder, LaneSlot, TraceBuilder, activity_of};
-use crate::trace::{ContextId, FunctionId, Segments, SiteId, Steps, Time};
+use crate::trace::{ContextId, FunctionId, Segments, SiteId, Steps, Time, read_soon};
 
 /// The time axis is estimated from this many lanes until all have been checked.
 const LANES_FOR_FIRST_SPAN: usize = 64;
@@ -30,8 +30,8 @@ pub struct MappedLane {
 }
 
 impl TraceBuilder {
-    /// Publishes lanes of samples at once, then surveys them unless the cache has done
-    /// so. The context tree must be complete.
+    /// Publishes lanes of samples at once, then surveys them unless the cache has done so. The context tree must be
+    /// complete.
     pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<MappedLane>, clock: Clock) -> io::Result<()> {
         self.progress.expect_bytes(lanes.iter().map(|lane| lane.records.len() as u64).sum());
         let mut roster = self.roster.lock();
@@ -52,6 +52,8 @@ impl TraceBuilder {
         };
         let unknown = if recalled.is_some() { &[][..] } else { &steps };
         let sampled = unknown.iter().step_by(steps.len().div_ceil(LANES_FOR_FIRST_SPAN).max(1));
+        let ends = sampled.clone().flat_map(|lane| lane.segments.first().into_iter().chain(lane.segments.last()));
+        ends.for_each(|end| read_soon(std::slice::from_ref(end)));
         for span in sampled.filter_map(|lane| lane.span()).filter(|span| clock.covers(*span)) {
             self.expect_span(span);
         }
