@@ -25,3 +25,7 @@ pub mod load;
 pub mod formats;
 
 pub mod trace;
+
+/// Traces with millions of names or files spend a third of their time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -107,8 +107,7 @@ impl Minimap {
 
         // The canvas comes first. Until it is done, a preview will do.
         let is_due = canvas_is_exact || sight.document.overview.segments > SEGMENTS_READ_ONCE;
-        let delivery =
-            if is_due && !sight.document.is_loading { Delivery::Progressive } else { Delivery::Quick };
+        let delivery = if is_due && !sight.document.is_loading { Delivery::Progressive } else { Delivery::Quick };
         let request = PictureRequest { subject: Subject::Lanes, region, style: sight.style.clone(), frame, delivery };
         let is_same = |had: &PictureRequest| {
             (&had.region, &had.style, had.frame) == (&request.region, &request.style, request.frame)

@@ -93,7 +93,8 @@ impl Pictures {
         };
         if let Some((preview, _)) = &self.draft {
             // It shows through where the preview has gaps.
-            let blurred = self.exact.iter().map(|(exact, _)| exact).filter(|old| is_alike(&old.request, &preview.request));
+            let blurred =
+                self.exact.iter().map(|(exact, _)| exact).filter(|old| is_alike(&old.request, &preview.request));
             blurred.chain([preview]).for_each(draw);
         }
         if let Some((exact, bars)) = &self.exact {

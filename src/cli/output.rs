@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::query::tree::Value;
@@ -10,6 +11,7 @@ use crate::render::{percent, readable};
 
 /// A column of text is padded to at most this width, so that one long name does not push all rows apart.
 const WIDEST_PADDING: usize = 48;
+const ROWS_PER_TASK: usize = 2048;
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
@@ -73,7 +75,7 @@ pub struct Table<'a, Row> {
     pub columns: &'a [&'a str],
     pub rows: &'a [Row],
     /// Called as rows are written, since there may be millions.
-    pub cells: &'a dyn Fn(&Row) -> Vec<Cell>,
+    pub cells: &'a (dyn Fn(&Row) -> Vec<Cell> + Sync),
 }
 
 impl OutputArgs {
@@ -81,7 +83,7 @@ impl OutputArgs {
         !self.json && !self.csv
     }
 
-    pub fn print<Row>(&self, json: &impl Serialize, table: &Table<Row>) -> io::Result<()> {
+    pub fn print<Row: Sync>(&self, json: &impl Serialize, table: &Table<Row>) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if self.json {
             serde_json::to_writer_pretty(&mut out, json)?;
@@ -102,50 +104,83 @@ struct ColumnLayout {
     has_values: bool,
 }
 
-impl<Row> Table<'_, Row> {
-    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
-        let mut csv = csv::Writer::from_writer(out);
-        for row in
-            std::iter::once(self.columns.iter().map(Cell::text).collect()).chain(self.rows.iter().map(self.cells))
-        {
-            let fields = row.into_iter().map(|cell| match cell {
-                // A spreadsheet would run it as a formula.
-                Cell::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
-                Cell::Text(text) | Cell::Number { exact: text, .. } => text,
-                Cell::Missing => String::new(),
-            });
-            csv.write_record(fields).map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            })?;
+impl<Row: Sync> Table<'_, Row> {
+    /// Has `format` turn the header and then the rows into text, on all cores.
+    fn write_rows(
+        &self,
+        out: &mut impl Write,
+        header: Vec<Cell>,
+        format: impl Fn(&mut dyn Iterator<Item = Vec<Cell>>) -> io::Result<Vec<u8>> + Sync,
+    ) -> io::Result<()> {
+        out.write_all(&format(&mut std::iter::once(header))?)?;
+        for rows in self.rows.chunks(32 * ROWS_PER_TASK) {
+            let texts = rows.par_chunks(ROWS_PER_TASK).map(|rows| format(&mut rows.iter().map(self.cells)));
+            texts.collect::<io::Result<Vec<_>>>()?.iter().try_for_each(|text| out.write_all(text))?;
         }
-        csv.flush()
+        out.flush()
+    }
+
+    pub fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
+        self.write_rows(&mut out, self.columns.iter().map(Cell::text).collect(), |rows| {
+            let mut csv = csv::Writer::from_writer(Vec::new());
+            for row in rows {
+                csv.write_record(row.into_iter().map(|cell| match cell {
+                    // A spreadsheet would run it as a formula.
+                    Cell::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
+                    Cell::Text(text) | Cell::Number { exact: text, .. } => text,
+                    Cell::Missing => String::new(),
+                }))?;
+            }
+            csv.into_inner().map_err(csv::IntoInnerError::into_error)
+        })
     }
 
     /// Columns without any value are left out.
     fn write_aligned(&self, out: &mut impl Write) -> io::Result<()> {
-        let header: Vec<Cell> = self.columns.iter().map(|name| Cell::text(name.trim_end_matches("_ns"))).collect();
-        let fitting = |title: &Cell| ColumnLayout { width: title.readable().len(), ..ColumnLayout::default() };
-        let mut layouts: Vec<ColumnLayout> = header.iter().map(fitting).collect();
-        for row in self.rows.iter().map(self.cells) {
-            for (layout, cell) in layouts.iter_mut().zip(&row) {
-                layout.width = layout.width.max(cell.readable().chars().count().min(WIDEST_PADDING));
-                layout.has_text |= matches!(cell, Cell::Text(_));
-                layout.has_values |= !matches!(cell, Cell::Missing);
-            }
-        }
         if let Some(caption) = &self.caption {
             writeln!(out, "{caption}")?;
         }
-        for row in std::iter::once(header).chain(self.rows.iter().map(self.cells)).filter(|_| !self.rows.is_empty()) {
-            let padded = |(&ColumnLayout { width, has_text, .. }, cell): (_, &Cell)| match has_text {
-                true => format!("{:<width$}  ", cell.readable()),
-                false => format!("{:>width$}  ", cell.readable()),
-            };
-            let line: String = layouts.iter().zip(&row).filter(|(layout, _)| layout.has_values).map(padded).collect();
-            writeln!(out, "{}", line.trim_end())?;
+        if self.rows.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let header: Vec<Cell> = self.columns.iter().map(|name| Cell::text(name.trim_end_matches("_ns"))).collect();
+        let fitting = |title: &Cell| ColumnLayout { width: title.readable().len(), ..ColumnLayout::default() };
+        let rows = self.rows.par_iter().with_min_len(ROWS_PER_TASK);
+        let layouts = rows.map(|row| (self.cells)(row).iter().map(ColumnLayout::of).collect()).reduce(
+            || header.iter().map(fitting).collect(),
+            |mut all: Vec<ColumnLayout>, other| {
+                all.iter_mut().zip(other).for_each(|(own, other)| own.widen(other));
+                all
+            },
+        );
+        self.write_rows(out, header, |rows| {
+            let mut text = Vec::new();
+            for row in rows {
+                let start = text.len();
+                for (layout, cell) in layouts.iter().zip(&row).filter(|(layout, _)| layout.has_values) {
+                    match *layout {
+                        ColumnLayout { width, has_text: true, .. } => write!(text, "{:<width$}  ", cell.readable()),
+                        ColumnLayout { width, .. } => write!(text, "{:>width$}  ", cell.readable()),
+                    }?;
+                }
+                text.truncate(start + text[start..].trim_ascii_end().len());
+                text.push(b'\n');
+            }
+            Ok(text)
+        })
+    }
+}
+
+impl ColumnLayout {
+    fn of(cell: &Cell) -> ColumnLayout {
+        let width = cell.readable().chars().count().min(WIDEST_PADDING);
+        ColumnLayout { width, has_text: matches!(cell, Cell::Text(_)), has_values: !matches!(cell, Cell::Missing) }
+    }
+
+    fn widen(&mut self, other: ColumnLayout) {
+        self.width = self.width.max(other.width);
+        self.has_text |= other.has_text;
+        self.has_values |= other.has_values;
     }
 }
 

@@ -102,7 +102,8 @@ impl Session {
             };
             let is_costly = || {
                 let for_lanes = SEGMENTS_PER_LANE * scope.lanes.len() as u64;
-                query::estimate_segments(&self.trace, scope).is_none_or(|own| own + for_lanes >= SEGMENTS_WORTH_A_PREVIEW)
+                query::estimate_segments(&self.trace, scope)
+                    .is_none_or(|own| own + for_lanes >= SEGMENTS_WORTH_A_PREVIEW)
             };
             let is_slow = album.is_some() && (stand_in.is_some() || is_costly());
             if is_slow && request.subject == Subject::Lanes {

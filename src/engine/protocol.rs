@@ -144,6 +144,17 @@ pub enum Request {
 }
 
 impl Request {
+    pub fn style(&self) -> Option<&Style> {
+        match self {
+            Request::Picture(PictureRequest { style, .. })
+            | Request::Legend(LegendRequest { style, .. })
+            | Request::Probe { style, .. }
+            | Request::Stacks { style, .. } => Some(style),
+            Request::Table(request) => request.style.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn region(&self) -> Option<&Region> {
         match self {
             Request::Picture(PictureRequest { region, .. })

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::album::Album;
@@ -16,7 +17,7 @@ use crate::load::Annex;
 use crate::query::filter::{LaneFilter, SyntaxError};
 use crate::query::messages::Senders;
 use crate::query::tree::{Column, Outline, Shape, Sheet};
-use crate::query::{self, Glob, Item, ItemId, Items, Level};
+use crate::query::{self, Glob, Item, ItemId, ItemRef, Items, Level};
 use crate::render::raster::MAX_SIDE;
 use crate::render::{ColourRule, Inks, RuleSet, Style};
 use crate::trace::{
@@ -64,6 +65,7 @@ struct Recorded {
     source: Source,
     watch: Watch,
     is_known_outdated: AtomicBool,
+    preparing: Mutex<()>,
     album: Album,
     selections: Memo<LaneFilter, Selection, 10>,
     senders: Memo<(), Arc<Senders>, 1>,
@@ -88,8 +90,9 @@ pub struct Session {
 
 impl Session {
     pub fn new(trace: Trace, Origin { source, watch, annex }: Origin, revision: Revision) -> Session {
-        let (album, (is_known_outdated, selections, senders)) = (Album::new(annex), Default::default());
-        let recorded = Recorded { trace: trace.clone(), source, watch, is_known_outdated, album, selections, senders };
+        let (album, (is_known_outdated, preparing, selections, senders)) = (Album::new(annex), Default::default());
+        let recorded =
+            Recorded { trace: trace.clone(), source, watch, is_known_outdated, preparing, album, selections, senders };
         Session::showing(trace, Arc::new(recorded), revision)
     }
 
@@ -108,6 +111,15 @@ impl Session {
             let trace = self.trace.hiding(|function| globs.iter().any(|glob| glob.matches_name(&function.name)));
             Arc::new(Session::showing(trace, self.recorded.clone(), self.revision))
         })
+    }
+
+    /// Works out the tables of a request's style, once for all the topics that ask at the same time. Not for a thread
+    /// of a pool, which could be given the work that it waits for.
+    pub fn prepare(self: Arc<Self>, request: &Request) {
+        if let Some((region, style)) = request.region().zip(request.style()) {
+            let _turn = self.recorded.preparing.lock();
+            self.clone().hiding(&region.hidden).inks(style);
+        }
     }
 
     pub(super) fn recorded(&self) -> &Trace {
@@ -237,7 +249,7 @@ impl Session {
             let items = &inks.items;
             let times = items.times(&*self.totals(&request.region, scope, progress)?, scope.area());
             let search = request.search.trim().to_lowercase();
-            let is_found = |item: &Item| search.is_empty() || item.label().to_lowercase().contains(&search);
+            let is_found = |item: ItemRef| search.is_empty() || item.label().to_lowercase().contains(&search);
             let mut rows: Vec<(ItemId, LaneTime)> = items
                 .iter()
                 .zip(times)
@@ -245,9 +257,9 @@ impl Session {
                 .collect();
             match request.order.column {
                 LegendColumn::Time => rows.sort_by_key(|&(_, time)| Reverse(time)),
-                LegendColumn::Name => rows.sort_by_cached_key(|&(id, _)| items[id].name.to_lowercase()),
+                LegendColumn::Name => rows.sort_by_cached_key(|&(id, _)| items.get(id).name.to_lowercase()),
                 LegendColumn::Group => {
-                    rows.sort_by_key(|&(id, time)| (items[id].kind, &items[id].group, Reverse(time)))
+                    rows.sort_by_key(|&(id, time)| (items.get(id).kind, items.get(id).group, Reverse(time)))
                 }
             }
             if request.order.reversed {
@@ -311,7 +323,7 @@ impl Session {
     pub fn count_matches(&self, rules: &[ColourRule]) -> Answer {
         let (rule_set, mut counts) = (RuleSet::new(rules), vec![RuleMatches::default(); rules.len()]);
         for (id, _) in self.trace.functions.iter().filter(|(id, _)| id.is_real()) {
-            for (order, rule) in rule_set.matching(&Item::of_function(&self.trace, id)).enumerate() {
+            for (order, rule) in rule_set.matching(&ItemRef::of(&self.trace.functions, id)).enumerate() {
                 counts[rule].matched += 1;
                 counts[rule].won += usize::from(order == 0);
             }
@@ -322,7 +334,7 @@ impl Session {
 
 fn shares<'a>(inks: &Inks, times: impl Iterator<Item = &'a (ItemId, LaneTime)>, scope: Scope) -> Vec<Share> {
     let share = |&(id, time): &(ItemId, LaneTime)| Share {
-        item: inks.items[id].clone(),
+        item: inks.items.get(id).owned(),
         colour: inks.colour(id),
         is_function: id != ItemId::NOTHING,
         is_highlighted: inks.is_highlighted(id),

@@ -103,7 +103,7 @@ impl Session {
             request.style.as_ref().map(|style| (self.inks(style), style.highlight.as_ref())).unzip();
         let matcher = if let Some(Some(Highlight::Search(search))) = highlight { search.compile().ok() } else { None };
         let idle = inks.iter().flat_map(|inks| inks.items.iter().take_while(|(_, item)| item.kind == GroupKind::Idle));
-        let idling: Vec<&Arc<str>> = idle.map(|(_, item)| &item.name).collect();
+        let idling: Vec<&Arc<str>> = idle.map(|(_, item)| item.name).collect();
         let dress = |row: Row| {
             let item = row.function.map(|function| Item::of_function(trace, function));
             let is_lit = |item: &Item| match highlight.flatten() {

@@ -49,22 +49,22 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
                 .for_each(deliver),
         };
         let work = || shared.answer(&job, session.as_ref(), &send);
-        let in_pool = || match topic {
-            Topic::Minimap
-            | Topic::Legend
-            | Topic::Overlay
-            | Topic::Search
-            | Topic::Detail
-            | Topic::Aside
-            | Topic::Export => match shared.background.get_or_init(|| background_pool().ok()) {
-                Some(pool) => pool.install(work),
-                None => work(),
-            },
-            _ => work(),
+        let in_pool = || {
+            session.iter().for_each(|session| session.clone().prepare(&job.request));
+            let pool = is_background(topic).then(|| shared.background.get_or_init(|| background_pool().ok()));
+            match pool {
+                Some(Some(pool)) => pool.install(work),
+                _ => work(),
+            }
         };
         // Whoever waits for the answer must get one.
         send(catch_unwind(AssertUnwindSafe(in_pool)).unwrap_or_else(|_| Answer::Failed(BUG.to_owned())));
     }
+}
+
+fn is_background(topic: Topic) -> bool {
+    use Topic::*;
+    matches!(topic, Minimap | Legend | Overlay | Search | Detail | Aside | Export)
 }
 
 fn background_pool() -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {

@@ -24,6 +24,8 @@ pub const SAMPLE: &[u8] = include_bytes!("../../assets/sample.tar.gz");
 /// A small trace is complete by then, and never shown in part.
 const FIRST_SNAPSHOT: Duration = Duration::from_millis(30);
 const BETWEEN_SNAPSHOTS: Duration = Duration::from_millis(100);
+/// After each snapshot the functions are copied, and sorted for its pictures.
+const PAUSE_PER_FUNCTION: Duration = Duration::from_micros(2);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Source {
@@ -248,9 +250,11 @@ impl Loader<'_> {
         }
         (self.order.snapshots == Snapshots::AsLanesLoad && builder.has_segments()).then(|| {
             let started = Instant::now();
-            let _ = self.events.send(LoadEvent::Partial(builder.snapshot()));
+            let trace = builder.snapshot();
+            let for_tables = PAUSE_PER_FUNCTION * trace.functions.count() as u32;
+            let _ = self.events.send(LoadEvent::Partial(trace));
             // However many lanes there are, snapshots take at most a tenth of the time.
-            BETWEEN_SNAPSHOTS.max(started.elapsed() * 10)
+            BETWEEN_SNAPSHOTS.max(started.elapsed() * 10).max(for_tables)
         })
     }
 }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Index;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -12,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::frames::shown_frames;
 use crate::trace::{
-    Activity, Context, ContextId, ContextTable, FunctionId, GroupId, GroupKind, LaneTime, Total, Totals, Trace,
+    Activity, Context, ContextId, ContextTable, FunctionId, Functions, GroupId, GroupKind, LaneTime, Total, Totals,
+    Trace,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,32 +84,47 @@ impl ItemId {
 
 /// What has a colour in the picture and a row in the legend: a function or a group.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Item {
+pub struct Item<Name = Arc<str>> {
     pub kind: GroupKind,
-    pub group: Arc<str>,
-    pub name: Arc<str>,
+    pub group: Name,
+    pub name: Name,
     /// A thread's time without work, in a function that elsewhere is not idling.
     pub waiting: bool,
     /// The one that the trace gives it, in sRGB.
     pub own_colour: Option<[u8; 3]>,
 }
 
+/// Free to make, which matters with millions of functions.
+pub type ItemRef<'a> = Item<&'a Arc<str>>;
+
 impl Item {
     pub fn of_function(trace: &Trace, id: FunctionId) -> Item {
-        let function = &trace.functions[id];
-        let group = trace.functions.group(function.group);
-        Item {
-            kind: group.kind,
-            group: group.name.clone(),
-            name: function.name.clone(),
-            waiting: false,
-            own_colour: function.colour,
-        }
+        ItemRef::of(&trace.functions, id).owned()
     }
 
+    pub fn borrowed(&self) -> ItemRef<'_> {
+        let Item { kind, ref group, ref name, waiting, own_colour } = *self;
+        Item { kind, group, name, waiting, own_colour }
+    }
+}
+
+impl ItemRef<'_> {
+    pub fn of(functions: &Functions, id: FunctionId) -> ItemRef<'_> {
+        let (function, group) = (&functions[id], functions.group(functions[id].group));
+        Item { kind: group.kind, group: &group.name, name: &function.name, waiting: false, own_colour: function.colour }
+    }
+
+    pub fn owned(&self) -> Item {
+        let Item { kind, group, name, waiting, own_colour } = *self;
+        Item { kind, group: group.clone(), name: name.clone(), waiting, own_colour }
+    }
+}
+
+impl<Name: AsRef<str>> Item<Name> {
     /// Unique among the items of a level.
     pub fn label(&self) -> Cow<'_, str> {
-        if self.waiting { format!("{} (idle)", self.name).into() } else { Cow::Borrowed(&self.name) }
+        let name = self.name.as_ref();
+        if self.waiting { format!("{name} (idle)").into() } else { Cow::Borrowed(name) }
     }
 }
 
@@ -118,12 +133,16 @@ pub struct Items {
     pub of_context: ContextTable<ItemId>,
     /// The frame that stands for each context.
     pub frames: ContextTable<ContextId>,
-    items: Vec<Item>,
+    /// Groups and all that is idle, which come first. The other items are plain functions.
+    leading: Vec<Item>,
+    plain: Vec<FunctionId>,
+    functions: Arc<Functions>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
-    Function(FunctionId),
+    Plain(FunctionId),
+    Idle(FunctionId),
     Waiting(FunctionId),
     Group(GroupId),
     IdleGroup,
@@ -131,32 +150,39 @@ enum Key {
 
 impl Items {
     pub fn new(trace: &Trace, level: Level) -> Items {
-        let shown = shown_frames(trace, level);
-        let mut numbers: FxHashMap<Key, ItemId> =
-            [(Key::Function(FunctionId::NOTHING), ItemId::NOTHING)].into_iter().collect();
-        let unordered = trace.contexts.inherit(ItemId::NOTHING, |_, id, _| {
-            let (frame, waits) = (trace.contexts.get(shown[id].frame), shown[id].waits);
-            let key = match level {
-                Level::Group if waits || trace.functions.kind(frame.function) == GroupKind::Idle => Key::IdleGroup,
-                Level::Group => Key::Group(trace.functions[frame.function].group),
-                _ if waits => Key::Waiting(frame.function),
-                _ => Key::Function(frame.function),
-            };
-            let next = ItemId(numbers.len() as u32);
-            *numbers.entry(key).or_insert(next)
+        let (shown, functions) = (shown_frames(trace, level), trace.functions.clone());
+        let keys = shown.map(|shown| {
+            let function = trace.contexts.get(shown.frame).function;
+            let is_idle = functions.kind(function) == GroupKind::Idle;
+            match level {
+                _ if function == FunctionId::NOTHING => Key::Idle(function),
+                Level::Group if shown.waits || is_idle => Key::IdleGroup,
+                Level::Group => Key::Group(functions[function].group),
+                _ if shown.waits => Key::Waiting(function),
+                _ if is_idle => Key::Idle(function),
+                _ => Key::Plain(function),
+            }
         });
-        let mut items: Vec<(Item, ItemId)> =
-            numbers.into_iter().map(|(key, number)| (describe(trace, key), number)).collect();
-        items.par_sort_unstable_by(|a, b| (a.1 != ItemId::NOTHING, &a.0).cmp(&(b.1 != ItemId::NOTHING, &b.0)));
-        let mut ordered = vec![ItemId::NOTHING; items.len()];
-        for (position, (_, number)) in (0..).zip(&items) {
-            ordered[number.index()] = ItemId(position);
+        // Until they have their ids, any other than that of nothing says that they occur.
+        let (mut of_function, mut of_key) = (vec![ItemId::NOTHING; functions.count()], FxHashMap::default());
+        for (_, &key) in keys.iter() {
+            match key {
+                Key::Plain(function) => of_function[function.index()] = ItemId(1),
+                _ => _ = of_key.insert(key, ItemId::NOTHING),
+            }
         }
-        let of_context = unordered.map(|number| ordered[number.index()]);
+        let mut leading: Vec<(Item, Key)> = of_key.keys().map(|&key| (describe(trace, key), key)).collect();
+        leading.sort_by_cached_key(|(item, key)| (*key != Key::Idle(FunctionId::NOTHING), item.clone()));
+        of_key.extend(leading.iter().map(|(_, key)| *key).zip((0..).map(ItemId)));
+        let occurs = |function: &FunctionId| of_function[function.index()] != ItemId::NOTHING;
+        let plain: Vec<FunctionId> = functions.in_order().iter().copied().filter(occurs).collect();
+        (leading.len() as u32..).zip(&plain).for_each(|(id, function)| of_function[function.index()] = ItemId(id));
         Items {
-            of_context,
+            of_context: keys.map(|key| if let Key::Plain(own) = key { of_function[own.index()] } else { of_key[key] }),
             frames: shown.map(|shown| shown.frame),
-            items: items.into_iter().map(|(item, _)| item).collect(),
+            leading: leading.into_iter().map(|(item, _)| item).collect(),
+            plain,
+            functions,
         }
     }
 
@@ -170,17 +196,28 @@ impl Items {
     }
 
     pub fn count(&self) -> usize {
-        self.items.len()
+        self.leading.len() + self.plain.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (ItemId, &Item)> {
-        (0..).map(ItemId).zip(&self.items)
+    pub fn get(&self, id: ItemId) -> ItemRef<'_> {
+        match id.index().checked_sub(self.leading.len()) {
+            None => self.leading[id.index()].borrowed(),
+            Some(index) => ItemRef::of(&self.functions, self.plain[index]),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ItemId, ItemRef<'_>)> {
+        (0..self.count() as u32).map(ItemId).map(|id| (id, self.get(id)))
+    }
+
+    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = (ItemId, ItemRef<'_>)> {
+        (0..self.count() as u32).into_par_iter().with_min_len(4096).map(ItemId).map(|id| (id, self.get(id)))
     }
 
     /// The time of each item that occurs, if only for an instant. What the functions leave of `whole` is that of
     /// [`ItemId::NOTHING`].
     pub fn times(&self, totals: &Totals, whole: LaneTime) -> Vec<Option<LaneTime>> {
-        let mut times = vec![None; self.items.len()];
+        let mut times = vec![None; self.count()];
         for (context, total) in totals.iter().filter(|(_, total)| **total != Total::default()) {
             *times[self.of_context[context].index()].get_or_insert(LaneTime(0)) += total.time;
         }
@@ -190,27 +227,17 @@ impl Items {
     }
 }
 
-impl Index<ItemId> for Items {
-    type Output = Item;
-
-    fn index(&self, id: ItemId) -> &Item {
-        &self.items[id.index()]
-    }
-}
-
 fn describe(trace: &Trace, key: Key) -> Item {
     let of_group = |kind, name: Arc<str>| Item { kind, group: name.clone(), name, waiting: false, own_colour: None };
     let idle = || of_group(GroupKind::Idle, GroupKind::Idle.name().into());
     match key {
-        Key::Function(FunctionId::NOTHING)
-            if trace.lanes.iter().any(|(_, lane)| lane.activity == Activity::Pending) =>
-        {
+        Key::Idle(FunctionId::NOTHING) if trace.lanes.iter().any(|(_, lane)| lane.activity == Activity::Pending) => {
             Item { name: "<not loaded yet, or no activity>".into(), ..idle() }
         }
-        Key::Function(FunctionId::NOTHING) if trace.lanes.has_cuts => {
+        Key::Idle(FunctionId::NOTHING) if trace.lanes.has_cuts => {
             Item { name: "<no activity, or lost>".into(), ..idle() }
         }
-        Key::Function(function) => Item::of_function(trace, function),
+        Key::Plain(function) | Key::Idle(function) => Item::of_function(trace, function),
         Key::Waiting(function) => Item { name: trace.functions[function].name.clone(), waiting: true, ..idle() },
         Key::Group(group) => of_group(trace.functions.group(group).kind, trace.functions.group(group).name.clone()),
         Key::IdleGroup => idle(),

@@ -28,7 +28,7 @@ pub use estimate::{estimate_segments, estimate_times};
 pub use formula::{Derived, Formula, Variable};
 pub use glob::Glob;
 pub use instants::{InstantMark, instants_in_view};
-pub use level::{Item, ItemId, Items, Level};
+pub use level::{Item, ItemId, ItemRef, Items, Level};
 pub use measured::{Measured, MetricScope};
 pub use moments::Moments;
 pub use names::short_name;

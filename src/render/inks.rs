@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::colour::{Light, luminance, mix, quantise};
 use super::strata::{PURE_ITEMS, Strata};
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
-use crate::query::{Item, ItemId, Items, Level, Search, short_name};
+use crate::query::{Item, ItemId, ItemRef, Items, Level, Search, short_name};
 use crate::trace::{ContextId, ContextTable, Function, FunctionId, Trace};
 
 /// So many of the busiest functions are kept apart in colour.
@@ -93,21 +94,17 @@ impl Inks {
         let coloured = trace.functions.iter().filter(|(_, function)| uses_own && function.colour.is_some());
         let mut coloured: Vec<Item> = coloured.map(|(id, _)| Item::of_function(trace, id)).collect();
         coloured.sort_unstable();
-        let of_auto = busiest(auto, times).into_iter().take(BUSIEST).map(|id| &auto[id]);
+        let of_auto = busiest(auto, times).into_iter().take(BUSIEST).map(|id| auto.get(id).owned());
         let busiest = busiest(&items, times);
-        let own = busiest.iter().take(BUSIEST).map(|&id| &items[id]);
-        let palette = Palette::new(
-            style.scheme,
-            &style.rules,
-            of_auto.filter(|_| style.level != Level::Group).chain(own),
-            &coloured,
-        );
-        let lights_of = |(id, item): (ItemId, &Item)| {
-            let colour = palette.colour(item).filter(|_| id != ItemId::NOTHING);
+        let own = busiest.iter().take(BUSIEST).map(|&id| items.get(id).owned());
+        let first: Vec<Item> = of_auto.filter(|_| style.level != Level::Group).chain(own).collect();
+        let palette = Palette::new(style.scheme, &style.rules, first.iter(), &coloured);
+        let lights_of = |(id, item): (ItemId, ItemRef)| {
+            let colour = palette.colour(&item).filter(|_| id != ItemId::NOTHING);
             let plain = |colour: Rgb| if style.highlight.is_some() { dimmed(colour) } else { colour.light() };
             [colour.map_or(Light::ZERO, plain), colour.unwrap_or(HIGHLIGHTED_IDLE).light()]
         };
-        let lights: Vec<Light> = items.iter().flat_map(lights_of).collect();
+        let lights: Vec<Light> = items.par_iter().map(lights_of).collect::<Vec<_>>().into_flattened();
         let (of_context, lit_items) = match &style.highlight {
             None => (items.of_context.map(|item| Ink(2 * item.0)), Vec::new()),
             Some(highlight) => highlighted(trace, &items, highlight),
@@ -134,7 +131,7 @@ impl Inks {
 
     /// An item's colour in the legend. `None` is the background.
     pub fn colour(&self, id: ItemId) -> Option<Rgb> {
-        self.palette.colour(&self.items[id]).filter(|_| id != ItemId::NOTHING)
+        self.palette.colour(&self.items.get(id)).filter(|_| id != ItemId::NOTHING)
     }
 
     pub fn is_highlighted(&self, id: ItemId) -> bool {
@@ -174,7 +171,7 @@ fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> (ContextT
             let matches = |name: &str| matcher.as_ref().is_some_and(|matcher| matcher.matches(name));
             let functions =
                 trace.functions.iter().map(|(id, function)| id != FunctionId::NOTHING && matches(&function.name));
-            (items.iter().map(|(id, item)| id != ItemId::NOTHING && matches(&item.name)).collect(), functions.collect())
+            (items.iter().map(|(id, item)| id != ItemId::NOTHING && matches(item.name)).collect(), functions.collect())
         }
     };
     let root = Ink(u32::from(lit_items[0]));

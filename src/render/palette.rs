@@ -113,10 +113,10 @@ impl RuleSet {
     }
 
     /// The positions of the rules that match.
-    pub fn matching(&self, item: &Item) -> impl Iterator<Item = usize> {
+    pub fn matching(&self, item: &Item<impl AsRef<str>>) -> impl Iterator<Item = usize> {
         let matches = |(rule, glob): &(ColourRule, Glob)| match rule.exact {
             true => rule.pattern == item.label(),
-            false => glob.matches_name(&item.name) || item.waiting && glob.matches(&item.label()),
+            false => glob.matches_name(item.name.as_ref()) || item.waiting && glob.matches(&item.label()),
         };
         self.0.iter().enumerate().filter(move |(_, rule)| matches(rule)).map(|(position, _)| position)
     }
@@ -176,24 +176,28 @@ impl Palette {
     }
 
     /// The colours of the item's group, beginning with the one that its name picks in every run and every format.
-    fn preferences(&self, item: &Item) -> impl Iterator<Item = Rgb> {
+    fn preferences(&self, item: &Item<impl AsRef<str>>) -> impl Iterator<Item = Rgb> {
         let swatches = &self.swatches[item.kind as usize];
-        let usual = (item.kind == GroupKind::Mpi).then(|| short_name(&item.name).to_lowercase()).and_then(|name| {
-            let call = name.split_once("mpi_")?.1;
-            MPI_SWATCHES.iter().find(|(family, _)| family.iter().any(|start| call.starts_with(start)))
-        });
-        let mut hash = flate2::Crc::new();
-        hash.update(item.name.split(" [").next().unwrap_or_default().as_bytes());
-        let first = usual.map_or(hash.sum() as usize, |(_, swatch)| *swatch);
+        let usual =
+            (item.kind == GroupKind::Mpi).then(|| short_name(item.name.as_ref()).to_lowercase()).and_then(|name| {
+                let call = name.split_once("mpi_")?.1;
+                MPI_SWATCHES.iter().find(|(family, _)| family.iter().any(|start| call.starts_with(start)))
+            });
+        let name = item.name.as_ref().as_bytes();
+        let bare = &name[..name.windows(2).position(|pair| pair == b" [").unwrap_or(name.len())];
+        let first = usual.map_or_else(|| crc32fast::hash(bare) as usize, |(_, swatch)| *swatch);
         let (before, after) = swatches.split_at(first.checked_rem(swatches.len()).unwrap_or(0));
         after.iter().chain(before).copied()
     }
 
     /// `None` is the background, in which idling is shown.
-    pub fn colour(&self, item: &Item) -> Option<Rgb> {
+    pub fn colour(&self, item: &Item<impl AsRef<str>>) -> Option<Rgb> {
         let ruled = self.rules.matching(item).next().map(|position| self.rules.0[position].0.colour);
         let placed = || {
-            self.placed.get(&item.name).copied().filter(|_| item.kind != GroupKind::Idle || item.own_colour.is_some())
+            self.placed
+                .get(item.name.as_ref())
+                .copied()
+                .filter(|_| item.kind != GroupKind::Idle || item.own_colour.is_some())
         };
         ruled.or_else(placed).or_else(|| self.preferences(item).next())
     }

@@ -1,12 +1,10 @@
 //! Interned functions and the groups that they belong to.
 
 use std::ops::Index;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
-
-use super::classify::{Origin, classify};
+use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FunctionId(pub(super) u32);
@@ -30,7 +28,7 @@ impl FunctionId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct GroupId(u32);
+pub struct GroupId(pub(super) u32);
 
 /// Decides a function's hue. The order is the one in which shares are stacked in a lane, from the top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -105,20 +103,30 @@ pub struct Function {
 /// Equal names are one function. Ids depend on the order of loading, so nothing that is shown may depend on them.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Functions {
-    functions: Vec<Function>,
-    #[serde(skip)]
-    by_name: FxHashMap<Arc<str>, FunctionId>,
-    groups: Vec<Group>,
-    #[serde(skip)]
-    group_ids: FxHashMap<Group, GroupId>,
-    #[serde(skip)]
-    modules: FxHashSet<Arc<str>>,
+    pub(super) functions: Vec<Function>,
+    pub(super) groups: Vec<Group>,
+    pub(super) order: Order,
+}
+
+/// Worked out at its first use. The index has it if it had been by then.
+#[derive(Clone, Default)]
+pub(super) struct Order(OnceLock<Vec<FunctionId>>);
+
+impl Serialize for Order {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.get().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Order {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Order, D::Error> {
+        Ok(Order(Option::<Vec<FunctionId>>::deserialize(deserializer)?.map_or_else(OnceLock::new, OnceLock::from)))
+    }
 }
 
 impl Default for Functions {
     fn default() -> Self {
         let groups = GroupKind::ALL.map(|kind| Group { kind, name: kind.name().into() }).to_vec();
-        let group_ids = groups.iter().cloned().zip((0..).map(GroupId)).collect();
         let built_in = |name: &str, kind: GroupKind| Function {
             name: name.into(),
             group: GroupId(kind as u32),
@@ -132,47 +140,30 @@ impl Default for Functions {
             built_in("<unknown context>", GroupKind::System),
             built_in("<hidden frames>", GroupKind::System),
         ];
-        let by_name = functions.iter().map(|function| function.name.clone()).zip((0..).map(FunctionId)).collect();
-        Functions { functions, by_name, groups, group_ids, modules: FxHashSet::default() }
+        Functions { functions, groups, order: Order::default() }
     }
 }
 
 impl Functions {
-    pub fn intern(&mut self, name: &str, origin: Origin) -> FunctionId {
-        let known = self.by_name.get(name).copied();
-        // Ranks may disagree about a function's group. The least wins, so that the order of loading does not matter.
-        let settled = |id: &FunctionId| origin.group.is_none_or(|group| *group == *self.group(self[*id].group).name);
-        if let Some(id) = known.filter(settled) {
-            return id;
+    /// By group, and then by name.
+    pub fn in_order(&self) -> &[FunctionId] {
+        if let Some(order) = self.order.0.get() {
+            return order;
         }
-        let (kind, own_group, role) = classify(name, &origin);
-        let group = own_group.map_or(GroupId(kind as u32), |name| self.intern_group(Group { kind, name: name.into() }));
-        if let Some(id) = known {
-            if self.group(group) < self.group(self[id].group) {
-                let function = &mut self.functions[id.index()];
-                (function.group, function.role) = (group, role);
-            }
-            return id;
-        }
-        let id = FunctionId(self.functions.len() as u32);
-        let name: Arc<str> = name.into();
-        self.by_name.insert(name.clone(), id);
-        let module = origin.module.map(|path| self.modules.get(path).cloned().unwrap_or_else(|| path.into()));
-        self.modules.extend(module.clone());
-        self.functions.push(Function { name, group, role, module, source: origin.source, colour: None });
-        id
-    }
-
-    /// The first colour that a function is given stays.
-    pub fn suggest_colour(&mut self, id: FunctionId, colour: [u8; 3]) {
-        self.functions[id.index()].colour.get_or_insert(colour);
-    }
-
-    fn intern_group(&mut self, group: Group) -> GroupId {
-        *self.group_ids.entry(group).or_insert_with_key(|group| {
-            self.groups.push(group.clone());
-            GroupId(self.groups.len() as u32 - 1)
-        })
+        let mut groups: Vec<&Group> = self.groups.iter().collect();
+        groups.sort_unstable();
+        let ranks: Vec<usize> = self.groups.iter().map(|own| groups.partition_point(|group| *group < own)).collect();
+        // Most comparisons then need not fetch the names.
+        let key = |(id, function): (FunctionId, &Function)| {
+            let mut start = [0; 16];
+            start.iter_mut().zip(function.name.bytes()).for_each(|(place, byte)| *place = byte);
+            let start = u128::from_be_bytes(start);
+            ((ranks[function.group.0 as usize] as u32, (start >> 64) as u64, start as u64), id)
+        };
+        let mut keyed: Vec<_> = self.iter().map(key).collect();
+        // Not inside the cell: a thread that waits for the sort may take up other work that needs the order.
+        keyed.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| self[a.1].name.cmp(&self[b.1].name)));
+        self.order.0.get_or_init(|| keyed.into_iter().map(|(_, id)| id).collect())
     }
 
     pub fn group(&self, id: GroupId) -> &Group {

@@ -45,7 +45,7 @@ proptest! {
         let shares = times_within(&trace, scope, &items.of_context, &Progress::default()).unwrap();
         prop_assert_eq!(shares.iter().map(|(_, time)| time.0).sum::<u128>(), scope.area().0);
         for (item, time) in shares.into_iter().filter(|(item, _)| item.index() > 0) {
-            prop_assert_eq!(time.0, expected[&*items[item].name][0]);
+            prop_assert_eq!(time.0, expected[&**items.get(item).name][0]);
         }
 
         for (&lane, plain) in lanes.iter().zip(chosen) {
@@ -93,6 +93,6 @@ fn levels_choose_the_frames_that_they_promise() {
     ] {
         let trace = sampled(&[vec![(START, stack.split(" > ").collect())]], place);
         let (items, steps) = (Items::new(&trace, level), trace.steps(LaneId(0)));
-        assert_eq!(&*items[items.of_context[steps.context(&steps.segments[0])]].name, shown, "{stack} at {level}");
+        assert_eq!(&**items.get(items.of_context[steps.context(&steps.segments[0])]).name, shown, "{stack} at {level}");
     }
 }

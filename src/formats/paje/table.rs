@@ -9,11 +9,13 @@ use super::header::{Field, Fields};
 /// An alias hides a name, and a newer definition an older one.
 pub struct Table<T> {
     items: Vec<T>,
-    /// With whether it is an alias.
-    by_reference: FxHashMap<Box<[u8]>, (u32, bool)>,
-    /// The short references once more, in a form that is hashed and compared in registers.
-    by_packed: FxHashMap<Packed, u32>,
+    long: FxHashMap<Box<[u8]>, Meaning>,
+    /// In a form that is hashed and compared in registers.
+    short: FxHashMap<Packed, Meaning>,
 }
+
+/// An item, and whether the reference to it is an alias.
+type Meaning = (u32, bool);
 
 /// The first and the last bytes of a word, which may overlap, and its length.
 type Packed = (u64, u64, u8);
@@ -27,6 +29,13 @@ fn pack(word: &[u8]) -> Option<Packed> {
         length => (u16::from_le_bytes([*word.first()?, word[length / 2]]).into(), (*word.last()?).into()),
     };
     Some((first, last, word.len() as u8))
+}
+
+fn unpack((first, last, length): Packed) -> Vec<u8> {
+    let (mut word, ends) = (vec![0; length.into()], [1, 4, 8][usize::from(length / 4).min(2)]);
+    word.iter_mut().zip(first.to_le_bytes()).for_each(|(place, byte)| *place = byte);
+    word[usize::from(length) - ends..].copy_from_slice(&last.to_le_bytes()[..ends]);
+    word
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,26 +54,33 @@ pub fn is_unmistakable<'a>(word: &[u8], known: impl Iterator<Item = &'a [u8]>) -
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Table { items: Vec::new(), by_reference: FxHashMap::default(), by_packed: FxHashMap::default() }
+        Table { items: Vec::new(), long: FxHashMap::default(), short: FxHashMap::default() }
     }
 }
 
 impl<T> Table<T> {
     #[inline(always)]
-    pub fn find(&self, reference: &[u8]) -> Option<u32> {
+    fn meaning(&self, reference: &[u8]) -> Option<Meaning> {
         match pack(reference) {
-            Some(packed) => self.by_packed.get(&packed).copied(),
-            None => self.by_reference.get(reference).map(|&(index, _)| index),
+            Some(packed) => self.short.get(&packed).copied(),
+            None => self.long.get(reference).copied(),
         }
     }
 
+    #[inline(always)]
+    pub fn find(&self, reference: &[u8]) -> Option<u32> {
+        self.meaning(reference).map(|(index, _)| index)
+    }
+
     pub fn is_unmistakable(&self, reference: &[u8]) -> bool {
-        is_unmistakable(reference, self.by_reference.keys().map(|known| &**known))
+        let short: Vec<Vec<u8>> =
+            self.short.keys().copied().map(unpack).filter(|word| word.starts_with(reference)).collect();
+        is_unmistakable(reference, self.long.keys().map(|known| &**known).chain(short.iter().map(Vec::as_slice)))
     }
 
     /// `is_same` says whether an item is what `fields` define.
     pub fn novelty(&self, fields: &Fields, is_same: impl Fn(&T) -> bool) -> Novelty {
-        match (self.find(fields.reference()), self.by_reference.get(fields[Field::Name])) {
+        match (self.find(fields.reference()), self.meaning(fields[Field::Name])) {
             (Some(known), _) if is_same(&self[known]) => Novelty::Repeat,
             (None, None | Some((_, true))) => Novelty::New,
             _ => Novelty::Redefinition,
@@ -74,10 +90,12 @@ impl<T> Table<T> {
     pub fn add(&mut self, reference: &[u8], name: &[u8], item: T) -> u32 {
         let index = self.items.len() as u32;
         self.items.push(item);
-        let hides_name = name == reference || matches!(self.by_reference.get(name), Some((_, true)));
+        let hides_name = name == reference || matches!(self.meaning(name), Some((_, true)));
         for (word, is_alias) in (!hides_name).then_some((name, false)).into_iter().chain([(reference, true)]) {
-            self.by_reference.insert(word.into(), (index, is_alias));
-            self.by_packed.extend(pack(word).map(|packed| (packed, index)));
+            match pack(word) {
+                Some(packed) => self.short.insert(packed, (index, is_alias)),
+                None => self.long.insert(word.into(), (index, is_alias)),
+            };
         }
         index
     }
@@ -103,5 +121,17 @@ impl<T> Index<u32> for Table<T> {
 impl<T> IndexMut<u32> for Table<T> {
     fn index_mut(&mut self, index: u32) -> &mut T {
         &mut self.items[index as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_word_comes_back_from_its_packed_form() {
+        for word in (1..=16).map(|length| &b"abcdefghijklmnop"[..length]) {
+            assert_eq!(pack(word).map(unpack).as_deref(), Some(word));
+        }
     }
 }

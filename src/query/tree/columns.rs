@@ -176,7 +176,9 @@ impl Sheet {
                 .any(|variable| !matches!(variable, Variable::Metric(_)));
         let mut is_busy = totals.map(|total| uses_time && *total != Total::default());
         tables.iter().flat_map(|table| table.iter()).for_each(|(id, value)| *is_busy.get_mut(id) |= *value != 0.0);
+        progress.check()?;
         let walk = Walk::new(contexts, &is_busy);
+        progress.check()?;
 
         let has_calls = trace.recording == Recording::Calls;
         let has_samples = !has_calls || contexts.top_down().any(|(_, context)| context.kind == ContextKind::Sampled);
@@ -202,11 +204,16 @@ impl Sheet {
         let of_metric = |(metric, table): (&&Metric, _)| {
             (metric.name.clone(), walk.costs(contexts, table, |value: &f64, _| *value))
         };
+        progress.check()?;
+        let (time, (calls, samples)) = rayon::join(
+            || walk.costs(contexts, totals, |total, _| total.time),
+            || (has_calls.then(|| calls().exclusive), has_samples.then(samples)),
+        );
         Ok(Sheet {
             area: scope.area(),
-            time: walk.costs(contexts, totals, |total, _| total.time),
-            calls: has_calls.then(|| calls().exclusive),
-            samples: has_samples.then(samples),
+            time,
+            calls,
+            samples,
             metrics: metrics.iter().zip(&tables).map(of_metric).collect(),
             metric_scope: (!metrics.is_empty()).then_some(measured.scope),
             formulas,

@@ -21,6 +21,8 @@ const MOST_MEMBERS: usize = 30_000_000;
 const MANY_ROWS: usize = 4096;
 /// The hot path goes on while a child has this part of its parent.
 const HOT_SHARE: f64 = 0.5;
+/// Each step costs all calls of the function, which in a deep recursion are as many as the steps.
+const MOST_HOT_CALLERS: u32 = 200;
 /// More outermost frames than this are the states of one thread.
 const MOST_ROOTS: usize = 4;
 
@@ -131,14 +133,14 @@ impl Outline {
                 pending.pop();
                 continue;
             };
+            progress.check()?;
             let is_hot = hot.contains(&line.id);
             line.is_unfolded |= is_hot
                 || line.depth < unfolding.depth
                 || unfolding.rows.contains(&line.id)
                 || shape.root == Some(line.id);
             if line.is_unfolded {
-                progress.check()?;
-                let children = outline.unfold(trace, &line, wanted)?;
+                let children = outline.unfold(trace, &line, wanted, progress)?;
                 if is_hot {
                     let hottest = outline.hot_children(&line, &children);
                     outline.hot_end = outline.hot_end.or(hottest.is_empty().then_some(line.id));
@@ -183,12 +185,19 @@ impl Outline {
         }
     }
 
-    fn unfold(&mut self, trace: &Trace, parent: &Line, wanted: usize) -> Result<Vec<Line>, OutlineError> {
+    fn unfold(
+        &mut self,
+        trace: &Trace,
+        parent: &Line,
+        wanted: usize,
+        progress: &Progress,
+    ) -> Result<Vec<Line>, OutlineError> {
         let (mut lines, mut found) = (Vec::<Line>::new(), Vec::new());
         let (grouping, depth) = (self.grouping(trace), parent.depth + u32::from(parent.key != Key::Root));
         // Both give one more than a row's position. A table by function pays once there are many rows.
         let (mut by_key, mut by_function) = (FxHashMap::<Key, u32>::default(), Vec::new());
         for (key, member) in grouping.children(parent.key, self.part(parent).members) {
+            progress.check()?;
             let known = match key {
                 Key::Function(function, None) if !by_function.is_empty() => &mut by_function[function.index()],
                 _ => by_key.entry(key).or_default(),
@@ -221,12 +230,14 @@ impl Outline {
             self.members[*end as usize] = member;
             *end += 1;
         }
+        progress.check()?;
         let name_part = self.shape.name_part.trim().to_lowercase();
         if parent.key == Key::Root && !name_part.is_empty() {
             lines.retain(|line| name_of(self.grouping(trace), line.key).to_lowercase().contains(&name_part));
         }
         let order = self.shape.sort.order(lines.len(), wanted, &Siblings { outline: self, trace, lines: &lines });
-        Ok(order.into_iter().map(|row| lines[row as usize].clone()).collect())
+        progress.check()?;
+        Ok(order.into_par_iter().with_min_len(MANY_ROWS).map(|row| lines[row as usize].clone()).collect())
     }
 
     fn has_hottest_first(&self) -> bool {
@@ -240,6 +251,9 @@ impl Outline {
         if parent.key == Key::Root && self.shape.view == TreeView::TopDown && children.len() <= MOST_ROOTS {
             let least = children.iter().map(size).fold(0.0, f64::max) / 20.0;
             return children.iter().filter(|root| size(root) > least).map(|root| root.id).collect();
+        }
+        if self.shape.view == TreeView::Callers && parent.depth >= MOST_HOT_CALLERS {
+            return Vec::new();
         }
         let candidates = children.iter().take(if self.has_hottest_first() { 1 } else { usize::MAX });
         let hottest = candidates.rev().map(|child| (size(child), child.id)).max_by(|a, b| a.0.total_cmp(&b.0));

@@ -12,7 +12,7 @@ use super::{Bar, Frame, NAMED_BAR, Picture};
 use crate::render::Inks;
 use crate::render::colour::Light;
 use crate::render::inks::Ink;
-use crate::trace::{Cancelled, Condenser, ContextId, ContextTable, LaneId, Progress, TimeRange, Trace};
+use crate::trace::{Cancelled, Condenser, ContextId, LaneId, Progress, TimeRange, Trace};
 
 const SLICES: usize = 16;
 const LEAST_PITCH_WITH_GAPS: f64 = 6.0;
@@ -33,8 +33,12 @@ pub fn paint_flame(
     let (grid, slices) = (Columns::new(time, frame.width), SLICES.min(frame.width));
     let frame_counts = trace.contexts.inherit(0, |outer, _, context| outer + usize::from(context.is_frame()));
     let innermost = inks.items.frames.map(|&frame| frame.min(inks.items.frames.last_id()));
+    // What lies below the last row counts for its caller in that row.
+    let lowest = trace
+        .contexts
+        .inherit(ContextId::NOTHING, |&outer, id, _| if frame_counts[id] > depths.end { outer } else { innermost[id] });
     let of_slice = |(tally, levels, condenser): &mut (Tally<ContextId>, Levels, Condenser), slice: usize| {
-        let mut rows = vec![Vec::new(); depths.len()];
+        let (mut rows, mut deepest) = (vec![Vec::new(); depths.len()], 0);
         let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
         tally.for_each_cell(
             condenser.condense(trace, lane, grid.edges(&columns), progress)?,
@@ -42,14 +46,14 @@ pub fn paint_flame(
             columns,
             (&innermost, innermost.last_id().index() + 1),
             |columns, shares, _| {
-                levels.spread(trace, shares, &frame_counts, |depth, frames| {
-                    if depths.contains(&depth) {
-                        rows[depth - depths.start].push((columns.clone(), in_inks(frames, inks)));
-                    }
-                });
+                deepest = shares.iter().map(|(frame, _)| frame_counts[*frame]).fold(deepest, usize::max);
+                for &(frame, share) in shares {
+                    levels.add(frame_counts[lowest[frame]].checked_sub(depths.start + 1), lowest[frame], share);
+                }
+                levels.spread(trace, |row, frames| rows[row].push((columns.clone(), in_inks(frames, inks))));
             },
         );
-        Ok((rows, levels.0.len()))
+        Ok((rows, deepest))
     };
     let slices =
         (0..slices).into_par_iter().map_init(Default::default, of_slice).collect::<Result<Vec<_>, Cancelled>>()?;
@@ -115,28 +119,29 @@ fn add_up<Key: Copy + Ord>(shares: &mut Vec<(Key, f32)>) {
     });
 }
 
-/// The frames of a column by their depth. It stays as long as the deepest stack so far.
+/// The frames of a column, by row.
 #[derive(Default)]
-struct Levels(Vec<Vec<(ContextId, f32)>>);
+struct Levels {
+    rows: Vec<Vec<(ContextId, f32)>>,
+    /// How many rows have any.
+    used: usize,
+}
 
 impl Levels {
-    /// Passes the shares of innermost frames on to their callers, and visits each depth that has any.
-    fn spread(
-        &mut self,
-        trace: &Trace,
-        innermost: &[(ContextId, f32)],
-        frame_counts: &ContextTable<usize>,
-        mut visit: impl FnMut(usize, &[(ContextId, f32)]),
-    ) {
-        let count = innermost.iter().map(|(frame, _)| frame_counts[*frame]).max().unwrap_or(0);
-        self.0.resize_with(self.0.len().max(count), Vec::new);
-        for &(frame, share) in innermost.iter().filter(|(frame, _)| frame_counts[*frame] > 0) {
-            self.0[frame_counts[frame] - 1].push((frame, share));
-        }
-        for depth in (0..count).rev() {
-            let [callers @ .., frames] = &mut self.0[..=depth] else { return };
+    /// `row` is `None` for a frame above the first.
+    fn add(&mut self, row: Option<usize>, frame: ContextId, share: f32) {
+        let Some(row) = row else { return };
+        self.used = self.used.max(row + 1);
+        self.rows.resize_with(self.rows.len().max(self.used), Vec::new);
+        self.rows[row].push((frame, share));
+    }
+
+    /// Passes the shares of frames on to their callers, and visits each row that has any.
+    fn spread(&mut self, trace: &Trace, mut visit: impl FnMut(usize, &[(ContextId, f32)])) {
+        for row in (0..std::mem::take(&mut self.used)).rev() {
+            let [callers @ .., frames] = &mut self.rows[..=row] else { return };
             add_up(frames);
-            visit(depth, frames);
+            visit(row, frames);
             let passed_on = frames.drain(..).map(|(frame, share)| (trace.contexts.caller(frame), share));
             callers.last_mut().into_iter().zip([passed_on]).for_each(|(callers, passed_on)| callers.extend(passed_on));
         }

@@ -83,7 +83,7 @@ impl Bar {
         (x.len() >= NAMED_BAR.0 && ink.is_lit() == inks.has_highlight).then(|| Bar {
             x,
             y: y.start as f32..y.end as f32,
-            name: short_name(&inks.items[ink.item()].name),
+            name: short_name(inks.items.get(ink.item()).name),
             text_colour: ENCODER.encode(inks.lights[ink.index()]).rgb().contrasting(),
         })
     }
@@ -172,7 +172,7 @@ fn bars(scene: &Scene, mut stretches: Vec<Stretch>) -> Vec<Bar> {
         joins
     });
     let inks = scene.inks;
-    let is_idle = |item| inks.items[item].kind == GroupKind::Idle && inks.colour(item).is_none();
+    let is_idle = |item| inks.items.get(item).kind == GroupKind::Idle && inks.colour(item).is_none();
     let bar = |Stretch { row, columns, ink }| Bar::named(columns, scene.rows.extent(row..row + 1), ink, inks);
     stretches.into_iter().filter(|stretch| !is_idle(stretch.ink.item())).filter_map(bar).collect()
 }

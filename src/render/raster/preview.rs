@@ -30,7 +30,9 @@ pub fn preview(trace: &Trace, scope: Scope, frame: Frame, inks: &Inks) -> Image 
         // Not always the first of its lanes, which might be thread 0 every time.
         let (first, end) = (row * lanes / height, (row + 1) * lanes / height);
         let mut rest = trace.steps(scope.lanes[first + row % (end - first)]);
-        for (column, pixel) in pixels.iter_mut().enumerate().take_while(|(column, _)| column % 4 > 0 || !patience.is_spent()) {
+        for (column, pixel) in
+            pixels.iter_mut().enumerate().take_while(|(column, _)| column % 4 > 0 || !patience.is_spent())
+        {
             let mut time = grid.times(&(column..column + 1));
             time.end.0 = time.end.0.max(time.start.0.saturating_add(1));
             if column == 0 {

@@ -187,7 +187,8 @@ impl Painter {
             let (ink, start) = (ink_at(&rest[lit]), rest[lit].time());
             rest = &rest[lit + 1..];
             let interval = TimeRange::new(start, rest.first().map_or(start, Segment::time));
-            let touched = if Some(start) == last_instant { grid.count - 1..grid.count } else { grid.touched_by(interval) };
+            let touched =
+                if Some(start) == last_instant { grid.count - 1..grid.count } else { grid.touched_by(interval) };
             let touched = touched.start.max(columns.start)..touched.end.min(columns.end);
             if touched.is_empty() {
                 continue;
@@ -196,7 +197,8 @@ impl Painter {
             cells.iter_mut().for_each(|cell| *cell = (*cell).max(ink));
             // In the rest of that column only a greater ink matters, and the segment that reaches beyond it.
             let until = grid.times(&touched).end;
-            let matters = |segment: &Segment| (segment.time() >= until) | ink_at(segment).is_lit() & (ink_at(segment) > ink);
+            let matters =
+                |segment: &Segment| (segment.time() >= until) | ink_at(segment).is_lit() & (ink_at(segment) > ink);
             rest = &rest[find(rest, matters).unwrap_or(rest.len()).saturating_sub(1)..];
         }
     }

@@ -134,6 +134,8 @@ impl TraceBuilder {
     /// Completes the index of a trace that has been read to its end. It is deleted unless the caller renames it.
     pub fn write_index(&self, label: &impl Serialize) -> io::Result<(TempPath, u64)> {
         self.settle_lanes();
+        let functions = self.tables().functions.clone();
+        functions.in_order();
         let (mut out, roster) = (self.appender()?, self.roster.lock());
         let columns = [out.place_all(roster.lanes.iter().map(|lane| &lane.segments))?, out.place_all(&roster.pages)?];
         let mut logs = Vec::new();

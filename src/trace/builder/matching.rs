@@ -7,7 +7,7 @@ use std::io;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use zerocopy::{FromBytes, Immutable, IntoBytes};
+use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 use super::TraceBuilder;
 use super::log::MESSAGES;
@@ -62,23 +62,56 @@ pub(super) struct Halves {
     pub arrivals: Records<Arrival>,
 }
 
-/// By receiver, each sorted by channel and then by time.
-type Inboxes = FxHashMap<ProcessId, Records<Arrival>>;
+record! {
+    struct Receipt {
+        pub time: Time,
+        pub site: SiteId,
+    }
+}
+
+record! {
+    struct Queue {
+        /// That of its first receipt.
+        pub time: Time,
+        pub sender: ProcessId,
+        pub communicator: u32,
+        pub tag: u32,
+        pub first: u64,
+    }
+}
+
+/// What one process received.
+struct Inbox {
+    /// Sorted by channel.
+    queues: Records<Queue>,
+    /// Queue by queue, and in each by time.
+    receipts: Records<Receipt>,
+}
+
+impl Inbox {
+    fn receipts_of(&self, channel: Channel) -> Option<&[Receipt]> {
+        let index = self.queues.binary_search_by_key(&channel, |own| (own.sender, own.communicator, own.tag)).ok()?;
+        let end = self.queues.get(index + 1).map_or(self.receipts.len(), |next| next.first as usize);
+        self.receipts.get(self.queues[index].first as usize..end)
+    }
+}
+
+type Inboxes = FxHashMap<ProcessId, Inbox>;
 
 impl TraceBuilder {
     /// Call it once, after all logs are finished. What does not match is reported against `file`.
     pub fn match_messages(&self, file: &str) -> io::Result<()> {
         let mut halves = std::mem::take(&mut *self.halves.lock());
         halves.sort_unstable_by_key(|halves| (halves.process, halves.site));
-        let processes = || halves.par_chunk_by(|a, b| a.process == b.process);
+        let (sends, receives) = halves.iter().fold((0, 0), |(sends, receives), site| {
+            (sends + site.departures.len() as u64, receives + site.arrivals.len() as u64)
+        });
+        let processes = || halves.par_chunk_by(|a, b| a.process == b.process).filter(|_| self.progress.check().is_ok());
         let inboxes: Inboxes =
             processes().map(|sites| Ok((sites[0].process, self.inbox(sites)?))).collect::<io::Result<_>>()?;
         let (matched, early) = processes()
             .map(|sites| self.deliver(sites, &inboxes))
             .try_reduce(|| (0, 0), |a, b| Ok((a.0 + b.0, a.1 + b.1)))?;
-        let (sends, receives) = halves.iter().fold((0, 0), |(sends, receives), site| {
-            (sends + site.departures.len() as u64, receives + site.arrivals.len() as u64)
-        });
         self.warn_of_messages(file, sends - matched, receives - matched, early);
         Ok(())
     }
@@ -92,22 +125,43 @@ impl TraceBuilder {
         }
     }
 
-    fn inbox(&self, sites: &[Halves]) -> io::Result<Records<Arrival>> {
-        let mut arrivals = sites.iter().map(|site| &*site.arrivals).collect::<Vec<_>>().concat();
-        arrivals.sort_by_key(Record::time);
-        arrivals.sort_by_key(Arrival::channel);
-        Ok(Column::of(arrivals).finish(&self.workspace)?.records())
+    /// A counting sort by channel.
+    fn inbox(&self, sites: &[Halves]) -> io::Result<Inbox> {
+        let (arrivals, mut places) =
+            (|| sites.iter().flat_map(|site| site.arrivals.iter()), FxHashMap::<Channel, usize>::default());
+        arrivals().for_each(|arrival| *places.entry(arrival.channel()).or_default() += 1);
+        let (mut channels, mut count) = (Vec::from_iter(places.iter_mut()), 0);
+        channels.sort_unstable_by_key(|(channel, _)| **channel);
+        let mut queues = Vec::with_capacity(channels.len());
+        for (&(sender, communicator, tag), place) in channels {
+            queues.push(Queue { time: Time(0), sender, communicator, tag, first: count as u64 });
+            count += std::mem::replace(place, count);
+        }
+        let mut receipts = vec![Receipt::new_zeroed(); count];
+        for arrival in arrivals() {
+            let place = places.entry(arrival.channel()).or_default();
+            receipts[*place] = Receipt { time: arrival.time, site: arrival.site };
+            *place += 1;
+        }
+        for queue in queues.iter_mut().rev() {
+            let own = &mut receipts[queue.first as usize..std::mem::replace(&mut count, queue.first as usize)];
+            own.sort_by_key(Record::time);
+            queue.time = own[0].time;
+        }
+        let (queues, receipts) =
+            (Column::of(queues).publish(&self.workspace)?, Column::of(receipts).publish(&self.workspace)?);
+        Ok(Inbox { queues: queues.records(), receipts: receipts.records() })
     }
 
     /// Stores the messages that one process sent. Returns their number, and how many of them came too early.
     fn deliver(&self, sites: &[Halves], inboxes: &Inboxes) -> io::Result<(u64, u64)> {
         let sender = sites[0].process;
         let mut outboxes: Vec<(SiteId, &[Departure], Column<Message>)> = (sites.iter())
-            .filter(|site| !site.departures.is_empty() && self.progress.check().is_ok())
+            .filter(|site| !site.departures.is_empty())
             .map(|site| (site.site, &*site.departures, Column::default()))
             .collect();
         outboxes.iter_mut().for_each(|(_, departures, messages)| messages.expected = departures.len());
-        let mut waiting = FxHashMap::<Channel, &[Arrival]>::default();
+        let mut waiting = FxHashMap::<Channel, &[Receipt]>::default();
         let (mut matched, mut early, buffered_bytes) = (0, 0, (BUFFERED_BYTES / outboxes.len().max(1)).max(4 << 10));
         let mut next: BinaryHeap<_> =
             outboxes.iter().enumerate().map(|(index, (_, all, _))| Reverse((all[0].time, index))).collect();
@@ -117,11 +171,10 @@ impl TraceBuilder {
         {
             next.extend(departures.first().map(|following| Reverse((following.time, index))));
             let queue = waiting.entry((receiver, envelope.communicator, envelope.tag)).or_insert_with(|| {
-                let channel = (sender, envelope.communicator, envelope.tag);
-                let inbox =
-                    inboxes.get(&receiver).filter(|_| receiver != ProcessId::UNKNOWN).map_or(&[][..], |inbox| inbox);
-                let rest = &inbox[inbox.partition_point(|arrival| arrival.channel() < channel)..];
-                &rest[..rest.partition_point(|arrival| arrival.channel() == channel)]
+                let inbox = inboxes.get(&receiver).filter(|_| receiver != ProcessId::UNKNOWN);
+                inbox
+                    .and_then(|inbox| inbox.receipts_of((sender, envelope.communicator, envelope.tag)))
+                    .unwrap_or_default()
             });
             let Some(arrival) = queue.split_off_first() else { continue };
             messages.push_in_order(Message { sent: time, received: arrival.time, receiver: arrival.site, envelope });

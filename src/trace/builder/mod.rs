@@ -2,6 +2,7 @@
 
 mod clock;
 mod index;
+mod interner;
 mod lane;
 mod log;
 mod matching;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::interner::{Interner, KnownNames};
 use crate::trace::{
     Accounting, Context, ContextId, ContextKind, Contexts, Counter, CounterId, CounterKind, Functions, InstantName,
     Metric, Spot, SpotId,
@@ -20,6 +21,8 @@ pub struct Tables {
     pub(super) metrics: Vec<Metric>,
     pub(super) accounting: Accounting,
     #[serde(skip)]
+    known_names: KnownNames,
+    #[serde(skip)]
     known_spots: FxHashMap<Spot, SpotId>,
     #[serde(skip)]
     known_contexts: FxHashMap<Context, ContextId>,
@@ -30,8 +33,8 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn functions(&mut self) -> &mut Functions {
-        Arc::make_mut(&mut self.functions)
+    pub fn functions(&mut self) -> Interner<'_> {
+        Interner::new(&mut self.functions, &mut self.known_names)
     }
 
     pub fn contexts(&mut self) -> &mut Contexts {
