@@ -23,6 +23,7 @@ pub const CUT_PACKING: &str = "the packed data is cut or damaged; what comes bef
 
 /// Each is looked at again with every answer about the trace.
 const NOTED_FILES: usize = 4;
+const FILES_PER_TASK: usize = 512;
 
 pub struct Folder {
     pub(super) path: PathBuf,
@@ -73,16 +74,19 @@ impl Folder {
     pub fn list(directory: &Path, requested: &Path, scratch: Scratch) -> Result<Folder, ReadError> {
         let unreadable = |error: io::Error| ReadError::input(directory, describe(&error));
         let listed = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
-        let (mut files, mut subfolders) = (Vec::new(), Vec::new());
+        let (mut names, mut subfolders) = (Vec::new(), Vec::new());
         for entry in listed.read_dir().map_err(unreadable)? {
             let entry = entry.map_err(unreadable)?;
-            let path = directory.join(entry.file_name());
-            if entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && path.is_dir()) {
-                subfolders.push(Subfolder::new(path, None));
+            if entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir()) {
+                subfolders.push(Subfolder::new(directory.join(entry.file_name()), None));
             } else {
-                files.push(InputFile::new(path, None));
+                names.push(entry.file_name());
             }
         }
+        // In about their final order, so that sorting has to move few of the files and their names lie side by side.
+        names.par_sort_unstable();
+        let file = |name| InputFile::new(directory.join(name), None);
+        let files = names.into_par_iter().with_min_len(FILES_PER_TASK).map(file).collect();
         Ok(Folder::new(directory, requested, files, subfolders, scratch))
     }
 
@@ -108,7 +112,7 @@ impl Folder {
         files.retain(|file| !file.name.starts_with("._"));
         // Of files with one key, the one that was asked for counts, or else the one that is not packed.
         let rank = |file: &InputFile| (file.path != requested, file.name.len());
-        files.sort_unstable_by(|a, b| a.key.cmp(&b.key).then_with(|| (rank(a), &a.name).cmp(&(rank(b), &b.name))));
+        files.sort_by(|a, b| a.key.cmp(&b.key).then_with(|| (rank(a), &a.name).cmp(&(rank(b), &b.name))));
         files.dedup_by(|a, b| a.key == b.key);
         let (path, requested) = (path.to_owned(), requested.to_owned());
         let (cut_archive, asked, has_unpacked) = Default::default();
@@ -221,10 +225,15 @@ impl Folder {
         let is_asked =
             |file: &&InputFile| questions.extensions.contains(file.extension()) || questions.keys.contains(&file.key);
         let files: Vec<&InputFile> = self.files.iter().filter(is_asked).collect();
-        let mut bytes = files.par_iter().with_min_len(512).map(|file| file.size()).sum();
-        let (mut digest, mut has_failed) =
-            (DefaultHasher::new(), files.iter().any(|file| file.has_failed.load(Relaxed)));
-        files.iter().for_each(|file| (&file.name, file.stamp()).hash(&mut digest));
+        let of_task = |files: &[&InputFile]| {
+            let mut digest = DefaultHasher::new();
+            files.iter().for_each(|file| (&file.name, file.stamp()).hash(&mut digest));
+            digest.finish()
+        };
+        let mut digest = DefaultHasher::new();
+        files.par_chunks(FILES_PER_TASK).map(of_task).collect::<Vec<u64>>().hash(&mut digest);
+        let mut bytes = files.iter().map(|file| file.size()).sum();
+        let mut has_failed = files.iter().any(|file| file.has_failed.load(Relaxed));
         files.iter().take(NOTED_FILES).for_each(|file| watch.note(&file.path, file.stamp()));
         for (key, inner) in &questions.subfolders {
             let answers = self.subfolder(key).map(|folder| folder.answers(inner, watch));

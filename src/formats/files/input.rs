@@ -23,6 +23,8 @@ pub struct InputFile {
     /// The name in lower case and without `.gz` or `.z`, since copies between systems change both.
     pub key: String,
     pub path: PathBuf,
+    /// In the key.
+    last_dot: Option<usize>,
     archived: Option<Bytes>,
     /// Taken before the file is first read, so that any later change shows.
     stamp: OnceLock<Option<Stamp>>,
@@ -33,7 +35,8 @@ pub struct InputFile {
 impl InputFile {
     pub(super) fn new(path: PathBuf, archived: Option<Bytes>) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        InputFile { key: key_of(&name), name, path, archived, stamp: OnceLock::new(), has_failed: false.into() }
+        let key = key_of(&name);
+        InputFile { last_dot: key.rfind('.'), key, name, path, archived, stamp: OnceLock::new(), has_failed: false.into() }
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
@@ -47,11 +50,11 @@ impl InputFile {
 
     /// The key without its extension.
     pub fn stem(&self) -> &str {
-        self.key.rsplit_once('.').map_or(&self.key, |(stem, _)| stem)
+        &self.key[..self.last_dot.unwrap_or(self.key.len())]
     }
 
     pub fn extension(&self) -> &str {
-        self.key.rsplit_once('.').map_or("", |(_, extension)| extension)
+        self.last_dot.map_or("", |dot| &self.key[dot + 1..])
     }
 
     pub fn error(&self, cause: impl ToString) -> ReadError {
@@ -79,9 +82,10 @@ impl InputFile {
 }
 
 pub(super) fn key_of(name: &str) -> String {
-    let lower = name.to_lowercase();
-    let unzipped = lower.strip_suffix(".gz").unwrap_or(&lower);
-    unzipped.strip_suffix(".z").unwrap_or(unzipped).to_owned()
+    let mut key = name.to_lowercase();
+    let unzipped = key.strip_suffix(".gz").unwrap_or(&key);
+    key.truncate(unzipped.strip_suffix(".z").unwrap_or(unzipped).len());
+    key
 }
 
 pub(super) fn describe(error: &io::Error) -> String {

@@ -6,6 +6,8 @@ mod per_thread;
 mod records;
 mod thread;
 
+use rustc_hash::FxHashSet;
+
 use super::{CUT_RECORD, Folder, Format, Input, InputFile, ReadError};
 use crate::trace::{Clock, Place, TraceBuilder, Unit};
 use per_thread::ThreadFile;
@@ -42,11 +44,12 @@ fn owner_of<'a>(folder: &'a Folder, file: &'a InputFile) -> Option<&'a InputFile
 
 fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
     match as_thread(folder, main) {
-        Some(_) => per_thread::read(
-            folder,
-            folder.with_extension("trc").filter_map(|file| as_thread(folder, file)).collect(),
-            builder,
-        )?,
+        Some(_) => {
+            let merged = folder.with_extension("edf").filter(|file| rank_of_definitions(file).is_none());
+            let merged: FxHashSet<&str> = merged.map(InputFile::stem).collect();
+            let files = folder.with_extension("trc").filter(|file| !merged.contains(file.stem()));
+            per_thread::read(folder, files.filter_map(ThreadFile::from_name).collect(), builder)?
+        }
         None => merged::read(folder, main, builder)?,
     }
     Ok(builder.match_messages(&folder.name())?)

@@ -11,6 +11,8 @@ use super::{inspect, place, rank_of_definitions};
 use crate::formats::{FileFailures, Folder, InputFile, MISSING_FILE, ReadError, warn_of_rank_gaps};
 use crate::trace::{CallCache, LaneBuilder, LaneSlot, TraceBuilder};
 
+const MEASURED_FILES: usize = 2048;
+
 pub struct ThreadFile<'a> {
     file: &'a InputFile,
     rank: u32,
@@ -35,7 +37,10 @@ struct Job<'a> {
 pub fn read(folder: &Folder, mut threads: Vec<ThreadFile>, builder: &TraceBuilder) -> Result<(), ReadError> {
     threads.sort_by_key(|thread| (thread.rank, thread.thread));
     account_for_missing_files(folder, &threads, builder);
-    let sizes: Vec<u64> = threads.par_iter().map(|thread| thread.file.size()).collect();
+    // Only for the progress bar, which is not worth asking the system about each of 100,000 files.
+    let alike = threads.par_chunks(threads.len() / MEASURED_FILES + 1).enumerate();
+    let sizes: Vec<u64> =
+        alike.flat_map_iter(|(nth, few)| std::iter::repeat_n(few[nth % few.len()].file.size(), few.len())).collect();
     builder.progress().expect_bytes(sizes.iter().sum());
     let jobs: Vec<Job> = (threads.into_iter().zip(sizes))
         .map(|(source, stored_size)| Job {
