@@ -7,6 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use traceloom::load::SAMPLE;
 
+use crate::measure::memory_bytes;
 use crate::support::hpctoolkit::{Sample, Stacks, thread, write_v4};
 use crate::support::otf2::Value::Number;
 use crate::support::run::{FUNCTIONS, Run};
@@ -24,8 +25,9 @@ pub enum Size {
     Usual,
     /// In one way.
     Extreme,
-    /// Deleted after use.
+    /// These two are deleted after use.
     Tenfold,
+    BeyondMemory,
 }
 
 pub struct Input {
@@ -46,7 +48,7 @@ const fn run(ranks: u32, steps: u64) -> Run {
 
 const OTF: otf::Form = otf::Form { streams: 64, is_long: false, is_compressed: false };
 
-pub const INPUTS: [Input; 20] = [
+pub const INPUTS: [Input; 21] = [
     input("small", Size::Small, 1, |folder| sampled(folder, 64, 10_000)),
     input("sample", Size::Small, 1, |folder| replayed_sample(folder, 1, 1)),
     input("deep", Size::Usual, 3, |folder| sampled(folder, 2_048, 100_000)),
@@ -67,14 +69,24 @@ pub const INPUTS: [Input; 20] = [
     input("otf10", Size::Tenfold, 4, |folder| otf::write(folder, run(16, 22_500), OTF)),
     input("otf2x10", Size::Tenfold, 14, |folder| otf2::write(folder, run(64, 28_000), otf2::USUAL)),
     input("tau10", Size::Tenfold, 17, |folder| replayed_sample(folder, 4, 510)),
+    input("huge", Size::BeyondMemory, 0, |folder| {
+        sampled(folder, 2_048, (bytes_beyond_memory() / 12 / 2_048) as usize)
+    }),
 ];
+
+/// Half as much again as the machine has.
+fn bytes_beyond_memory() -> u64 {
+    memory_bytes().unwrap_or(32 << 30) / 2 * 3
+}
 
 impl Input {
     pub fn write_if_there_is_room(&self, folder: &Path) -> bool {
         let (target, partial) = (folder.join(self.name), folder.join(format!("{}.partial", self.name)));
         fs::create_dir_all(folder).unwrap();
         let disk = rustix::fs::statvfs(folder).unwrap();
-        let has_room = disk.f_bavail * disk.f_frsize > (self.gigabytes + 2) * 1_000_000_000;
+        let bytes =
+            if self.size == Size::BeyondMemory { bytes_beyond_memory() } else { self.gigabytes * 1_000_000_000 };
+        let has_room = disk.f_bavail * disk.f_frsize > bytes + 2_000_000_000;
         eprintln!("{} {}", if has_room { "writing" } else { "no room for" }, target.display());
         if has_room {
             (self.write)(&partial);

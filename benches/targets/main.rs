@@ -54,7 +54,7 @@ fn main() {
         }
         let subject = Subject::new(&folder, input, &report);
         PARTS.iter().filter(|(name, _)| all_parts || is_named(name)).for_each(|(_, part)| part(&subject));
-        if input.size == Size::Tenfold && !was_there {
+        if matches!(input.size, Size::Tenfold | Size::BeyondMemory) && !was_there {
             std::fs::remove_dir_all(&subject.path).unwrap();
         }
     }

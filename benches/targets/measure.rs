@@ -1,6 +1,7 @@
 //! Timing beside a yardstick, and the memory of a process.
 
 use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -71,6 +72,16 @@ pub fn peak_private_memory(command: &mut Command) -> Option<f64> {
     }
     child.wait().unwrap();
     peak.map(|kilobytes| kilobytes as f64 / 1e3)
+}
+
+pub fn memory_bytes() -> Option<u64> {
+    Some(1024 * std::fs::read_to_string("/proc/meminfo").ok()?.split_whitespace().nth(1)?.parse::<u64>().ok()?)
+}
+
+/// The least that keeping so many bytes in `folder` takes.
+pub fn plain_write(folder: &Path, bytes: u64) -> Duration {
+    let (mut file, block) = (tempfile::tempfile_in(folder).unwrap(), vec![1; 1 << 20]);
+    timed(|| (0..bytes >> 20).for_each(|_| file.write_all(&block).unwrap()))
 }
 
 fn private_kilobytes(process: u32) -> Option<u64> {

@@ -14,6 +14,7 @@ use traceloom::render::{Spacing, Style};
 use traceloom::trace::{Nanos, TimeRange};
 
 use crate::inputs::{Input, Size};
+use crate::measure::memory_bytes;
 use crate::report::Report;
 
 pub struct Subject<'a> {
@@ -52,12 +53,11 @@ impl Subject<'_> {
     }
 
     pub fn exceeds_memory(&self) -> bool {
-        let memory = std::fs::read_to_string("/proc/meminfo").ok();
-        let kilobytes = memory.and_then(|text| text.split_whitespace().nth(1)?.parse::<u64>().ok());
-        kilobytes.zip(self.path.join("trace.db").metadata().ok()).is_some_and(|(most, file)| file.len() > most * 900)
+        let file = self.path.join("trace.db").metadata().ok();
+        memory_bytes().zip(file).is_some_and(|(most, file)| file.len() > most / 10 * 9)
     }
 
-    fn cache(&self) -> Cache {
+    pub fn cache(&self) -> Cache {
         Cache::at(self.scratch.path().join("cache"))
     }
 

@@ -100,7 +100,7 @@ pub(super) fn spread_over_lanes(
         while let Some(lanes) =
             scope.lanes.chunks(scope.lanes.len() / 512 + 1).nth(next.fetch_add(1, Ordering::Relaxed))
         {
-            for &lane in lanes {
+            for lane in trace.prefetching(lanes, scope.time) {
                 add_lane(trace, lane, scope.time, &slots, (&mut sums, &mut touched), progress)?;
                 found.extend(touched.drain(..).map(|slot| (slot, std::mem::take(&mut sums[slot as usize]))));
             }

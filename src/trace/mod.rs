@@ -75,6 +75,16 @@ impl Trace {
         self.segments[lane.index()].steps()
     }
 
+    /// `lanes` in turn, each with the places of `time` in the next ones on their way from memory. With many lanes,
+    /// waiting for those was a quarter of a picture's time.
+    pub fn prefetching(&self, lanes: &[LaneId], time: TimeRange) -> impl Iterator<Item = LaneId> {
+        lanes.iter().enumerate().map(move |(index, &lane)| {
+            lanes.get(index + 2).into_iter().for_each(|&later| self.steps(later).prefetch_ends());
+            lanes.get(index + 1).into_iter().for_each(|&next| self.steps(next).prefetch_around(time));
+            lane
+        })
+    }
+
     /// A range that reaches the end of the trace includes what happens at its very last instant.
     pub fn with_last_instant(&self, time: TimeRange) -> TimeRange {
         if time.end >= self.span.end { TimeRange { end: TimeRange::ALL.end, ..time } } else { time }

@@ -63,13 +63,27 @@ impl Segment {
     /// left scans waiting for a third of their time.
     #[inline(always)]
     pub fn prefetch_ahead(&self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch is a hint that cannot fault at any address, and every x86-64 processor has it.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(self).wrapping_add(256).cast());
-        }
+        prefetch(std::ptr::from_ref(self).wrapping_add(256));
     }
+}
+
+#[inline(always)]
+fn prefetch(_segment: *const Segment) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that cannot fault at any address, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_segment.cast());
+    }
+}
+
+/// Two indices between which `time` lies if the segments are spread evenly. It must lie between their ends.
+#[inline(always)]
+fn likely_place(segments: &[Segment], time: Time) -> [usize; 2] {
+    let (first, last, count) = (segments[0].time(), segments[segments.len() - 1].time(), segments.len());
+    let part = (time - first).0 as f64 / (last - first).0 as f64;
+    let (guess, margin) = ((part * count as f64) as usize, (count as f32).sqrt() as usize / 2);
+    [guess.saturating_sub(margin), guess.saturating_add(margin)].map(|index| index.min(count - 1))
 }
 
 impl Record for Segment {
@@ -184,9 +198,7 @@ impl<'a> Steps<'a> {
             } else if near.len() < FEW_TO_BISECT {
                 break;
             }
-            let part = (time - first.time()).0 as f64 / (last.time() - first.time()).0 as f64;
-            let (guess, margin) = ((part * near.len() as f64) as usize, (near.len() as f32).sqrt() as usize / 2);
-            let [low, high] = [guess.saturating_sub(margin), guess + margin].map(|index| index.min(near.len() - 1));
+            let [low, high] = likely_place(near, time);
             let is_after = [low, high].map(|index| near[index].time() < time);
             let kept = match is_after {
                 [false, _] => 0..low,
@@ -199,6 +211,20 @@ impl<'a> Steps<'a> {
             }
         }
         skipped + near.partition_point(|segment| segment.time() < time)
+    }
+
+    /// Starts to load what [`around`](Self::around) reads first.
+    pub(super) fn prefetch_ends(self) {
+        self.segments.first().into_iter().chain(self.segments.last()).for_each(|end| prefetch(end));
+    }
+
+    /// And what it reads next.
+    pub(super) fn prefetch_around(self, range: TimeRange) {
+        let Some(span) = self.span() else { return };
+        for time in [range.start, range.end].into_iter().filter(|&time| span.start < time && time <= span.end) {
+            let [low, high] = likely_place(self.segments, time);
+            [low, low.midpoint(high), high].into_iter().for_each(|index| prefetch(&self.segments[index]));
+        }
     }
 
     /// The segments that start in `range`, with the one before them, which reaches into it, and the one after them,

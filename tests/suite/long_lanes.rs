@@ -40,6 +40,21 @@ proptest! {
     #![proptest_config(crate::seeded(24))]
 
     #[test]
+    fn a_time_is_found_however_unevenly_the_segments_lie(seed: u64, spread in 1u32..56) {
+        let (mut random, mut time) = (fastrand::Rng::with_seed(seed), 0u64);
+        let mut step = |_| {
+            let most = 1 << random.u32(..spread);
+            time = time.saturating_add(random.u64(..most));
+            Segment::sample(Time(time), ContextId(1))
+        };
+        let segments: Vec<Segment> = (0..seed % 5_000).map(&mut step).collect();
+        let lane = Segments::new(zerocopy::IntoBytes::as_bytes(&segments[..]).to_vec().into(), Recording::Samples);
+        for time in segments.iter().flat_map(|segment| [segment.time(), segment.time() + Nanos(1)]).chain([Time(0)]) {
+            prop_assert_eq!(lane.steps().count_before(time), segments.partition_point(|own| own.time() < time));
+        }
+    }
+
+    #[test]
     fn numbers_equal_a_plain_scan(seed: u64, typical in prop::sample::select(vec![0, 3, 1 << 40]), is_sampled: bool) {
         let (random, progress) = (&mut fastrand::Rng::with_seed(seed), Progress::default());
         let plain: Vec<Plain> = (0..random.usize(1..3)).map(|_| long_calls(random, typical)).collect();

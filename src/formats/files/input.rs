@@ -36,7 +36,15 @@ impl InputFile {
     pub(super) fn new(path: PathBuf, archived: Option<Bytes>) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let key = key_of(&name);
-        InputFile { last_dot: key.rfind('.'), key, name, path, archived, stamp: OnceLock::new(), has_failed: false.into() }
+        InputFile {
+            last_dot: key.rfind('.'),
+            key,
+            name,
+            path,
+            archived,
+            stamp: OnceLock::new(),
+            has_failed: false.into(),
+        }
     }
 
     pub fn stamp(&self) -> Option<Stamp> {

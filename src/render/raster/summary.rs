@@ -33,7 +33,7 @@ pub fn paint_summary(
     let add = |(pile, condenser): &mut (Pile, Condenser), (lanes, slice): (&[LaneId], usize)| {
         let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
         pile.begin(columns.clone(), inks);
-        for &lane in lanes {
+        for lane in trace.prefetching(lanes, scope.time) {
             pile.add_lane(condenser.condense(trace, lane, grid.edges(&columns), progress)?, &grid, inks);
         }
         let strata = &mut *strata.lock();

@@ -84,7 +84,7 @@ impl Painter {
         self.touched.clear();
         self.touched.resize(columns.len(), Ink::default());
         let mut condenser = std::mem::take(&mut self.condenser);
-        for &lane in lanes {
+        for lane in scene.trace.prefetching(lanes, scene.columns.times(&columns)) {
             let lane = condenser.condense(scene.trace, lane, scene.columns.edges(&columns), scene.progress)?;
             if is_piled {
                 self.pile.add_lane(lane, &scene.columns, scene.inks);
