@@ -31,9 +31,11 @@ pub fn benchmark(subject: &Subject) {
         subject.empty_cache();
         peak_private_memory(command)
     });
-    let [median, most_of_them, most]: [f64; 3] = serde_json::from_slice(&std::fs::read(output).unwrap()).unwrap();
+    let [median, most_of_them, most, moving]: [f64; 4] =
+        serde_json::from_slice(&std::fs::read(output).unwrap()).unwrap();
     let frames = judged(format!("{median:.1}, {most_of_them:.1}, {most:.1} ms"), most_of_them <= 4.0);
     subject.add(TABLE, "Frames: median, 99%, most", frames);
+    subject.add(TABLE, "Most in a zoom or drag", time_within(moving, 4.0));
     for (column, peak) in ["Memory of the window", "Of `render`"].into_iter().zip(peaks) {
         subject.add(TABLE, column, peak.map(|peak| judged(format!("{peak:.0} MB"), peak <= 300.0)).unwrap_or_default());
     }
@@ -45,19 +47,19 @@ fn thread_time() -> Duration {
 
 /// Lays out and tessellates frames while a user opens, hovers, zooms, pans, changes the level, searches, filters and
 /// scrolls each pane; painting is the graphics driver's work. Prints the median, 99th percentile and maximum of the
-/// thread's own work in milliseconds.
+/// thread's own work in milliseconds, and the maximum while zooming and panning.
 pub fn print_frame_times(input: &Path) {
     let context = Context::default();
     let view = SavedView { trace: Some(input.to_owned()), ..SavedView::default() };
     let app = RefCell::new(App::new(&context, view, Cache::standard().unwrap(), None));
-    let mut worked = Vec::new();
-    let mut frame = |events: Vec<Event>| {
+    let worked = RefCell::new(Vec::new());
+    let frame = |events: Vec<Event>| {
         let screen_rect = Some(Rect::from_min_max(pos2(0.0, 0.0), pos2(1920.0, 1080.0)));
         let (before, input) = (thread_time(), RawInput { screen_rect, events, ..RawInput::default() });
         let mut output = context.run_ui(input, |ui| app.borrow_mut().ui(ui));
         output.textures_delta.clear();
         context.tessellate(output.shapes, output.pixels_per_point);
-        worked.push(thread_time() - before);
+        worked.borrow_mut().push(thread_time() - before);
         std::thread::sleep(Duration::from_millis(12));
     };
     let modifiers = Modifiers::NONE;
@@ -70,10 +72,12 @@ pub fn print_frame_times(input: &Path) {
         frame(Vec::new());
         std::thread::sleep(Duration::from_millis(50));
     }
+    let before_moving = worked.borrow().len();
     (0..80).for_each(|_| frame(vec![Event::Zoom(1.08)]));
     frame(button(79, true));
     (0..80).rev().for_each(|step| frame(vec![Event::PointerMoved(at(step))]));
     frame(button(0, false));
+    let moving = *worked.borrow()[before_moving..].iter().max().unwrap();
     for step in [Key::CloseBracket, Key::OpenBracket, Key::L, Key::Slash] {
         frame(key(step));
         (0..10).for_each(|_| frame(Vec::new()));
@@ -96,6 +100,8 @@ pub fn print_frame_times(input: &Path) {
         (0..60)
             .for_each(|step| frame(vec![Event::PointerMoved(pos2(300.0 + 5.0 * step as f32, 900.0)), wheel.clone()]));
     }
+    let mut worked = worked.take();
     worked.sort();
-    println!("{:?}", [50, 99, 100].map(|percent| worked[(worked.len() - 1) * percent / 100].as_secs_f64() * 1e3));
+    let [median, most_of_them, most] = [50, 99, 100].map(|percent| worked[(worked.len() - 1) * percent / 100]);
+    println!("{:?}", [median, most_of_them, most, moving].map(|time| time.as_secs_f64() * 1e3));
 }

@@ -147,6 +147,7 @@ impl App {
                     let notice = format!("{notice}. File > Open again shows the new one.");
                     self.document.iter_mut().for_each(|document| document.notify(notice.clone()))
                 }
+                (Topic::Open, _) if matches!(reply.answer, Answer::Spoiled(_)) && !self.link.is_latest(&reply) => {}
                 _ if let Answer::Spoiled(cause) = &reply.answer => self.interrupt(cause.clone(), reply.topic),
                 (Topic::Open, _) => self.receive_loading(context, reply),
                 (Topic::Export, _) => self.receive_export(reply),

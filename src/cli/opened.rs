@@ -92,10 +92,11 @@ impl Opened {
 
 /// The bar hides itself unless standard error is a terminal.
 fn ask(engine: &mut Engine, request: Request) -> Answer {
+    static OUTDATED: std::sync::Once = std::sync::Once::new();
     let mut bar = None;
     engine.ask(request, |partial| {
         if let Answer::Outdated(notice) = &partial {
-            tell("warning", notice);
+            OUTDATED.call_once(|| tell("warning", notice));
         }
         if let Answer::Progress(done, total) = partial {
             let bar = bar.get_or_insert_with(|| {

@@ -230,7 +230,7 @@ pub enum Answer {
     Counters(Vec<CounterSummary>),
     Matches(Vec<RuleMatches>),
     Listing(Listing),
-    /// Comes once, before some other answer: the trace's files are no longer those that are open.
+    /// Comes before each last answer if the trace's files are no longer those that are open.
     Outdated(String),
     /// A file of the open trace was cut or overwritten, and nothing more can be said about it.
     Spoiled(String),

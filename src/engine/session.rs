@@ -1,8 +1,6 @@
 //! Answers requests about one snapshot of a trace, and keeps the tables that successive requests share.
 
 use std::cmp::Reverse;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -64,7 +62,6 @@ struct Recorded {
     trace: Trace,
     source: Source,
     watch: Watch,
-    is_known_outdated: AtomicBool,
     preparing: Mutex<()>,
     album: Album,
     selections: Memo<LaneFilter, Selection, 10>,
@@ -90,9 +87,8 @@ pub struct Session {
 
 impl Session {
     pub fn new(trace: Trace, Origin { source, watch, annex }: Origin, revision: Revision) -> Session {
-        let (album, (is_known_outdated, preparing, selections, senders)) = (Album::new(annex), Default::default());
-        let recorded =
-            Recorded { trace: trace.clone(), source, watch, is_known_outdated, preparing, album, selections, senders };
+        let (album, (preparing, selections, senders)) = (Album::new(annex), Default::default());
+        let recorded = Recorded { trace: trace.clone(), source, watch, preparing, album, selections, senders };
         Session::showing(trace, Arc::new(recorded), revision)
     }
 
@@ -134,10 +130,8 @@ impl Session {
         matches!(self.recorded.watch.change(), Some(Change::Spoiled(_)))
     }
 
-    /// That the trace is outdated is given only once.
     pub fn change(&self) -> Option<Change> {
-        let Recorded { watch, is_known_outdated, .. } = &*self.recorded;
-        watch.change().filter(|change| matches!(change, Change::Spoiled(_)) || !is_known_outdated.swap(true, Relaxed))
+        self.recorded.watch.change()
     }
 
     pub fn source(&self) -> &Source {

@@ -43,6 +43,7 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
             Some(spoiled @ Change::Spoiled(_)) if answer.is_last() => deliver(Answer::Spoiled(spoiled.to_string())),
             Some(Change::Spoiled(_)) => job.progress.cancel(),
             outdated => outdated
+                .filter(|_| answer.is_last())
                 .map(|change| Answer::Outdated(change.to_string()))
                 .into_iter()
                 .chain([answer])

@@ -203,6 +203,7 @@ impl Loader<'_> {
             builder.total_up();
             self.progress.check()?;
             self.check_files()?;
+            builder.check_store()?;
             let Some(Keeping { key, folder: outer, .. }) = keeping else { return Ok(None) };
             let kind = match format.is_used_in_place && !folder.has_unpacked() && std::ptr::eq(outer, folder) {
                 true if builder.has_survey() => Kind::Survey,

@@ -46,6 +46,14 @@ impl Summer {
         sums.iter().for_each(|sum| self.add(ContextId(sum.context), sum.nanos, sum.count.into()));
     }
 
+    /// Returns whether those segments of the lane are sorted. If not, the sums are void.
+    pub fn add_whole(&mut self, lane: Steps, segments: std::ops::Range<usize>) -> bool {
+        // No range holds the greatest time, so it would not be compared with the next.
+        let is_in_range =
+            lane.segments[segments.clone()].last().is_none_or(|last| TimeRange::ALL.contains(last.time()));
+        self.add_within(lane, segments, TimeRange::ALL) && is_in_range
+    }
+
     /// Time is clipped, and calls count where they begin. Returns whether those segments of the lane are sorted.
     pub fn add_within(&mut self, lane: Steps, segments: std::ops::Range<usize>, time: TimeRange) -> bool {
         let (piece, following) = (lane.slice(segments.clone()), lane.segments.get(segments.end));

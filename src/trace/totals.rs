@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{PIECE_SEGMENTS, Part};
 use super::summer::Summer;
-use super::{
-    Activity, Cancelled, ContextId, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Steps, TimeRange, Trace,
-};
+use super::{Activity, Cancelled, ContextId, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Steps, Trace};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Total {
@@ -83,7 +81,7 @@ impl Adder<'_> {
     pub fn add_whole(&mut self, lane: Steps, segments: Range<usize>) -> bool {
         let with_next = lane.slice(segments.start..lane.segments.len().min(segments.end + 1));
         self.reserve(with_next.span().unwrap_or_default().duration().0);
-        self.summer.add_within(lane, segments, TimeRange::ALL)
+        self.summer.add_whole(lane, segments)
     }
 
     pub fn flush(&mut self) {

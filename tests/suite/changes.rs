@@ -70,7 +70,7 @@ fn a_file_that_is_cut_or_overwritten_ends_all_answers_until_it_is_opened_again()
 
 #[cfg(unix)]
 #[test]
-fn a_file_that_is_removed_or_grows_is_reported_once_and_still_shown_as_it_was() {
+fn a_file_that_is_removed_or_grows_is_reported_and_still_shown_as_it_was() {
     let changes: [fn(&Sandbox); 2] = [
         |sandbox| fs::remove_dir_all(sandbox.trace()).unwrap(),
         |sandbox| File::options().write(true).open(sandbox.path("trace/trace.db")).unwrap().set_len(1 << 22).unwrap(),
@@ -82,8 +82,30 @@ fn a_file_that_is_removed_or_grows_is_reported_once_and_still_shown_as_it_was() 
         let [Answer::Picture(before)] = &paint(&mut engine, span, 100)[..] else { panic!() };
         change(&sandbox);
         let [Answer::Outdated(_), Answer::Picture(after)] = &paint(&mut engine, span, 100)[..] else { panic!() };
-        assert!(before == after && paint(&mut engine, span, 100).len() == 1);
+        assert_eq!(before, after);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn new_permissions_and_links_are_no_change() {
+    let sandbox = Sandbox::new();
+    database(&sandbox, 4, 20_000);
+    let ((mut engine, span), file) = (open(&sandbox), sandbox.path("trace/trace.db"));
+    fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o664)).unwrap();
+    fs::hard_link(file, sandbox.path("backup")).unwrap();
+    assert!(matches!(paint(&mut engine, span, 100)[..], [Answer::Picture(_)]));
+}
+
+#[test]
+fn a_time_of_all_ones_is_found_at_the_end_of_a_block_and_unknown_contexts_are_still_counted() {
+    let sandbox = Sandbox::new();
+    let sample =
+        |index: u64| (if index == 8191 { u64::MAX } else { ORIGIN + index }, if index % 1000 == 7 { 999 } else { 1 });
+    write_v4(&sandbox.trace(), &Stacks::new(&["main"]), &[thread(0, 0)], |_| (0..20_000).map(sample).collect());
+    let warnings = sandbox.json(&["info", "trace"])["warnings"].to_string();
+    assert!(warnings.contains("no valid time") && warnings.contains("unknown (20 in all)"), "{warnings}");
+    assert_eq!(sandbox.json(&["profile", "trace"])[0]["exclusive_ns"], 19_979);
 }
 
 #[test]

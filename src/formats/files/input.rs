@@ -70,7 +70,7 @@ impl InputFile {
     }
 
     pub(super) fn stored_bytes(&self, watch: &Watch) -> Result<Bytes, ReadError> {
-        let stored = self.archived.clone().map_or_else(|| map_path(&self.path, self.size(), watch), Ok);
+        let stored = self.archived.clone().map_or_else(|| map_path(&self.path, self.stamp(), watch), Ok);
         stored.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
     }
 
@@ -103,14 +103,14 @@ pub(super) fn describe(error: &io::Error) -> String {
     }
 }
 
-fn map_path(path: &Path, size: u64, watch: &Watch) -> Result<Bytes, ReadError> {
-    let mapped = match size {
+fn map_path(path: &Path, stamp: Option<Stamp>, watch: &Watch) -> Result<Bytes, ReadError> {
+    let mapped = match stamp.map_or(0, |stamp| stamp.size) {
         // Opening a pipe would wait for a writer.
         0 if path.metadata().is_ok_and(|metadata| !metadata.is_file()) => {
             Err(io::Error::other("it is not a regular file"))
         }
         ..LEAST_MAPPED => std::fs::read(path).map(Bytes::from),
-        _ => watch.map(path),
+        _ => watch.map(path, stamp),
     };
     mapped.map_err(|error| ReadError::input(path, describe(&error)))
 }

@@ -161,7 +161,7 @@ pub struct Index {
 impl Index {
     /// `None` if it is missing, or no whole index of this version.
     pub fn open(path: &Path, watch: &Watch) -> Option<Index> {
-        let bytes = watch.map_own(&File::open(path).ok()?, path).ok()?;
+        let bytes = watch.map_own(&File::open(path).ok()?, &memmap2::MmapOptions::new(), path).ok()?;
         let (_, trailer) = Trailer::read_from_suffix(&bytes).ok()?;
         (trailer.magic == MAGIC).then_some(Index { bytes, trailer, is_sealed: false })
     }

@@ -44,7 +44,6 @@ pub struct TraceBuilder {
     format: &'static str,
     recording: Recording,
     progress: Progress,
-    watch: Watch,
     store: Store,
     /// For what is needed only while reading.
     workspace: Store,
@@ -80,8 +79,7 @@ impl TraceBuilder {
         progress: Progress,
     ) -> Self {
         let (store, workspace) = (Store::new(scratch.clone(), lifetime), Store::new(scratch, Lifetime::Process));
-        let (tables, roster, notes, logs, open_logs, measured, halves, spare_caches, watch, in_place) =
-            Default::default();
+        let (tables, roster, notes, logs, open_logs, measured, halves, spare_caches, in_place) = Default::default();
         TraceBuilder {
             format,
             recording,
@@ -96,17 +94,22 @@ impl TraceBuilder {
             measured,
             halves,
             spare_caches,
-            watch,
             in_place,
         }
     }
 
-    pub fn watched_by(self, watch: Watch) -> Self {
-        TraceBuilder { watch, ..self }
+    pub fn watched_by(mut self, watch: Watch) -> Self {
+        (self.store.watch, self.workspace.watch) = (watch.clone(), watch);
+        self
+    }
+
+    /// Whether all that was stored is still there.
+    pub fn check_store(&self) -> std::io::Result<()> {
+        self.store.check()
     }
 
     pub fn watch(&self) -> &Watch {
-        &self.watch
+        &self.store.watch
     }
 
     pub fn progress(&self) -> &Progress {

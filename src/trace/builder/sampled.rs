@@ -77,8 +77,13 @@ impl TraceBuilder {
         drop(roster);
 
         let contexts = self.tables().contexts.clone();
-        let unknown = survey.totals.iter().filter(|(id, _)| contexts.get(*id).function == FunctionId::UNKNOWN);
-        self.warn_unknown_contexts(file, unknown.map(|(_, total)| total.count).sum());
+        let is_unknown = |id: ContextId| contexts.get(id).function == FunctionId::UNKNOWN;
+        let unknown = if survey.unsorted.is_empty() {
+            survey.totals.iter().filter(|(id, _)| is_unknown(*id)).map(|(_, total)| total.count).sum()
+        } else {
+            steps.par_iter().map(|lane| lane.intervals().filter(|(id, _)| is_unknown(*id)).count() as u64).sum()
+        };
+        self.warn_unknown_contexts(file, unknown);
         if damaged.is_empty() {
             self.adopt_sums(&slots, survey);
             *self.in_place.lock() = InPlace::Sound;

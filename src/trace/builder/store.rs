@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 use zerocopy::{Immutable, IntoBytes};
 
-use crate::trace::{Record, Records, Time};
+use crate::trace::{Record, Records, Time, Watch};
 
 const HEAP_BYTES: usize = 16 << 20;
 /// The file is mapped in sparse parts that grow with it, since a process may have only some 65,000 mappings.
@@ -55,6 +55,7 @@ pub enum Lifetime {
 pub(super) struct Store {
     scratch: Scratch,
     lifetime: Lifetime,
+    pub watch: Watch,
     heap_bytes: AtomicUsize,
     /// To the file, so without its holes.
     written: AtomicUsize,
@@ -108,6 +109,7 @@ impl Store {
         Store {
             scratch,
             lifetime,
+            watch: Watch::default(),
             heap_bytes: AtomicUsize::new(0),
             written: AtomicUsize::new(0),
             file: Mutex::new(None),
@@ -141,6 +143,10 @@ impl Store {
         Ok(())
     }
 
+    pub fn check(&self) -> io::Result<()> {
+        self.file.lock().as_ref().map_or(Ok(()), StoreFile::check_length)
+    }
+
     pub fn has_file(&self) -> bool {
         self.file.lock().is_some()
     }
@@ -159,15 +165,21 @@ impl Store {
 }
 
 impl StoreFile {
-    fn allocate(&mut self, bytes: usize) -> io::Result<Extent> {
+    /// Writing to a file that another program has cut would go on, and leave zeros in place of what was lost.
+    fn check_length(&self) -> io::Result<()> {
+        let is_whole = self.file.metadata()?.len() == self.length;
+        if is_whole { Ok(()) } else { Err(io::Error::other("another program cut the index short")) }
+    }
+
+    fn allocate(&mut self, bytes: usize, store: &Store) -> io::Result<Extent> {
         if self.free.len() < bytes {
             let arena = bytes.next_multiple_of(
                 (2 * self.length).next_power_of_two().clamp(*ARENA_BYTES.start(), *ARENA_BYTES.end()) as usize,
             );
+            self.check_length()?;
             self.file.set_len(self.length + arena as u64)?;
-            // SAFETY: no other program writes to the file or shortens it, and a part is read only once it is written.
-            let map = unsafe { memmap2::MmapOptions::new().offset(self.length).len(arena).map(&*self.file)? };
-            self.free = Bytes::from_owner(map);
+            let mut part = memmap2::MmapOptions::new();
+            self.free = store.watch.map_own(&self.file, part.offset(self.length).len(arena), &store.scratch.0)?;
             self.length += arena as u64;
         }
         let offset = self.length - self.free.len() as u64;
@@ -237,7 +249,7 @@ impl<T: IntoBytes + Immutable> Column<T> {
             return Ok(());
         }
         let expected = self.expected.saturating_mul(size_of::<T>());
-        let allocate = |bytes: usize| store.with_file(|file| file.allocate(expected.max(bytes))).map(Box::new);
+        let allocate = |bytes: usize| store.with_file(|file| file.allocate(expected.max(bytes), store)).map(Box::new);
         let mut extent = match self.extent.take() {
             Some(extent) if extent.written + bytes.len() <= extent.mapped.len() => extent,
             Some(full) => {

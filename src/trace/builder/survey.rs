@@ -143,7 +143,7 @@ impl Harvest {
         adder.flush();
         for from in piece.clone().step_by(BLOCK_STEP) {
             let end = piece.end.min(from + BLOCK_STEP);
-            if !adder.summer.add_within(lane, from..end, TimeRange::ALL) {
+            if !adder.summer.add_whole(lane, from..end) {
                 return false;
             }
             // A short last block spares a table of the whole run from reading any segment.

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapOptions};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,11 @@ impl Stamp {
     pub fn of(path: &Path) -> Option<Stamp> {
         path.metadata().ok().map(Stamp::from)
     }
+
+    /// A change of permissions, owner or links is none of the content.
+    fn is_like(self, now: Option<Stamp>) -> bool {
+        now.is_some_and(|now| Stamp { changed: self.changed, ..now } == self)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,9 +75,8 @@ struct Files {
 struct Mapping {
     map: Mmap,
     path: PathBuf,
-    /// `None` for a file that is never written to, only dated.
-    stamp: Option<Stamp>,
-    fingerprint: [u32; 2],
+    /// With the fingerprint. `None` for a file of the cache.
+    original: Option<(Stamp, [u32; 2])>,
     has_faulted: Arc<AtomicBool>,
     files: Weak<Files>,
 }
@@ -86,25 +90,32 @@ impl AsRef<[u8]> for Owner {
 }
 
 impl Watch {
-    /// It needs no file descriptor while it is held.
-    pub fn map(&self, path: &Path) -> io::Result<Bytes> {
+    /// `known` is the stamp that the file had when it was first looked at. It needs no file descriptor while it is held.
+    pub fn map(&self, path: &Path, known: Option<Stamp>) -> io::Result<Bytes> {
         let file = File::open(path)?;
-        self.add(&file, path, Some(file.metadata()?.into()))
+        let stamp = Stamp::from(file.metadata()?);
+        let is_same =
+            |known: Stamp| known.is_like(Some(stamp)) || known.inode == stamp.inode && known.size < stamp.size;
+        if !known.is_none_or(is_same) {
+            self.0.spoiled.get_or_init(|| path.to_owned());
+        }
+        self.add(&file, &MmapOptions::new(), path, Some(stamp))
     }
 
     /// For a file of the cache, which may be removed at any time.
-    pub(super) fn map_own(&self, file: &File, path: &Path) -> io::Result<Bytes> {
-        self.add(file, path, None)
+    pub(super) fn map_own(&self, file: &File, part: &MmapOptions, path: &Path) -> io::Result<Bytes> {
+        self.add(file, part, path, None)
     }
 
-    fn add(&self, file: &File, path: &Path, stamp: Option<Stamp>) -> io::Result<Bytes> {
+    fn add(&self, file: &File, part: &MmapOptions, path: &Path, stamp: Option<Stamp>) -> io::Result<Bytes> {
         // SAFETY: traces may be larger than memory, so they are mapped. Every byte is untrusted, a part that is lost
         // reads as zeros, and no result is used once the file is seen to have changed.
-        let (map, has_faulted) = (unsafe { Mmap::map(file)? }, Arc::<AtomicBool>::default());
+        let (map, has_faulted) = (unsafe { part.map(file)? }, Arc::<AtomicBool>::default());
         #[cfg(unix)]
         faults::guard(&map, has_faulted.clone());
-        let (path, fingerprint, files) = (path.to_owned(), fingerprint(&map), Arc::downgrade(&self.0));
-        let mapping = Arc::new(Mapping { map, path, stamp, fingerprint, has_faulted, files });
+        let (path, original, files) =
+            (path.to_owned(), stamp.map(|stamp| (stamp, fingerprint(&map))), Arc::downgrade(&self.0));
+        let mapping = Arc::new(Mapping { map, path, original, has_faulted, files });
         let mapped = &mut *self.0.mapped.lock();
         if mapped.len() == mapped.capacity() {
             mapped.retain(|mapping| mapping.strong_count() > 0);
@@ -124,7 +135,10 @@ impl Watch {
         let outdated = mapped.iter().filter_map(|mapping| mapping.inspect()).min();
         let noted = || {
             let noted = self.0.noted.lock();
-            noted.iter().find(|(path, stamp)| Stamp::of(path) != **stamp).map(|(path, _)| path.clone())
+            noted
+                .iter()
+                .find(|(path, stamp)| stamp.is_some_and(|stamp| !stamp.is_like(Stamp::of(path))))
+                .map(|(path, _)| path.clone())
         };
         self.0.spoiled.get().cloned().map(Change::Spoiled).or_else(|| outdated.or_else(noted).map(Change::Outdated))
     }
@@ -139,18 +153,19 @@ fn fingerprint(bytes: &[u8]) -> [u32; 2] {
 impl Mapping {
     /// Records it if the mapping is spoiled. Gives the path if that no longer leads to just what is mapped.
     fn inspect(&self) -> Option<PathBuf> {
-        let changed =
-            self.stamp.map(|before| (before, Stamp::of(&self.path))).filter(|&(before, now)| Some(before) != now);
-        let is_overwritten = |(before, now): (Stamp, Option<Stamp>)| {
-            let has_grown = |now: Stamp| now.size > before.size && fingerprint(&self.map) == self.fingerprint;
-            now.is_some_and(|now| now.inode == before.inode && !has_grown(now))
-        };
-        if (changed.is_some_and(is_overwritten) || self.has_faulted.load(Ordering::SeqCst))
+        let (is_changed, is_overwritten) = self.original.map_or((false, false), |(before, print)| {
+            let now = Stamp::of(&self.path);
+            let is_intact =
+                |now: Stamp| (before.is_like(Some(now)) || now.size > before.size) && fingerprint(&self.map) == print;
+            let is_overwritten = now.is_some_and(|now| now != before && now.inode == before.inode && !is_intact(now));
+            (!before.is_like(now), is_overwritten)
+        });
+        if (is_overwritten || self.has_faulted.load(Ordering::SeqCst))
             && let Some(files) = self.files.upgrade()
         {
             files.spoiled.get_or_init(|| self.path.clone());
         }
-        changed.map(|_| self.path.clone())
+        is_changed.then(|| self.path.clone())
     }
 }
 
