@@ -288,7 +288,7 @@ fn placeholder_ui(
                 ui.heading("The trace has been closed");
                 ui.label(cause);
                 ui.add_space(10.0);
-                let again = ui.button("Open it again").on_hover_text(keys::hint(&Action::OpenAgain));
+                let again = ui.add(egui::Button::new("Open it again").shortcut_text("F5"));
                 return actions.extend(again.clicked().then_some(Action::OpenAgain));
             }
             None => ui.heading("Open a trace, or drop its folder here"),

@@ -14,14 +14,19 @@ use crate::render::{Area, CANVAS, Image, Spacing, draw_bar_names};
 
 /// Stretched by no more than this, an exact picture is still sharper than a preview.
 const USEFUL_MAGNIFICATION: f64 = 4.0;
+const MOST_EARLIER_PREVIEWS: usize = 4;
 
 #[derive(Default)]
 pub struct Pictures {
     exact: Option<(Layer, Vec<Bar>)>,
     /// A preview that is newer than `exact`, and the exact bands that have come for it.
     draft: Option<(Layer, Vec<(Part, TextureHandle)>)>,
+    /// These show where the others have nothing: the exact picture that covered the most, and the last few previews.
+    widest: Option<Layer>,
+    earlier: Vec<Layer>,
 }
 
+#[derive(Clone)]
 struct Layer {
     request: PictureRequest,
     texture: TextureHandle,
@@ -54,9 +59,17 @@ pub fn upload_with(context: &Context, image: Image, options: TextureOptions) -> 
 
 impl Pictures {
     pub fn receive(&mut self, context: &Context, request: &PictureRequest, answer: Answer) {
-        let layer = |image| Layer { request: request.clone(), texture: upload(context, image) };
         match (answer, &mut self.draft) {
-            (Answer::Preview(image), _) => self.draft = Some((layer(image), Vec::new())),
+            (Answer::Preview(image), _) => {
+                // Rows that stand for many lanes have no edges worth keeping.
+                let texture = match image.height < request.region.rows.len() {
+                    true => upload_with(context, image, TextureOptions::LINEAR),
+                    false => upload(context, image),
+                };
+                let last = self.draft.replace((Layer { request: request.clone(), texture }, Vec::new()));
+                self.earlier.extend(last.map(|(preview, _)| preview));
+                self.earlier.drain(..self.earlier.len().saturating_sub(MOST_EARLIER_PREVIEWS));
+            }
             (Answer::Band(band), Some((preview, bands))) if preview.request == *request => {
                 let part = |first: usize, length: usize, whole: usize| {
                     first as f64 / whole as f64..(first + length) as f64 / whole as f64
@@ -68,7 +81,11 @@ impl Pictures {
                 bands.push(([x, y], upload(context, band.image)));
             }
             (Answer::Picture(picture), _) => {
-                *self = Pictures { exact: Some((layer(picture.image), picture.bars)), draft: None }
+                let exact = Layer { request: request.clone(), texture: upload(context, picture.image) };
+                let is_wider =
+                    |old: &Layer| is_alike(&old.request, request) && area_of(&old.request) > area_of(request);
+                let widest = self.widest.take().filter(is_wider).unwrap_or_else(|| exact.clone());
+                *self = Pictures { exact: Some((exact, picture.bars)), widest: Some(widest), ..Pictures::default() }
             }
             _ => {}
         }
@@ -88,19 +105,19 @@ impl Pictures {
         let painter = &painter.with_clip_rect(rect);
         painter.rect_filled(rect, 0.0, colour(CANVAS));
         let draw = |layer: &Layer| draw_part(painter, rect, &layer.placed(region), &WHOLE, &layer.texture);
-        let is_alike = |old: &PictureRequest, new: &PictureRequest| {
-            old.style == new.style && old.region.filter == new.region.filter && !old.is_partial()
-        };
-        if let Some((preview, _)) = &self.draft {
-            // It shows through where the preview has gaps.
-            let blurred =
-                self.exact.iter().map(|(exact, _)| exact).filter(|old| is_alike(&old.request, &preview.request));
-            blurred.chain([preview]).for_each(draw);
-        }
+        let behind = self.widest.iter().chain(self.exact.iter().map(|(exact, _)| exact)).chain(&self.earlier);
+        let newest =
+            self.newest().filter(|newest| newest.subject == Subject::Lanes && newest.region.filter == region.filter);
+        behind.filter(|old| newest.is_some_and(|newest| is_alike(&old.request, newest))).for_each(draw);
+        self.draft.iter().for_each(|(preview, _)| draw(preview));
         if let Some((exact, bars)) = &self.exact {
             let (placed, old) = (exact.placed(region), &exact.request);
             let is_sharp = placed.iter().all(|extent| extent.end - extent.start <= USEFUL_MAGNIFICATION);
-            if self.draft.as_ref().is_none_or(|(preview, _)| is_sharp && is_alike(old, &preview.request)) {
+            if self
+                .draft
+                .as_ref()
+                .is_none_or(|(preview, _)| is_sharp && is_alike(old, &preview.request) && !old.is_partial())
+            {
                 draw(exact);
                 if is_sharp && old.frame.spacing != Spacing::Tight {
                     let (pixels, whole) = ([old.frame.width, old.frame.height], area(rect_of(rect, &placed)));
@@ -116,6 +133,16 @@ impl Pictures {
             bands.iter().for_each(|(part, texture)| draw_part(painter, rect, &placed, part, texture));
         }
     }
+}
+
+/// Whether they differ only in what part of the trace they show, and in size.
+fn is_alike(a: &PictureRequest, b: &PictureRequest) -> bool {
+    (&a.style, &a.region.filter, &a.region.hidden) == (&b.style, &b.region.filter, &b.region.hidden)
+        && a.frame.spacing == b.frame.spacing
+}
+
+fn area_of(request: &PictureRequest) -> f64 {
+    request.region.time.duration().0 as f64 * request.region.rows.len() as f64
 }
 
 impl Layer {

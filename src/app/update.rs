@@ -144,7 +144,7 @@ impl App {
         while let Some(reply) = self.link.next_reply() {
             match (reply.topic, &mut self.modal) {
                 _ if let Answer::Outdated(notice) = &reply.answer => {
-                    let notice = format!("{notice}. File > Open again shows the new one.");
+                    let notice = format!("{notice}. F5 opens it again.");
                     self.document.iter_mut().for_each(|document| document.notify(notice.clone()))
                 }
                 (Topic::Open, _) if matches!(reply.answer, Answer::Spoiled(_)) && !self.link.is_latest(&reply) => {}

@@ -173,13 +173,14 @@ impl Cache {
     }
 
     /// For an index that has proved sound.
-    pub(super) fn note_use(&self, Found { annex, stamp, seal, .. }: Found) -> Annex {
-        let Ok(file) = File::options().append(true).open(self.index_path(annex.index)) else { return annex };
-        let is_same = file.metadata().ok().map(Stamp::from) == stamp;
-        let boot = seal.map_or_else(|| file.sync_all().ok().map(|()| None), |seal| Some(seal.boot));
-        let _ = file.set_modified(SystemTime::now());
-        let stamp = file.metadata().ok().filter(|_| is_same);
-        stamp.zip(boot).and_then(|(stamp, boot)| annex.put(&SEAL, &Seal { stamp: stamp.into(), boot }));
+    pub(super) fn note_use(&self, Found { annex, stamp, seal, .. }: Found, watch: &Watch) -> Annex {
+        let (path, Some(stamp)) = (self.index_path(annex.index), stamp) else { return annex };
+        let is_same = |file: &File| file.metadata().is_ok_and(|now| Stamp::from(now) == stamp);
+        let Some(file) = File::open(&path).ok().filter(is_same) else { return annex };
+        watch.note_index(file, &path, stamp);
+        let synced = || File::options().append(true).open(&path).and_then(|file| file.sync_all()).ok().map(|()| None);
+        // Its date says when the index was last used.
+        seal.map(|seal| seal.boot).or_else(synced).and_then(|boot| annex.put(&SEAL, &Seal { stamp, boot }));
         let _ = self.shrink_to(self.limit);
         annex
     }
@@ -221,8 +222,9 @@ impl Cache {
         let annex = (bytes <= self.limit).then(|| self.annex(&label));
         if let Some(annex) = &annex {
             let file = File::open(&unfinished)?;
-            unfinished.persist(path)?;
+            unfinished.persist(&path)?;
             let stamp = file.metadata()?.into();
+            builder.watch().note_index(file, &path, stamp);
             this_boot().and_then(|boot| annex.put(&SEAL, &Seal { stamp, boot: Some(boot) }));
         }
         self.shrink_to(self.limit).map(|_| annex)
@@ -259,14 +261,15 @@ impl Cache {
         self.remove_abandoned();
         let items = self.items()?;
         let entry = |(path, metadata): (PathBuf, Metadata)| {
-            let annex = items.iter().filter(|(index, ..)| Some(*index) == index_of(&path)).map(|(.., item)| item.len());
+            let own = index_of(&path);
+            let annex = items.iter().filter(|(index, ..)| Some(*index) == own).map(|(.., item)| item);
             let (bytes, label): (_, Option<Label>) =
                 Index::open(&path, &Watch::default()).and_then(|index| index.label()).unzip();
             Some(Entry {
                 time_unit: label.as_ref().and_then(|label| label.key.time_unit),
                 trace: label.map(|label| (label.trace, label.format)),
-                bytes: bytes.unwrap_or(metadata.len()) + annex.sum::<u64>(),
-                last_used: metadata.modified().ok()?,
+                bytes: bytes.unwrap_or(metadata.len()) + annex.clone().map(Metadata::len).sum::<u64>(),
+                last_used: annex.chain([&metadata]).filter_map(|file| file.modified().ok()).max()?,
                 index: path,
             })
         };

@@ -23,7 +23,8 @@ pub const SAMPLE: &[u8] = include_bytes!("../../assets/sample.tar.gz");
 
 /// A small trace is complete by then, and never shown in part.
 const FIRST_SNAPSHOT: Duration = Duration::from_millis(30);
-const BETWEEN_SNAPSHOTS: Duration = Duration::from_millis(100);
+/// They come less often as a load goes on, since the pictures of each take time from it.
+const BETWEEN_SNAPSHOTS: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 /// After each snapshot the functions are copied, and sorted for its pictures.
 const PAUSE_PER_FUNCTION: Duration = Duration::from_micros(2);
 
@@ -118,6 +119,7 @@ impl Loader<'_> {
         };
         let attempt = in_folder(&self.cache.folder).or_else(with_more_room);
         let attempt = attempt.unwrap_or_else(|| self.attempt(&Scratch(std::env::temp_dir())));
+        self.watch.end_loading();
         // Any other fault may only be its consequence.
         self.check_files()?;
         let (builder, outcome) = attempt?;
@@ -161,11 +163,11 @@ impl Loader<'_> {
                 let builder = self.builder(found.format, scratch, Lifetime::Process);
                 if found.index.recall(&builder).is_ok() {
                     let (builder, outcome) = self.decode(&folder, None, Some(builder), scratch)?;
-                    return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found)))));
+                    return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found, &self.watch)))));
                 }
             }
             Some(found) if let Some((builder, outcome)) = self.restore(&found.index, found.format) => {
-                return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found)))));
+                return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found, &self.watch)))));
             }
             _ => {}
         }
@@ -233,10 +235,10 @@ impl Loader<'_> {
         let (done, outcome) = crossbeam_channel::bounded(1);
         self.readers.in_place_scope(|scope| {
             scope.spawn(move |_| drop(done.send(work())));
-            let mut pause = FIRST_SNAPSHOT;
+            let (began, mut pause) = (Instant::now(), FIRST_SNAPSHOT);
             loop {
                 match outcome.recv_timeout(pause) {
-                    Err(RecvTimeoutError::Timeout) => pause = self.report(builder).unwrap_or(pause),
+                    Err(RecvTimeoutError::Timeout) => pause = self.report(builder, began).unwrap_or(pause),
                     outcome => return outcome.ok(),
                 }
             }
@@ -244,7 +246,7 @@ impl Loader<'_> {
     }
 
     /// After a snapshot, gives the time until the next.
-    fn report(&self, builder: &TraceBuilder) -> Option<Duration> {
+    fn report(&self, builder: &TraceBuilder, began: Instant) -> Option<Duration> {
         let (done, total) = self.progress.bytes();
         if self.events.send(LoadEvent::Progress(done, total)).is_err() {
             self.progress.cancel();
@@ -254,8 +256,9 @@ impl Loader<'_> {
             let trace = builder.snapshot();
             let for_tables = PAUSE_PER_FUNCTION * trace.functions.count() as u32;
             let _ = self.events.send(LoadEvent::Partial(trace));
+            let usual = (began.elapsed() / 4).clamp(BETWEEN_SNAPSHOTS[0], BETWEEN_SNAPSHOTS[1]);
             // However many lanes there are, snapshots take at most a tenth of the time.
-            BETWEEN_SNAPSHOTS.max(started.elapsed() * 10).max(for_tables)
+            usual.max(started.elapsed() * 10).max(for_tables)
         })
     }
 }

@@ -20,15 +20,12 @@ fn sample_of(lanes: &[LaneId]) -> impl ExactSizeIterator<Item = LaneId> {
 pub fn estimate_segments(trace: &Trace, scope: Scope) -> Option<u64> {
     let (mut inside, mut all, patience) = (0, 0, Patience::new(LONGEST_WAIT));
     let longest = scope.lanes.iter().copied().max_by_key(|&lane| trace.lanes[lane].segments);
-    for steps in sample_of(scope.lanes).chain(longest).map(|lane| trace.steps(lane)) {
-        if patience.is_spent() {
-            return None;
-        }
+    for steps in patience.allow(sample_of(scope.lanes).chain(longest)).map(|lane| trace.steps(lane)) {
         inside += steps.around(scope.time).segments.len();
         all += steps.segments.len();
     }
     let segments: u64 = scope.lanes.iter().map(|&lane| trace.lanes[lane].segments).sum();
-    Some((segments as f64 * inside as f64 / all.max(1) as f64) as u64)
+    (!patience.is_spent()).then_some((segments as f64 * inside as f64 / all.max(1) as f64) as u64)
 }
 
 /// Contexts with weights that are about proportional to their time in the whole run. Contexts repeat.

@@ -9,7 +9,8 @@ const MARK_WIDTH: f32 = 2.0;
 const DASH: f32 = 6.0;
 const TEXT_SIZE: f32 = 11.0;
 
-/// A bar at each cut, and a line from there to the right edge in lanes that are tall enough to hide no other.
+/// A bar at each cut, and a line from there to the right edge in lanes that are tall enough to hide no other. Thinner
+/// ones that were cut before the view have the bar at its left edge.
 pub fn draw(
     surface: &mut impl Surface,
     table: &LaneTable,
@@ -34,7 +35,7 @@ pub fn draw(
         if last.replace(top) == Some(top) {
             continue;
         }
-        if cut >= time.start {
+        if cut >= time.start || height < scale {
             let width = if height < 3.0 { (canvas.right - x).min(4.0 * MARK_WIDTH) } else { MARK_WIDTH };
             surface.fill(Area::sized(x, top, width, height.max(scale)), MARK);
         }

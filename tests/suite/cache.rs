@@ -32,7 +32,7 @@ fn reuses_index(sandbox: &Sandbox, work: impl FnOnce()) -> bool {
     // Only the same file has the time that is given to its link.
     fs::File::options().append(true).open(&link).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     fs::remove_file(link).unwrap();
-    sandbox.json(&["cache", "list"])[0]["last_used"] == 0
+    indexes(sandbox)[0].metadata().unwrap().modified().unwrap() == std::time::UNIX_EPOCH
 }
 
 #[test]

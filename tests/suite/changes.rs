@@ -44,7 +44,8 @@ fn paint(engine: &mut Engine, time: TimeRange, width: usize) -> Vec<Answer> {
 #[cfg(unix)]
 #[test]
 fn a_file_that_is_cut_or_overwritten_ends_all_answers_until_it_is_opened_again() {
-    let changes: [fn(&Sandbox); 3] = [
+    let changes: [fn(&Sandbox); 4] = [
+        |sandbox| File::options().write(true).open(sandbox.path("trace/trace.db")).unwrap().set_len(1 << 22).unwrap(),
         |sandbox| File::options().write(true).open(sandbox.path("trace/trace.db")).unwrap().set_len(70_000).unwrap(),
         |sandbox| database(sandbox, 3, 60_000),
         // Under a name that is not watched, so that only the fault tells.
@@ -70,10 +71,10 @@ fn a_file_that_is_cut_or_overwritten_ends_all_answers_until_it_is_opened_again()
 
 #[cfg(unix)]
 #[test]
-fn a_file_that_is_removed_or_grows_is_reported_and_still_shown_as_it_was() {
+fn a_file_that_is_removed_or_replaced_is_reported_and_still_shown_as_it_was() {
     let changes: [fn(&Sandbox); 2] = [
         |sandbox| fs::remove_dir_all(sandbox.trace()).unwrap(),
-        |sandbox| File::options().write(true).open(sandbox.path("trace/trace.db")).unwrap().set_len(1 << 22).unwrap(),
+        |sandbox| fs::rename(sandbox.path("trace/meta.db"), sandbox.path("trace/trace.db")).unwrap(),
     ];
     for change in changes {
         let sandbox = Sandbox::new();
@@ -84,6 +85,20 @@ fn a_file_that_is_removed_or_grows_is_reported_and_still_shown_as_it_was() {
         let [Answer::Outdated(_), Answer::Picture(after)] = &paint(&mut engine, span, 100)[..] else { panic!() };
         assert_eq!(before, after);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_index_may_be_cleared_away_but_not_written_to() {
+    let sandbox = Sandbox::new();
+    database(&sandbox, 4, 100_000);
+    let (mut engine, span) = open(&sandbox);
+    sandbox.run(&["cache", "clear"]);
+    let mut engines = [open(&sandbox).0, open(&sandbox).0];
+    let index = sandbox.json(&["cache", "list"])[0]["index"].as_str().unwrap().to_owned();
+    File::options().write(true).open(index).unwrap().set_len(100).unwrap();
+    assert!(matches!(paint(&mut engine, span, 100)[..], [Answer::Picture(_)]));
+    assert!(engines.iter_mut().all(|engine| matches!(paint(engine, span, 100)[..], [Answer::Spoiled(_)])));
 }
 
 #[cfg(unix)]

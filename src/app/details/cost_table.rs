@@ -20,6 +20,7 @@ use crate::trace::LaneTime;
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
 const PAGE: usize = 200;
+const DIGIT_WIDTH: f32 = 6.8;
 const INDENT: f32 = 12.0;
 /// How the names of metrics that are times end.
 const TIME_UNITS: [(&str, f64); 4] = [("(sec)", 1e9), ("(s)", 1e9), ("(usec)", 1e3), ("(us)", 1e3)];
@@ -174,7 +175,14 @@ impl CostTable {
             return None;
         }
         let is_grouped = request.columns.iter().any(|column| column.measure != Measure::Time);
-        let headings: Vec<Heading> = request.columns.iter().map(|column| heading(column, is_grouped)).collect();
+        let fitted = |(index, column): (usize, &Column)| {
+            let values = table.rows.iter().filter_map(|row| row.row.values.get(index));
+            let greatest = values.max_by(|a, b| a.size().total_cmp(&b.size()));
+            let (usual, length) =
+                (heading(column, is_grouped), greatest.map_or(0, |value| text_of((value, column)).len()));
+            Heading { width: usual.width.max(DIGIT_WIDTH * (length + 1) as f32), ..usual }
+        };
+        let headings: Vec<Heading> = request.columns.iter().enumerate().map(fitted).collect();
         let sorted = request.columns.iter().position(|column| Some(column) == request.shape.sort.column.as_ref());
         let (order, reveal, colours) = ((sorted, request.shape.sort.reversed), self.reveal.take(), &desk.sight.colours);
         let grid = Grid { name_title: "Name", headings: &headings, order, rows: table.count, reveal, colours };

@@ -127,7 +127,7 @@ impl Document {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.overview.warnings.iter().chain(&self.notices)
+        self.notices.iter().rev().chain(&self.overview.warnings)
     }
 
     pub fn view(&self) -> &View {

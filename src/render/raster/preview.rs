@@ -12,34 +12,37 @@ use crate::render::{Image, Inks};
 use crate::trace::{Nanos, Patience, Scope, Steps, TimeRange, Trace};
 
 const LOOKS: usize = 32_000;
-const MOST_ROWS: usize = 160;
-/// Each look averages a few segments, which invents fewer patterns than taking one.
-const SEGMENTS_PER_LOOK: usize = 12;
+/// Over all looks. Averaging many segments and lanes in each pixel invents fewer patterns than taking one.
+const SEGMENTS: usize = 1_000_000;
+/// With more lanes than this, a row of the preview stands for several.
+const MOST_LANES_APART: usize = 160;
+const SHARED_ROWS: usize = 40;
+/// Neighbours, so that a row has all kinds of a rank's threads.
+const LANES_PER_ROW: usize = 8;
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
 /// Smaller than `frame`, to be stretched over it. What the disk does not give in time is transparent. `scope` must
 /// have a lane.
 pub fn preview(trace: &Trace, scope: Scope, frame: Frame, inks: &Inks) -> Image {
     let lanes = scope.lanes.len();
-    let height = lanes.min(MOST_ROWS).min(frame.height);
-    let width = (LOOKS / height).min(frame.width.div_ceil(2));
+    let height = if lanes <= MOST_LANES_APART { lanes } else { SHARED_ROWS }.min(frame.height);
+    let sampled = lanes.min(height * LANES_PER_ROW);
+    let width = (LOOKS / sampled).min(frame.width.div_ceil(2));
     let (grid, patience) = (Columns::new(scope.time, width), Patience::new(LONGEST_WAIT));
+    let per_look = SEGMENTS / (sampled * width);
     let mut pixels = vec![Pixel::zeroed(); width * height];
     // From the top, which is what the loader has read first.
     pixels.chunks_mut(width).enumerate().par_bridge().for_each(|(row, pixels)| {
-        // Not always the first of its lanes, which might be thread 0 every time.
-        let (first, end) = (row * lanes / height, (row + 1) * lanes / height);
-        let mut rest = trace.steps(scope.lanes[first + row % (end - first)]);
-        for (column, pixel) in
-            pixels.iter_mut().enumerate().take_while(|(column, _)| column % 4 > 0 || !patience.is_spent())
-        {
-            let mut time = grid.times(&(column..column + 1));
+        let own = scope.lanes[row * lanes / height..(row + 1) * lanes / height].iter().take(LANES_PER_ROW);
+        let mut rests: Vec<Steps> = own.map(|&lane| trace.steps(lane)).collect();
+        for (column, pixel) in patience.allow(pixels.iter_mut().enumerate()) {
+            let (mut time, mut sum) = (grid.times(&(column..column + 1)), Light::ZERO);
             time.end.0 = time.end.0.max(time.start.0.saturating_add(1));
-            if column == 0 {
-                rest = rest.around(scope.time);
+            for rest in &mut rests {
+                *rest = skip_to(if column == 0 { rest.around(scope.time) } else { *rest }, time, width - column);
+                sum += look(*rest, per_look, time, inks);
             }
-            rest = skip_to(rest, time, width - column);
-            *pixel = ENCODER.encode(look(rest, time, inks));
+            *pixel = ENCODER.encode(sum / rests.len() as f32);
         }
     });
     Image { width, height, pixels }
@@ -54,12 +57,13 @@ fn skip_to(rest: Steps, time: TimeRange, columns_left: usize) -> Steps {
     rest.slice(begun.unwrap_or_else(|| rest.count_before(just_after)).saturating_sub(1)..length)
 }
 
-fn look(rest: Steps, mut time: TimeRange, inks: &Inks) -> Light {
-    let few = rest.slice(0..rest.segments.len().min(SEGMENTS_PER_LOOK + 1));
-    if let Some(last) = few.segments.get(SEGMENTS_PER_LOOK) {
+/// The mean light in `time`, or in as much of it as `most` segments cover.
+fn look(rest: Steps, most: usize, mut time: TimeRange, inks: &Inks) -> Light {
+    let few = rest.slice(0..rest.segments.len().min(most + 1));
+    if let Some(last) = few.segments.get(most) {
         time.end = time.end.min(last.time());
     }
-    let lights =
-        few.intervals().map(|(context, interval)| inks.light_of_context[context] * interval.overlap(time).0 as f32);
+    let lights = (few.intervals().take_while(|(_, interval)| interval.start < time.end))
+        .map(|(context, interval)| inks.light_of_context[context] * interval.overlap(time).0 as f32);
     lights.fold(Light::ZERO, |sum, light| sum + light) / time.duration().0.max(1) as f32
 }

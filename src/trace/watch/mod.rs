@@ -69,6 +69,9 @@ pub struct Watch(Arc<Files>);
 struct Files {
     mapped: Mutex<Vec<Weak<Mapping>>>,
     noted: Mutex<BTreeMap<PathBuf, Option<Stamp>>>,
+    /// Indexes, which are mapped and never written to again.
+    indexes: Mutex<Vec<(File, PathBuf, Stamp)>>,
+    is_loaded: AtomicBool,
     spoiled: OnceLock<PathBuf>,
 }
 
@@ -129,10 +132,25 @@ impl Watch {
         self.0.noted.lock().insert(path.to_owned(), stamp);
     }
 
+    /// For a finished index. Removing or replacing it does no harm.
+    pub fn note_index(&self, file: File, path: &Path, stamp: Stamp) {
+        self.0.indexes.lock().push((file, path.to_owned(), stamp));
+    }
+
+    /// A file may grow while it is decoded. One that is still mapped after this must not change at all.
+    pub fn end_loading(&self) {
+        self.0.is_loaded.store(true, Ordering::SeqCst);
+    }
+
     /// The worst that has happened. What is spoiled stays so.
     pub fn change(&self) -> Option<Change> {
         let mapped: Vec<Arc<Mapping>> = self.0.mapped.lock().iter().filter_map(Weak::upgrade).collect();
         let outdated = mapped.iter().filter_map(|mapping| mapping.inspect()).min();
+        for (file, path, stamp) in self.0.indexes.lock().iter() {
+            if file.metadata().is_ok_and(|now| !stamp.is_like(Some(now.into()))) {
+                self.0.spoiled.get_or_init(|| path.clone());
+            }
+        }
         let noted = || {
             let noted = self.0.noted.lock();
             noted
@@ -153,16 +171,15 @@ fn fingerprint(bytes: &[u8]) -> [u32; 2] {
 impl Mapping {
     /// Records it if the mapping is spoiled. Gives the path if that no longer leads to just what is mapped.
     fn inspect(&self) -> Option<PathBuf> {
+        let files = self.files.upgrade()?;
         let (is_changed, is_overwritten) = self.original.map_or((false, false), |(before, print)| {
-            let now = Stamp::of(&self.path);
-            let is_intact =
-                |now: Stamp| (before.is_like(Some(now)) || now.size > before.size) && fingerprint(&self.map) == print;
-            let is_overwritten = now.is_some_and(|now| now != before && now.inode == before.inode && !is_intact(now));
-            (!before.is_like(now), is_overwritten)
+            let (now, may_grow) = (Stamp::of(&self.path), !files.is_loaded.load(Ordering::SeqCst));
+            let is_intact = |now: Stamp| {
+                (before.is_like(Some(now)) || may_grow && now.size > before.size) && fingerprint(&self.map) == print
+            };
+            (!before.is_like(now), now.is_some_and(|now| now != before && now.inode == before.inode && !is_intact(now)))
         });
-        if (is_overwritten || self.has_faulted.load(Ordering::SeqCst))
-            && let Some(files) = self.files.upgrade()
-        {
+        if is_overwritten || self.has_faulted.load(Ordering::SeqCst) {
             files.spoiled.get_or_init(|| self.path.clone());
         }
         is_changed.then(|| self.path.clone())
