@@ -63,6 +63,14 @@ pub fn evict(path: &Path) {
     rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
 }
 
+/// Brings a file, or all in a folder, into the page cache.
+pub fn read_all(path: &Path) {
+    match path.read_dir() {
+        Ok(entries) => entries.for_each(|entry| read_all(&entry.unwrap().path())),
+        Err(_) => _ = std::io::copy(&mut File::open(path).unwrap(), &mut std::io::sink()).unwrap(),
+    }
+}
+
 /// The most private memory, in megabytes, that the command is seen to hold. `None` where there is no `/proc`.
 pub fn peak_private_memory(command: &mut Command) -> Option<f64> {
     let (mut child, mut peak) = (command.spawn().unwrap(), None);

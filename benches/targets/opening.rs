@@ -7,7 +7,7 @@ use std::time::Duration;
 use traceloom::engine::{Answer, Request};
 
 use crate::inputs::{self, Size};
-use crate::measure::{medians, plain_write, run};
+use crate::measure::{medians, plain_write, read_all, run};
 use crate::report::{judged, ratio_within, time};
 use crate::subject::Subject;
 
@@ -57,11 +57,13 @@ pub fn benchmark(subject: &Subject) {
         inputs::sampled(&database, all.lanes.len() as u32, overview.segments as usize / all.lanes.len());
         database
     });
+    // A slow job gets no round to warm up in.
+    read_all(&subject.path);
     let mut yardstick = yardstick(subject.name, subject.path.parent().unwrap());
     // Another picture each time, so that it is not the one in the cache.
     let other_picture =
         |input: &Path| run(subject.render(input).arg(format!("--colour=none{}=#000000", subject.next_round())));
-    let [reader, first, again, in_place, writing] = medians([
+    let [reader, first, again, in_place] = medians([
         &mut || {
             yardstick.as_mut().map_or(Duration::ZERO, |yardstick| run(&mut yardstick.command).mul_f64(yardstick.scale))
         },
@@ -71,14 +73,11 @@ pub fn benchmark(subject: &Subject) {
         },
         &mut || other_picture(&subject.path),
         &mut || database.as_deref().map_or(Duration::ZERO, other_picture),
-        &mut || {
-            plain_write(
-                subject.scratch.path(),
-                subject.cache().list().unwrap().iter().map(|own| own.bytes).max().unwrap_or(0),
-            )
-        },
     ]);
     subject.add(TABLE, "First `render`", time(first));
+    // Not in turns with the others, since it takes the free memory that they would have found.
+    let bytes = subject.cache().list().unwrap().iter().map(|index| index.bytes).max().unwrap_or(0);
+    let [writing] = medians([&mut || plain_write(subject.scratch.path(), bytes)]);
     subject.add(TABLE, "Only writing its index", time(writing));
     let against = yardstick.map(|Yardstick { name, target, .. }| {
         judged(format!("{:.1} x {name}, {}", reader / first, time(reader)), reader / first >= target)

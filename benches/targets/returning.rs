@@ -27,6 +27,7 @@ pub fn benchmark(subject: &Subject) {
     };
     let functions = || Request::Table(table(Region::new(span, Default::default()), TreeView::Functions, 0));
     let tenth = Nanos(span.duration().0 / 10);
+    picture(&engine, span);
     let times = medians([
         &mut || picture(&engine, span),
         &mut || {

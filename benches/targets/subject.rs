@@ -117,7 +117,7 @@ impl Subject<'_> {
                 let exact = started.elapsed();
                 drop(engine);
                 // The trace is unmapped in the background, which must not slow the next job.
-                std::thread::sleep(Duration::from_millis(150));
+                std::thread::sleep((exact / 8).clamp(Duration::from_millis(150), Duration::from_secs(3)));
                 return [shown.unwrap(), exact];
             }
         }
