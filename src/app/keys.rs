@@ -109,7 +109,7 @@ pub fn hint(action: &Action) -> String {
     Binding::of(action).map(describe).unwrap_or_default()
 }
 
-/// While the user `is_typing`, only the function keys count.
+/// While the user `is_typing`, only F1 and F3 count.
 pub fn read(ui: &Ui, is_typing: bool, actions: &mut Actions) {
     // Escape belongs to the drag or the menu, if there is one.
     if ui.dragged_id().is_some() || egui::Popup::is_any_open(ui.ctx()) {

@@ -105,10 +105,15 @@ impl Pictures {
         let painter = &painter.with_clip_rect(rect);
         painter.rect_filled(rect, 0.0, colour(CANVAS));
         let draw = |layer: &Layer| draw_part(painter, rect, &layer.placed(region), &WHOLE, &layer.texture);
-        let behind = self.widest.iter().chain(self.exact.iter().map(|(exact, _)| exact)).chain(&self.earlier);
-        let newest =
-            self.newest().filter(|newest| newest.subject == Subject::Lanes && newest.region.filter == region.filter);
-        behind.filter(|old| newest.is_some_and(|newest| is_alike(&old.request, newest))).for_each(draw);
+        // The exact picture of this very region hides all that is behind it.
+        let is_covered = self.exact().is_some_and(|exact| exact.region == *region);
+        let has_backdrop = |newest: &&PictureRequest| {
+            !is_covered && newest.subject == Subject::Lanes && newest.region.filter == region.filter
+        };
+        if let Some(newest) = self.newest().filter(has_backdrop) {
+            let behind = self.widest.iter().chain(self.exact.iter().map(|(exact, _)| exact)).chain(&self.earlier);
+            behind.filter(|old| is_alike(&old.request, newest)).for_each(draw);
+        }
         self.draft.iter().for_each(|(preview, _)| draw(preview));
         if let Some((exact, bars)) = &self.exact {
             let (placed, old) = (exact.placed(region), &exact.request);

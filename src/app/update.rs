@@ -306,11 +306,7 @@ fn go_to(context: &Context, document: &mut Document, party: Party) {
             let time: TimeRange = document.marks.measured.unwrap_or(document.time_in(document.view().time));
             let at =
                 document.marks.crosshair.map(|at| at.time).filter(|&at| time.contains(at)).unwrap_or(time.middle());
-            document.edit(Edit::Crosshair(Crosshair {
-                lane: shown.lanes[first],
-                time: at,
-                resolution: Nanos(time.duration().0 / 1000),
-            }));
+            document.edit(Edit::Crosshair(Crosshair::within(time, shown.lanes[first], at)));
             Navigation::Reach { time: None, rows: Some(first..last + 1) }
         }
         (None, _) if document.has_lanes() => return,

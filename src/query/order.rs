@@ -16,8 +16,8 @@ pub struct LaneOrder {
 
 impl LaneOrder {
     /// The lanes of a rank keep their order, unless it is the only one, and the most extreme of them decides its place.
-    /// Lanes that never run the
-    /// function come last in either direction: a worker thread that never calls MPI is no outlier. `lanes` are by rank.
+    /// Lanes that never run the function come last in either direction: a worker thread that never calls MPI is no
+    /// outlier. `lanes` are by rank.
     pub fn apply(&self, trace: &Trace, lanes: &[LaneId], progress: &Progress) -> Result<Vec<LaneId>, Cancelled> {
         let extent = Extent::new(trace, &functions_named(trace, &self.function), true);
         let times = time_by_lane(trace, Scope { time: self.time, lanes }, &extent, progress)?;

@@ -134,7 +134,7 @@ impl Gestures {
 fn crosshair_at(pointer: Pos2, zone: Zone, sight: &Sight, geometry: &Geometry) -> Option<Action> {
     let lane = match zone {
         Zone::Picture | Zone::Pinned => geometry.lane_at(pointer.y, sight.lanes()),
-        Zone::Plot => sight.crosshair().map(|crosshair| crosshair.lane).or(sight.lanes().first().copied()),
+        Zone::Plot => sight.chosen_lane(),
         _ => None,
     };
     let times = geometry.times_in(Rangef::point(pointer.x));

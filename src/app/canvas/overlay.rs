@@ -198,7 +198,7 @@ impl Pointed {
 
 fn go_to(End { time, row, .. }: End, sight: &Sight) -> Actions {
     let Some((row, &lane)) = row.and_then(|row| Some((row, sight.shown.lanes.get(row)?))) else { return Vec::new() };
-    let crosshair = Crosshair { lane, time, resolution: Nanos(sight.region.time.duration().0 / 1000) };
+    let crosshair = Crosshair::within(sight.region.time, lane, time);
     vec![
         Edit::Crosshair(crosshair).into(),
         Navigation::Reach { time: Some(TimeRange::new(time, time)), rows: Some(row..row + 1) }.into(),

@@ -177,7 +177,7 @@ impl Details {
         ui.shrink_clip_rect(rect.expand(2.0));
         match tab {
             Tab::Depth => {
-                let lane = depth_lane(sight).map(|lane| sight.of_lanes(&[lane]));
+                let lane = sight.chosen_lane().map(|lane| sight.of_lanes(&[lane]));
                 let axis = time_axis(ui, rect, sight);
                 lane.inspect(|lane| self.depth.ui(ui, (rect, axis), Topic::Detail, lane, hover, desk.actions));
             }
@@ -213,7 +213,7 @@ impl Details {
                 Tab::Depth => {
                     ui.checkbox(&mut self.depth.fits_all, "All depths")
                         .on_hover_text("Make the rows thin enough for the deepest stack");
-                    let lane = depth_lane(sight).map(|lane| sight.of_lanes(&[lane]));
+                    let lane = sight.chosen_lane().map(|lane| sight.of_lanes(&[lane]));
                     let advice = if sight.crosshair().is_none() { "; click the timeline for another lane" } else { "" };
                     lane.map(|lane| lane.describe(&lane.region) + advice).unwrap_or_default()
                 }
@@ -232,9 +232,4 @@ impl Details {
             ui.add(Label::new(RichText::new(scope).small().weak()).truncate());
         });
     }
-}
-
-/// The crosshair's, or else the first in view.
-fn depth_lane(sight: &Sight) -> Option<crate::trace::LaneId> {
-    sight.crosshair().map(|crosshair| crosshair.lane).or(sight.lanes().first().copied())
 }

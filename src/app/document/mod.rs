@@ -206,6 +206,13 @@ impl Document {
     }
 }
 
+impl Crosshair {
+    /// For one that no pointer placed: about as fine as a pixel of `view`.
+    pub fn within(view: TimeRange, lane: LaneId, time: Time) -> Crosshair {
+        Crosshair { lane, time, resolution: Nanos(view.duration().0 / 1000) }
+    }
+}
+
 impl Marks {
     pub fn drop_one(&mut self) {
         if self.highlight.take().is_none() && self.measured.take().is_none() {

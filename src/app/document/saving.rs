@@ -9,7 +9,7 @@ use crate::query::tree::Measure;
 use crate::render::Highlight;
 use crate::saved_view::{SavedCrosshair, SavedOrder, SavedView, Version};
 use crate::settings::Settings;
-use crate::trace::{Nanos, TimeWindow};
+use crate::trace::TimeWindow;
 
 impl Sight<'_> {
     pub fn to_saved(&self) -> SavedView {
@@ -91,11 +91,7 @@ impl Document {
             let whole = SavedView { time: None, order, ..saved.clone() }.region(span);
             whole.unwrap_or_else(|_| Region::new(span, saved.filter()))
         });
-        let crosshair = |at: SavedCrosshair| Crosshair {
-            lane: at.lane,
-            time: span.start + at.time_ns,
-            resolution: Nanos(region.time.duration().0 / 1000),
-        };
+        let crosshair = |at: SavedCrosshair| Crosshair::within(region.time, at.lane, span.start + at.time_ns);
         self.marks.crosshair = saved.crosshair.map(crosshair).or(self.marks.crosshair);
         self.marks.measured = saved.measured.and_then(|window| window.within(span).ok()).or(self.marks.measured);
         self.wanted_rows = saved.rows.clone();

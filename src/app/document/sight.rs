@@ -101,6 +101,11 @@ impl<'a> Sight<'a> {
         self.document.marks.crosshair.filter(|crosshair| self.has_lane(crosshair.lane))
     }
 
+    /// The crosshair's, or else the first in view.
+    pub fn chosen_lane(&self) -> Option<LaneId> {
+        self.crosshair().map(|crosshair| crosshair.lane).or(self.lanes().first().copied())
+    }
+
     /// Counted from the first in view.
     pub fn row_of(&self, lane: LaneId) -> Option<usize> {
         self.lanes().iter().position(|&own| own == lane)

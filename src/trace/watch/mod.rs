@@ -49,6 +49,10 @@ impl Stamp {
     fn is_like(self, now: Option<Stamp>) -> bool {
         now.is_some_and(|now| Stamp { changed: self.changed, ..now } == self)
     }
+
+    fn has_grown_to(self, now: Stamp) -> bool {
+        now.inode == self.inode && now.size > self.size
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,7 +72,7 @@ pub struct Watch(Arc<Files>);
 #[derive(Default)]
 struct Files {
     mapped: Mutex<Vec<Weak<Mapping>>>,
-    noted: Mutex<BTreeMap<PathBuf, Option<Stamp>>>,
+    noted: Mutex<BTreeMap<PathBuf, Stamp>>,
     /// Indexes, which are mapped and never written to again.
     indexes: Mutex<Vec<(File, PathBuf, Stamp)>>,
     is_loaded: AtomicBool,
@@ -97,8 +101,7 @@ impl Watch {
     pub fn map(&self, path: &Path, known: Option<Stamp>) -> io::Result<Bytes> {
         let file = File::open(path)?;
         let stamp = Stamp::from(file.metadata()?);
-        let is_same =
-            |known: Stamp| known.is_like(Some(stamp)) || known.inode == stamp.inode && known.size < stamp.size;
+        let is_same = |known: Stamp| known.is_like(Some(stamp)) || known.has_grown_to(stamp);
         if !known.is_none_or(is_same) {
             self.0.spoiled.get_or_init(|| path.to_owned());
         }
@@ -129,7 +132,7 @@ impl Watch {
 
     /// For a file that is not mapped, but stands for the trace.
     pub fn note(&self, path: &Path, stamp: Option<Stamp>) {
-        self.0.noted.lock().insert(path.to_owned(), stamp);
+        self.0.noted.lock().extend(stamp.map(|stamp| (path.to_owned(), stamp)));
     }
 
     /// For a finished index. Removing or replacing it does no harm.
@@ -153,10 +156,7 @@ impl Watch {
         }
         let noted = || {
             let noted = self.0.noted.lock();
-            noted
-                .iter()
-                .find(|(path, stamp)| stamp.is_some_and(|stamp| !stamp.is_like(Stamp::of(path))))
-                .map(|(path, _)| path.clone())
+            noted.iter().find(|(path, stamp)| !stamp.is_like(Stamp::of(path))).map(|(path, _)| path.clone())
         };
         self.0.spoiled.get().cloned().map(Change::Spoiled).or_else(|| outdated.or_else(noted).map(Change::Outdated))
     }
@@ -175,7 +175,7 @@ impl Mapping {
         let (is_changed, is_overwritten) = self.original.map_or((false, false), |(before, print)| {
             let (now, may_grow) = (Stamp::of(&self.path), !files.is_loaded.load(Ordering::SeqCst));
             let is_intact = |now: Stamp| {
-                (before.is_like(Some(now)) || may_grow && now.size > before.size) && fingerprint(&self.map) == print
+                (before.is_like(Some(now)) || may_grow && before.has_grown_to(now)) && fingerprint(&self.map) == print
             };
             (!before.is_like(now), now.is_some_and(|now| now != before && now.inode == before.inode && !is_intact(now)))
         });
