@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Button, Frame, Layout, Margin, Panel, Ui};
+use egui::{Align, Button, Layout, Ui};
 
 use super::cost_table::{CostTable, Touch, place_of};
 use super::source::SourcePane;
-use super::{Desk, Tab};
+use super::{Desk, Tab, aside};
 use crate::app::action::{Dialog, Edit};
 use crate::app::document::Place;
 use crate::app::function_menu;
@@ -102,9 +102,7 @@ impl CallTree {
             self.is_source_stale = false;
         }
         if self.shows_source {
-            let width = ui.available_width();
-            let aside = Panel::right("tree source").frame(Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO }));
-            aside.default_size(width * 0.4).size_range(width * 0.15..=width * 0.8).show(ui, |ui| source.ui(ui, desk));
+            aside(ui, "tree source", 0.4).show(ui, |ui| source.ui(ui, desk));
         }
         let (shape, branches) = (self.shape(), &mut self.branches[self.view]);
         let touched = self.table.ui(ui, shape, desk, |ui, row, desk| {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use egui::{Align, ComboBox, Frame, Label, Layout, Margin, Panel, RichText, TextEdit, Ui, WidgetInfo};
+use egui::{Align, ComboBox, Label, Layout, RichText, TextEdit, Ui, WidgetInfo};
 
 use super::cost_table::{CostTable, place_of};
-use super::{Answered, Desk, chart, fade_unless};
+use super::{Answered, Desk, aside, chart, fade_unless};
 use crate::app::function_menu;
 use crate::app::widgets::why_empty;
 use crate::engine::{DistributionRequest, Request, TableRow, Topic};
@@ -34,13 +34,12 @@ const LAYOUTS: [(charts::Layout, &str); 4] = [
 
 impl FunctionTable {
     pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let width = ui.available_width();
-        let aside = Panel::right("function chart").frame(Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO }));
-        aside.default_size(width * 0.31).size_range(width * 0.15..=width * 0.8).show(ui, |ui| self.chart_ui(ui, desk));
+        aside(ui, "function chart", 0.31).show(ui, |ui| self.chart_ui(ui, desk));
         let shape = Shape { view: TreeView::Functions, name_part: self.name_part.clone(), ..Shape::default() };
         ui.horizontal(|ui| {
+            let width = (ui.available_width() - 190.0).clamp(40.0, 180.0);
             let field =
-                ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Part of a name").desired_width(180.0));
+                ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Part of a name").desired_width(width));
             field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Part of a name"));
             self.table.reveal = field.changed().then_some(0).or(self.table.reveal);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

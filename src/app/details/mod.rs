@@ -16,7 +16,7 @@ mod summary;
 
 use std::sync::Arc;
 
-use egui::{Align, Button, Context, Frame, Key, Label, Layout, Margin, RichText, Ui};
+use egui::{Align, Button, Context, Frame, Key, Label, Layout, Margin, Panel, RichText, Ui};
 
 pub use cost_table::write_table;
 pub use messages::write_matrix;
@@ -30,6 +30,7 @@ use crate::query::tree::TreeView;
 
 /// With less room beside the tabs, the scope and its controls get a line of their own.
 const LEAST_SCOPE_WIDTH: f32 = 280.0;
+const LEAST_TABLE_WIDTH: f32 = 330.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
@@ -122,6 +123,14 @@ type Answered<T> = Option<(Arc<Request>, T)>;
 /// Numbers for another scope must not pass for this one's.
 fn fade_unless(ui: &mut Ui, is_current: bool) {
     ui.multiply_opacity(if is_current { 1.0 } else { 0.4 });
+}
+
+/// Beside a table, with this `share` of the width at first. In a narrow window the table keeps most.
+fn aside(ui: &Ui, name: &'static str, share: f32) -> Panel {
+    let width = ui.available_width();
+    let widest = (width - LEAST_TABLE_WIDTH).max(width * 0.3).min(width * 0.8);
+    let frame = Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO });
+    Panel::right(name).frame(frame).default_size(width * share).size_range(width * 0.15..=widest)
 }
 
 #[derive(Default)]
