@@ -17,7 +17,7 @@ use crate::settings::Settings;
 use crate::trace::{LaneId, Nanos, TimeRange, TimeUnit, TimeWindow};
 
 /// Raise it with any change that an older release would misread or refuse, and keep reading every earlier one.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const LARGEST: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +51,7 @@ pub struct SavedView {
     pub search: Option<Search>,
     /// With instant events. `None` shows them in the window, and not in a figure.
     pub messages: Option<bool>,
+    pub critical_path: bool,
     /// The rest is for the window alone.
     pub crosshair: Option<SavedCrosshair>,
     pub measured: Option<TimeWindow>,
@@ -217,6 +218,7 @@ impl SavedView {
             ("--fold", self.fold),
             ("--no-trace-colours", self.no_trace_colours),
             ("--messages", self.messages == Some(true)),
+            ("--critical-path", self.critical_path),
         ];
         let mut line: Vec<String> = words.iter().map(|&word| word.to_owned()).collect();
         line.extend(self.trace.iter().map(|path| path.to_string_lossy().into_owned()));

@@ -3,6 +3,7 @@
 
 mod commands;
 mod drawing;
+mod findings;
 mod inputs;
 mod measure;
 mod opening;
@@ -25,12 +26,13 @@ const SUM_MAPPED: &str = "--sum-mapped";
 const FRAMES: &str = "--frames";
 
 type Part = (&'static str, fn(&Subject));
-const PARTS: [Part; 6] = [
+const PARTS: [Part; 7] = [
     ("drawing", drawing::benchmark),
     ("opening", opening::benchmark),
     ("returning", returning::benchmark),
     ("commands", commands::benchmark),
     ("panes", panes::benchmark),
+    ("findings", findings::benchmark),
     ("window", window::benchmark),
 ];
 

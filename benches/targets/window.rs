@@ -95,7 +95,7 @@ pub fn print_frame_times(input: &Path) {
     let (unit, phase, source) = (egui::MouseWheelUnit::Point, egui::TouchPhase::Move, egui::MouseWheelSource::Unknown);
     let wheel = Event::MouseWheel { unit, delta: egui::vec2(0.0, -3000.0), phase, source, modifiers };
     frame(key(Key::Home));
-    for tab in [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6] {
+    for tab in [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num9] {
         frame(key(tab));
         (0..60)
             .for_each(|step| frame(vec![Event::PointerMoved(pos2(300.0 + 5.0 * step as f32, 900.0)), wheel.clone()]));

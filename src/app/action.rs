@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::details::Tab;
 use super::document::{Columns, Crosshair, Place};
@@ -34,6 +35,7 @@ pub enum Action {
     /// Brings a call into view and outlines it.
     Reveal(Call),
     GoTo(Party),
+    Visit(Visit),
     /// Closes the colour dialog or the search, or else drops one mark.
     Dismiss,
     Change(Change),
@@ -58,6 +60,14 @@ pub enum Action {
     Withdraw(Topic),
 }
 
+/// Where a finding leads. What is `None` stays as it is, but for the highlight, which goes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visit {
+    pub time: Option<TimeRange>,
+    pub lane: Option<LaneId>,
+    pub function: Option<Arc<str>>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dialog {
     Open,
@@ -79,6 +89,7 @@ pub enum Edit {
     Crosshair(Crosshair),
     Measure(Option<TimeRange>),
     ToggleEvents,
+    TogglePath,
     /// `None` is the crosshair's lane.
     TogglePin(Option<LaneId>),
     UnpinAll,
@@ -118,6 +129,13 @@ pub enum Navigation {
     ToggleFold,
     Hide(Vec<String>),
     Level(Level),
+    /// Between the `waits` level and `auto`.
+    ToggleWaits,
+    /// Zooms to the time, and brings the lane into view even if the filter leaves it out.
+    Focus {
+        time: Option<TimeRange>,
+        lane: Option<LaneId>,
+    },
     /// From the depth that is shown, or that of the crosshair's frame.
     Deeper(i32),
 }

@@ -10,7 +10,7 @@ use super::errands::Outcome;
 use super::open_dialog::OpenDialog;
 use super::save_dialog::Export;
 use super::{App, Modal};
-use crate::cli::{write_counters, write_facts};
+use crate::cli::{FindingsOutput, write_counters, write_facts};
 use crate::engine::{Answer, FigureRequest, Reply, Request, Source, Topic};
 use crate::files::{Existing, write_whole};
 use crate::render::figure::FigureFormat;
@@ -36,6 +36,7 @@ impl App {
                 theme,
                 format: FigureFormat::of(&path).unwrap_or(FigureFormat::Png),
                 shows_events: sight.document.shows_events,
+                shows_path: sight.document.shows_path && !sight.document.is_loading,
                 region: sight.region,
                 style: sight.style,
             }),
@@ -48,11 +49,13 @@ impl App {
     pub(super) fn receive_export(&mut self, Reply { request, answer, .. }: Reply) {
         let table = self.document.as_ref().and_then(|document| Some(document.shown.as_ref()?.selection.table.clone()));
         let Some(((path, existing), table)) = self.saving.take().zip(table) else { return };
+        let start = self.document.as_ref().map(|document| document.overview.span.start).unwrap_or_default();
         self.write(path, existing, move |out| match (answer, &*request) {
             (Answer::Figure(figure), _) => out.write_all(&figure.bytes),
             (Answer::Table(table), Request::Table(request)) => write_table(request, &table, out),
             (Answer::Counters(rows), _) => write_counters(&rows, out),
             (Answer::Matrix(matrix), _) => write_matrix(&matrix, &table, out),
+            (Answer::Findings(report, _), _) => FindingsOutput { report: &report, table: &table, start }.write_csv(out),
             (Answer::Failed(cause), _) => Err(io::Error::other(cause)),
             _ => Err(io::ErrorKind::Interrupted.into()),
         });

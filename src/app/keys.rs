@@ -32,7 +32,7 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 31] = [
+pub static BINDINGS: [Binding; 33] = [
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
     Binding {
         name: "Export the picture…",
@@ -74,6 +74,8 @@ pub static BINDINGS: [Binding; 31] = [
     },
     Binding { name: "Pin the crosshair's lane", keys: &[plain(Key::P)], action: Action::Edit(Edit::TogglePin(None)) },
     Binding { name: "Messages and instant events", keys: &[plain(Key::M)], action: Action::Edit(Edit::ToggleEvents) },
+    go("Paint waiting apart from transfer", &[plain(Key::B)], Navigation::ToggleWaits),
+    Binding { name: "Critical path", keys: &[plain(Key::K)], action: Action::Edit(Edit::TogglePath) },
     Binding { name: "Hide the pane under the timeline", keys: &[plain(Key::Num0)], action: Action::ShowTab(None) },
     Binding { name: "Colours…", keys: &[plain(Key::C)], action: Action::ShowColours(true) },
     Binding { name: "Open again", keys: &[plain(Key::F5), command(Key::R)], action: Action::OpenAgain },

@@ -9,6 +9,7 @@ use super::function_menu::order_items;
 use super::keys::Binding;
 use super::save_dialog::Export;
 use crate::engine::Source;
+use crate::query::Level;
 use crate::render::{Highlight, Mode, Scheme, Theme, short_name};
 use crate::settings::{Change, Settings};
 use crate::trace::TimeUnit;
@@ -136,6 +137,9 @@ fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
         {
             bound_switch(ui, Edit::ToggleEvents, document.shows_events, actions);
         }
+        bound_switch(ui, Edit::TogglePath, document.is_some_and(|document| document.shows_path), actions);
+        let shows_waits = document.is_some_and(|document| document.view().level == Level::Waits);
+        bound_switch(ui, Navigation::ToggleWaits, shows_waits, actions);
         ui.separator();
         for (mode, name) in
             [(Mode::Shares, "Shares of time in each pixel"), (Mode::Longest, "Longest function in each pixel")]

@@ -56,8 +56,16 @@ use stack_pane::StackPane;
 /// The other side panes give way to keep this many points for the function list.
 const LEAST_FUNCTION_LIST: f32 = 230.0;
 /// Work on these stops as soon as no pane asks for it.
-const WHILE_VISIBLE: [Topic; 6] =
-    [Topic::Pinned, Topic::Unfolded, Topic::Overlay, Topic::Search, Topic::Detail, Topic::Aside];
+const WHILE_VISIBLE: [Topic; 8] = [
+    Topic::Pinned,
+    Topic::Unfolded,
+    Topic::Overlay,
+    Topic::Path,
+    Topic::Findings,
+    Topic::Search,
+    Topic::Detail,
+    Topic::Aside,
+];
 
 pub struct App {
     link: Link,

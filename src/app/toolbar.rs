@@ -120,6 +120,7 @@ fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             ("depth", Navigation::Deeper(0), "The function at one depth of the call stack"),
             ("leaf", Navigation::Level(Level::Leaf), "The innermost function"),
             ("group", Navigation::Level(Level::Group), "MPI, OpenMP, GPU, I/O or the program's own groups"),
+            ("waits", Navigation::Level(Level::Waits), "Work, transfer, and each kind of waiting"),
         ] {
             if ui.selectable_label(level.to_string().starts_with(name), name).on_hover_text(meaning).clicked() {
                 actions.push(navigation.into());

@@ -2,7 +2,7 @@
 
 use egui::{Context, ViewportCommand};
 
-use super::action::{Action, Actions, Dialog, Edit, Navigation};
+use super::action::{Action, Actions, Dialog, Edit, Navigation, Visit};
 use super::document::{Crosshair, Document};
 use super::filter_dialog::FilterDialog;
 use super::hide_dialog::HideDialog;
@@ -11,9 +11,9 @@ use super::save_dialog::{Export, SaveDialog, VIEW_ENDING};
 use super::search_bar::Step;
 use super::{App, Interruption, Modal, Opening, Panes, look};
 use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic};
-use crate::query::Call;
 use crate::query::chart::Party;
 use crate::query::filter::LaneFilter;
+use crate::query::{Call, Level};
 use crate::render::Highlight;
 use crate::saved_view::SavedView;
 use crate::settings::Change;
@@ -79,6 +79,7 @@ impl App {
             (Action::Edit(edit), Some(document)) => document.edit(edit),
             (Action::Reveal(call), Some(document)) => reveal(context, document, call),
             (Action::GoTo(party), Some(document)) => go_to(context, document, party),
+            (Action::Visit(place), Some(document)) => visit(context, document, place),
             (Action::ShowSearch(search), Some(document)) => {
                 self.panes.search.open(search);
                 document.marks.highlight = self.panes.search.highlight().or(document.marks.highlight.take());
@@ -182,6 +183,7 @@ impl App {
     fn receive_for_document(&mut self, context: &Context, reply: Reply) {
         let Some(document) = &mut self.document else { return };
         match (reply.topic, reply.answer, &*reply.request) {
+            (Topic::Findings, answer, _) => self.panes.details.findings.receive(reply.request.clone(), answer),
             (_, Answer::Failed(cause), _) => document.notify(cause),
             (Topic::AllLanes, Answer::Lanes(Ok(all)), _) => document.all = Some(all),
             (Topic::ShownLanes, Answer::Lanes(Ok(shown)), Request::Lanes(filter)) => {
@@ -214,6 +216,9 @@ impl App {
             }
             (_, Answer::Overlay(overlay), Request::Overlay { region, .. }) => {
                 self.panes.canvas.receive_overlay(region, overlay)
+            }
+            (_, Answer::CriticalPath(path), Request::CriticalPath { region, .. }) => {
+                self.panes.canvas.path.answered = Some((region.clone(), path))
             }
             (Topic::Minimap, answer, Request::Picture(request)) => {
                 self.panes.minimap.pictures.receive(context, request, answer)
@@ -295,6 +300,17 @@ fn reveal(context: &Context, document: &mut Document, call: Call) {
     document.edit(Edit::Crosshair(Crosshair { lane: call.lane, time: call.time.start, resolution }));
     document.marks.outlined = Some(call);
     navigate(context, document, Navigation::Reach { time: Some(call.time), rows: document.row_of(call.lane) }, None);
+}
+
+fn visit(context: &Context, document: &mut Document, Visit { time, lane, function }: Visit) {
+    document.wanted_lane = lane.filter(|&lane| document.row_of(lane).is_none());
+    navigate(context, document, Navigation::Focus { time, lane }, None);
+    let view = document.time_in(document.view().time);
+    document.marks.crosshair =
+        lane.map(|lane| Crosshair::within(view, lane, view.middle())).or(document.marks.crosshair);
+    // The picture of waiting has no functions to light.
+    let function = function.filter(|_| document.view().level != Level::Waits);
+    document.marks.highlight = function.map(|name| Highlight::Item(name.to_string()));
 }
 
 /// To its lanes. In a trace without any, the tables narrow to it.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod counters;
+mod findings;
 mod info;
 mod lanes;
 mod opened;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub use counters::write_counters;
+pub use findings::FindingsOutput;
 pub use info::{facts, write_facts};
 pub use opened::UnitArgs;
 pub use output::{Cell, Table, tell, tell_usage};
@@ -52,6 +54,8 @@ pub enum Command {
     Profile(profile::Args),
     /// Print the count, extremes, mean and deviation of each counter
     Counters(counters::Args),
+    /// Say which ranks are slow, who waits for whom, and what it costs
+    Findings(findings::Args),
     /// Draw an exact picture into a PNG or SVG file
     Render(render::Args),
     /// List or remove the indexes that make traces open again at once
@@ -82,6 +86,7 @@ pub fn run(command: &Command) -> ExitCode {
         Command::Stack(args) => stack::run(args),
         Command::Profile(args) => profile::run(args),
         Command::Counters(args) => counters::run(args),
+        Command::Findings(args) => findings::run(args),
         Command::Cache(command) => cache::run(command),
         Command::Render(args) => render::run(args),
     };

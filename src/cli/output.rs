@@ -185,7 +185,7 @@ impl ColumnLayout {
 }
 
 /// A terminal would obey control characters.
-fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
     }

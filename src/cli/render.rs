@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long, value_name = "WxH", default_value = "1600x900", value_parser = size)]
     size: [usize; 2],
     /// Only the canvas: no text, lines or gaps
-    #[arg(long, conflicts_with_all = ["fold", "messages"])]
+    #[arg(long, conflicts_with_all = ["fold", "messages", "critical_path"])]
     bare: bool,
     /// The colours around the canvas
     #[arg(long, value_enum, default_value = "light", ignore_case = true)]
@@ -64,6 +64,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         theme: args.theme,
         format: *format,
         shows_events: view.messages == Some(true) && !args.bare,
+        shows_path: view.critical_path && !args.bare,
     };
     let figure = match opened.ask(Request::Figure(request)) {
         Answer::Figure(figure) => figure,

@@ -15,7 +15,8 @@ pub struct ViewArgs {
     /// A view that was saved in the window. Other options come before what it says
     #[arg(long, value_name = "FILE")]
     view: Option<PathBuf>,
-    /// Which frame of a stack gives the colour: auto, leaf, group, or a depth from 0 [default: auto]
+    /// Which frame of a stack gives the colour: auto, leaf, group, or a depth from 0. waits paints waiting apart
+    /// from transfer [default: auto]
     #[arg(long)]
     level: Option<Level>,
     /// Colour the functions that match. The first match wins, and these come before the saved rules
@@ -57,6 +58,9 @@ pub struct ViewArgs {
     /// Draw messages and instant events, if they are few enough to read
     #[arg(long)]
     messages: bool,
+    /// Draw the critical path
+    #[arg(long)]
+    critical_path: bool,
     #[command(flatten)]
     scope: ScopeArgs,
 }
@@ -91,6 +95,7 @@ impl ViewArgs {
             rows: self.rows.clone().or(saved.rows),
             fold: self.fold || saved.fold,
             messages: self.messages.then_some(true).or(saved.messages),
+            critical_path: self.critical_path || saved.critical_path,
             ..saved
         })
     }

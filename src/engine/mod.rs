@@ -5,6 +5,7 @@
 mod album;
 mod browse;
 mod events;
+mod findings;
 mod memo;
 mod pictures;
 mod protocol;

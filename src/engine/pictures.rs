@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::album::{Likeness, Shelf};
 use super::session::{Outcome, Session, Stop, check_sides};
 use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
+use crate::query::findings::{Report, Waits};
 use crate::query::{self, Glob, Level};
 use crate::render::figure::{Content, Figure, FigureError, FigureFormat, LEAST_SIZE, LegendEntry};
 use crate::render::raster::{self, Band, Frame, Picture};
@@ -66,6 +67,7 @@ pub struct FigureRequest {
     pub format: FigureFormat,
     /// Messages and instants, if they are few enough to read.
     pub shows_events: bool,
+    pub shows_path: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -146,7 +148,7 @@ impl Session {
         })
     }
 
-    pub fn figure(&self, request: &FigureRequest, progress: &Progress) -> Outcome {
+    pub fn figure(&self, request: &FigureRequest, waits: Option<&Waits>, progress: &Progress) -> Outcome {
         let (FigureRequest { region, style, size, .. }, is_bare) = (request.clone(), request.spacing == Spacing::Tight);
         check_sides(size)?;
         let selection = self.selection(&region.filter)?;
@@ -184,10 +186,16 @@ impl Session {
             }
             order => notes.extend(order.iter().map(|order| format!("the order by `{}`", order.function))),
         }
-        let hides = |glob: Glob| self.trace.functions.iter().any(|(_, function)| glob.matches_name(&function.name));
+        let hides =
+            |glob: Glob| self.recorded().functions.iter().any(|(_, function)| glob.matches_name(&function.name));
         let idle = region.hidden.iter().filter(|pattern| !hides(Glob::new(pattern.trim())));
         notes.extend(idle.map(|pattern| format!("hiding `{pattern}`")));
-        let notes = notes.iter().map(|what| format!("{what} matches no function as a whole name")).collect();
+        let mut notes: Vec<_> =
+            notes.iter().map(|what| format!("{what} matches no function as a whole name")).collect();
+        let path = waits.map(|waits| self.critical_path(waits, &region, frame.width / 2 + 1)).transpose()?;
+        notes.extend((path == Some(None)).then(|| format!("the critical path is {}", Report::NO_PATH)));
+        let path = path.flatten();
+        scope.extend(path.as_ref().map(|path| format!(", {}", path.caption())));
         scope.extend((!region.hidden.is_empty()).then(|| format!(", hiding {}", region.hidden.join(" "))));
         scope.extend(
             overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", too many messages to draw"),
@@ -203,6 +211,7 @@ impl Session {
             first_row: region.rows.start,
             arrows: &arrows.unwrap_or_default(),
             instants: &instants.unwrap_or_default(),
+            path: path.as_ref(),
             picture: &picture,
             legend: (&entries, count),
         };

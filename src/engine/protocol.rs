@@ -8,14 +8,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    DistributionRequest, FigureFile, FigureRequest, Overlay, PictureRequest, SourceFile, SourceRequest, Table,
+    DistributionRequest, FigureFile, FigureRequest, Overlay, PictureRequest, SourceFile, SourceRequest, Subject, Table,
     TableRequest,
 };
 pub use crate::load::{Cache, Order, Snapshots, Source};
 use crate::query::chart::Chart;
 use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
+use crate::query::findings::{PathView, Report};
 use crate::query::messages::{Matrix, MatrixWindow};
-use crate::query::{CounterSummary, Found, HeatMap, Item, MetricScope, Run, Search, Seek, Series};
+use crate::query::{CounterSummary, Found, HeatMap, Item, Level, MetricScope, Run, Search, Seek, Series};
 use crate::render::raster::{Band, Picture};
 use crate::render::{ColourRule, Image, Rgb, Style, count_of};
 use crate::trace::{Counter, LaneId, LaneTable, LaneTime, Metric, Nanos, SourceLocation, Time, TimeRange, TimeUnit};
@@ -37,6 +38,8 @@ pub enum Topic {
     Pinned,
     Unfolded,
     Overlay,
+    Path,
+    Findings,
     Search,
     Seek,
     /// The main part of the pane under the canvas, and its other part.
@@ -122,6 +125,11 @@ pub enum Request {
         region: Region,
         columns: usize,
     },
+    Findings(Region),
+    CriticalPath {
+        region: Region,
+        columns: usize,
+    },
     Matrix {
         region: Region,
         window: MatrixWindow,
@@ -155,6 +163,22 @@ impl Request {
         }
     }
 
+    /// Whether it is about the picture of waiting, in place of the functions.
+    pub fn shows_waits(&self) -> bool {
+        match self {
+            Request::Picture(PictureRequest { style, subject: Subject::Lanes | Subject::Summary, .. })
+            | Request::Figure(FigureRequest { style, .. })
+            | Request::Legend(LegendRequest { style, .. })
+            | Request::Probe { style, depth: None, .. } => style.level == Level::Waits,
+            _ => false,
+        }
+    }
+
+    pub fn needs_waits(&self) -> bool {
+        use Request::*;
+        matches!(self, Findings(_) | CriticalPath { .. } | Figure(FigureRequest { shows_path: true, .. }))
+    }
+
     pub fn region(&self) -> Option<&Region> {
         match self {
             Request::Picture(PictureRequest { region, .. })
@@ -167,6 +191,8 @@ impl Request {
             | Request::Durations { region, .. }
             | Request::Seek { region, .. }
             | Request::Overlay { region, .. }
+            | Request::Findings(region)
+            | Request::CriticalPath { region, .. }
             | Request::Matrix { region, .. }
             | Request::Series { region, .. }
             | Request::HeatMap { region, .. }
@@ -223,6 +249,10 @@ pub enum Answer {
     Chart(Chart),
     Found(Option<Found>),
     Overlay(Overlay),
+    /// With the scope in words.
+    Findings(Box<Report>, String),
+    /// `None` if the trace does not show one.
+    CriticalPath(Option<PathView>),
     Matrix(Matrix),
     Series(Vec<Series>),
     HeatMap(HeatMap),

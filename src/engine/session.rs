@@ -7,12 +7,14 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::album::Album;
+use super::findings::Analysis;
 use super::memo::Memo;
 use super::protocol::*;
 use super::tables::page;
 use crate::formats::Format;
 use crate::load::Annex;
 use crate::query::filter::{LaneFilter, SyntaxError};
+use crate::query::findings::Waits;
 use crate::query::messages::Senders;
 use crate::query::tree::{Column, Outline, Shape, Sheet};
 use crate::query::{self, Glob, Item, ItemId, ItemRef, Items, Level};
@@ -26,6 +28,7 @@ use crate::trace::{
 const PROBED_SHARES: usize = 8;
 
 pub type Outcome = Result<Answer, Stop>;
+pub type Prepared = (Arc<Session>, Option<Arc<Waits>>);
 
 /// Why a request has no result.
 pub enum Stop {
@@ -55,6 +58,8 @@ pub struct Origin {
     pub source: Source,
     pub watch: Watch,
     pub annex: Option<Annex>,
+    /// `None` while it loads.
+    pub analysis: Option<Analysis>,
 }
 
 /// What stays the same whatever frames are hidden.
@@ -76,6 +81,8 @@ pub struct Session {
     pub(super) trace: Trace,
     pub revision: Revision,
     recorded: Arc<Recorded>,
+    /// Not in `recorded`, since it holds a session that has that.
+    analysis: Option<Analysis>,
     hiding: Memo<Vec<String>, Arc<Session>, 1>,
     items: Memo<Level, Arc<Items>, 3>,
     inks: Memo<Style, Arc<Inks>, 3>,
@@ -86,15 +93,27 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(trace: Trace, Origin { source, watch, annex }: Origin, revision: Revision) -> Session {
+    pub fn new(trace: Trace, Origin { source, watch, annex, analysis }: Origin, revision: Revision) -> Session {
         let (album, (preparing, selections, senders)) = (Album::new(annex), Default::default());
         let recorded = Recorded { trace: trace.clone(), source, watch, preparing, album, selections, senders };
-        Session::showing(trace, Arc::new(recorded), revision)
+        Session { analysis, ..Session::showing(trace, Arc::new(recorded), revision) }
     }
 
     fn showing(trace: Trace, recorded: Arc<Recorded>, revision: Revision) -> Session {
         let (hiding, items, inks, totals, sheets, outlines, estimated_times) = Default::default();
-        Session { trace, revision, recorded, hiding, items, inks, totals, sheets, outlines, estimated_times }
+        Session {
+            trace,
+            revision,
+            recorded,
+            analysis: None,
+            hiding,
+            items,
+            inks,
+            totals,
+            sheets,
+            outlines,
+            estimated_times,
+        }
     }
 
     /// The session that answers for regions with these `hidden` frames.
@@ -105,17 +124,28 @@ impl Session {
         self.hiding.get(&hidden.to_vec(), || {
             let globs: Vec<Glob> = hidden.iter().map(|pattern| Glob::new(pattern.trim())).collect();
             let trace = self.trace.hiding(|function| globs.iter().any(|glob| glob.matches_name(&function.name)));
-            Arc::new(Session::showing(trace, self.recorded.clone(), self.revision))
+            Arc::new(self.showing_instead(trace))
         })
     }
 
-    /// Works out the tables of a request's style, once for all the topics that ask at the same time. Not for a thread
-    /// of a pool, which could be given the work that it waits for.
-    pub fn prepare(self: Arc<Self>, request: &Request) {
-        if let Some((region, style)) = request.region().zip(request.style()) {
-            let _turn = self.recorded.preparing.lock();
-            self.clone().hiding(&region.hidden).inks(style);
-        }
+    pub(super) fn showing_instead(&self, trace: Trace) -> Session {
+        Session::showing(trace, self.recorded.clone(), self.revision)
+    }
+
+    pub(super) fn analysis(&self) -> Result<&Analysis, Stop> {
+        self.analysis.as_ref().ok_or_else(|| Stop::Failed("the trace has not been loaded to its end".to_owned()))
+    }
+
+    /// The session that answers `request`, and the run's waits if it needs them. Works out what all topics share, once
+    /// for those that ask at the same time. Not for a thread of a pool, which could be given the work that it waits for.
+    pub fn prepare(self: Arc<Self>, request: &Request) -> Result<Prepared, Stop> {
+        let waits = request.needs_waits().then(|| self.waits()).transpose()?;
+        let painted = (request.shows_waits() && self.analysis.is_some()).then(|| self.painted()).transpose()?;
+        let _turn = request.style().map(|_| self.recorded.preparing.lock());
+        let session =
+            painted.unwrap_or_else(|| self.clone().hiding(request.region().map_or(&[], |region| &region.hidden)));
+        request.style().map(|style| session.inks(style));
+        Ok((session, waits))
     }
 
     pub(super) fn recorded(&self) -> &Trace {

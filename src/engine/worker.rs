@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
-use super::session::{Origin, Outcome, Session, Stop};
+use super::findings::Analysis;
+use super::session::{Origin, Outcome, Prepared, Session, Stop};
 use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, Urgency, browse, source};
 use crate::load::{self, LoadEvent};
 use crate::trace::{Change, Progress, Trace, Watch};
@@ -49,9 +50,12 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
                 .chain([answer])
                 .for_each(deliver),
         };
-        let work = || shared.answer(&job, session.as_ref(), &send);
         let in_pool = || {
-            session.iter().for_each(|session| session.clone().prepare(&job.request));
+            let prepared = match &session {
+                Some(session) => session.clone().prepare(&job.request),
+                None => Err(Stop::Failed("no trace is open".to_owned())),
+            };
+            let work = || shared.answer(&job, prepared, &send);
             let pool = is_background(topic).then(|| shared.background.get_or_init(|| background_pool().ok()));
             match pool {
                 Some(Some(pool)) => pool.install(work),
@@ -65,7 +69,7 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
 
 fn is_background(topic: Topic) -> bool {
     use Topic::*;
-    matches!(topic, Minimap | Legend | Overlay | Search | Detail | Aside | Export)
+    matches!(topic, Minimap | Legend | Overlay | Findings | Search | Detail | Aside | Export)
 }
 
 fn background_pool() -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
@@ -84,11 +88,11 @@ impl Shared {
     }
 
     /// Returns the last answer, and sends any before it.
-    fn answer(&self, job: &Job, session: Option<&Arc<Session>>, send: &(impl Fn(Answer) + Sync)) -> Answer {
+    fn answer(&self, job: &Job, prepared: Result<Prepared, Stop>, send: &(impl Fn(Answer) + Sync)) -> Answer {
+        let waits = prepared.as_ref().ok().and_then(|(_, waits)| waits.clone());
+        let waits = || waits.as_deref().ok_or(Stop::Cancelled);
         let with_session = |ask: &dyn Fn(&Session) -> Outcome| {
-            let session = session.cloned().ok_or_else(|| Stop::Failed("no trace is open".to_owned()));
-            let hidden = job.request.region().map_or(&[][..], |region| &region.hidden);
-            session.and_then(|session| ask(&session.hiding(hidden))).unwrap_or_else(|stop| match stop {
+            prepared.and_then(|(session, _)| ask(&session)).unwrap_or_else(|stop| match stop {
                 Stop::Cancelled => Answer::Cancelled,
                 Stop::Failed(cause) => Answer::Failed(cause),
             })
@@ -102,7 +106,7 @@ impl Shared {
             Request::Picture(request) => {
                 with_session(&|session| session.picture(request, progress, send).map(Answer::Picture))
             }
-            Request::Figure(request) => with_session(&|session| session.figure(request, progress)),
+            Request::Figure(request) => with_session(&|session| session.figure(request, waits().ok(), progress)),
             Request::Legend(request) => with_session(&|session| session.legend(request, progress).map(Answer::Legend)),
             Request::Probe { region, style, depth } => {
                 with_session(&|session| session.probe(region, style, *depth, progress))
@@ -118,6 +122,10 @@ impl Shared {
             }
             Request::Overlay { region, columns } => {
                 with_session(&|session| session.overlay(region, *columns, progress).map(Answer::Overlay))
+            }
+            Request::Findings(region) => with_session(&|session| session.findings(waits()?, region, progress)),
+            Request::CriticalPath { region, columns } => {
+                with_session(&|session| session.critical_path(waits()?, region, *columns).map(Answer::CriticalPath))
             }
             Request::Matrix { region, window } => with_session(&|session| session.matrix(region, window, progress)),
             Request::Series { region, counters, columns } => {
@@ -136,13 +144,16 @@ impl Shared {
 
     fn open(&self, order: &Order, progress: &Progress, send: &impl Fn(Answer)) -> Answer {
         let (mut last, watch) = (Answer::Failed(BUG.to_owned()), Watch::default());
-        let install =
-            |trace, annex| self.install(trace, Origin { source: order.source.clone(), watch: watch.clone(), annex });
+        let install = |trace, annex, analysis| {
+            self.install(trace, Origin { source: order.source.clone(), watch: watch.clone(), annex, analysis })
+        };
         for event in load::start(order.clone(), self.cache.clone(), watch.clone(), progress.clone()) {
             match event {
                 LoadEvent::Progress(done, total) => send(Answer::Progress(done, total)),
-                LoadEvent::Partial(trace) => send(Answer::Loading(install(trace, None))),
-                LoadEvent::Complete(trace, annex) => last = Answer::Opened(install(trace, annex)),
+                LoadEvent::Partial(trace) => send(Answer::Loading(install(trace, None, None))),
+                LoadEvent::Complete(trace, annex) => {
+                    last = Answer::Opened(install(trace, annex, Some(Analysis::new(self.cache.folder.clone()))))
+                }
                 LoadEvent::Failed(error) if matches!(watch.change(), Some(Change::Spoiled(_))) => {
                     last = Answer::Spoiled(error.to_string())
                 }
@@ -164,6 +175,7 @@ impl Shared {
         let overview = session.overview();
         // Unmapping a large trace takes a while, and so happens after the lock is released.
         let replaced = self.session.lock().replace(session);
+        replaced.iter().flat_map(|session| session.analysis()).for_each(|analysis| analysis.lifetime.cancel());
         drop(replaced);
         overview
     }

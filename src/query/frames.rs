@@ -21,7 +21,7 @@ pub fn shown_frames(trace: &Trace, level: Level) -> ContextTable<Shown> {
     let deepest = match level {
         Level::Depth(depth) => depth,
         Level::Leaf => u32::MAX,
-        Level::Auto | Level::Group => {
+        Level::Auto | Level::Group | Level::Waits => {
             let root = Auto { shown: nothing, library: None, sealed: false, is_helper: false };
             let states = trace.contexts.inherit(root, |outer, id, context| outer.descend(trace, id, context));
             return states.map(|state| state.shown);

@@ -26,6 +26,9 @@ pub enum Level {
     Leaf,
     /// The group of the function that `Auto` shows.
     Group,
+    /// No frame, but whether the lane works, transfers or waits. The engine has another trace for it, and where that
+    /// does not serve it is `Auto`.
+    Waits,
 }
 
 impl fmt::Display for Level {
@@ -35,6 +38,7 @@ impl fmt::Display for Level {
             Level::Depth(depth) => write!(out, "depth {depth}"),
             Level::Leaf => write!(out, "leaf"),
             Level::Group => write!(out, "group"),
+            Level::Waits => write!(out, "waits"),
         }
     }
 }
@@ -47,11 +51,12 @@ impl FromStr for Level {
             "auto" => Ok(Level::Auto),
             "leaf" => Ok(Level::Leaf),
             "group" => Ok(Level::Group),
+            "waits" => Ok(Level::Waits),
             other => other
                 .trim_start_matches("depth ")
                 .parse()
                 .map(Level::Depth)
-                .map_err(|_| "expected auto, leaf, group, or a depth such as 3"),
+                .map_err(|_| "expected auto, leaf, group, waits, or a depth such as 3"),
         }
     }
 }

@@ -5,6 +5,7 @@ pub mod chart;
 mod counters;
 mod estimate;
 pub mod filter;
+pub mod findings;
 mod formula;
 mod frames;
 mod glob;

@@ -1,7 +1,9 @@
-//! Messages as arrows and instants as marks, over a picture; and how dense they are, in a strip beside it.
+//! Messages as arrows, instants as marks and the critical path, over a picture; and how dense events are, in a strip
+//! beside it.
 
 use super::{Area, Rgb, Rows, Surface};
 use crate::query::InstantMark;
+use crate::query::findings::PathView;
 use crate::query::messages::{Arrow, End};
 use crate::trace::{Time, TimeRange};
 
@@ -9,6 +11,7 @@ const INK: Rgb = Rgb([0xff, 0xff, 0xff]);
 /// For a message whose other end is on no lane in view.
 const FAINT_INK: Rgb = Rgb([0xa4, 0xaa, 0xb6]);
 const OUTLINE: Rgb = Rgb([0x0b, 0x0c, 0x10]);
+pub const PATH_INK: Rgb = Rgb([0xff, 0xf3, 0x3d]);
 const HEAD: f32 = 6.0;
 
 pub type Point = [f32; 2];
@@ -112,4 +115,22 @@ pub fn draw_density(surface: &mut impl Surface, counts: &[u64], area: Area, colo
         let height = (count as f32 / most * area.height()).max(1.0);
         surface.fill(Area::sized(area.left + column as f32 * width, area.bottom - height, width, height), colour);
     }
+}
+
+/// Thick along the lanes that it is on, and thin across where it changes. A lane that the filter leaves out counts as
+/// below the others.
+pub fn draw_path(surface: &mut impl Surface, path: &PathView, placing: &Placing) {
+    let Area { left, top, right, bottom } = placing.canvas;
+    let x = |time| placing.x(time).clamp(left.into(), right.into()) as f32;
+    let y = |row: Option<usize>| row.map_or(bottom, |row| placing.y(row).clamp(top.into(), bottom.into()) as f32);
+    let along = path.legs.iter().filter(|(_, row)| top < y(*row) && y(*row) < bottom);
+    let along = along.map(|&(time, row)| ([time.start, time.end].map(|time| [x(time), y(row)]), 3.0));
+    let across = path
+        .legs
+        .array_windows()
+        .filter(|[(_, from), (time, to)]| y(*from) != y(*to) && placing.time.contains(time.start));
+    let across = across.map(|&[(_, from), (time, to)]| ([from, to].map(|row| [x(time.start), y(row)]), 1.0));
+    let strokes: Vec<([Point; 2], f32)> = across.chain(along).collect();
+    strokes.iter().for_each(|&(ends, width)| surface.line(ends, width * 1.4 + 0.8, OUTLINE));
+    strokes.iter().for_each(|&(ends, width)| surface.line(ends, width, PATH_INK));
 }

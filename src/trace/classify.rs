@@ -166,6 +166,13 @@ fn is_one_of(calls: &[&str], name: &str) -> bool {
     calls.contains(&word.trim_end_matches("_nocancel").trim_end_matches("64"))
 }
 
+/// `allreduce` for `MPI_Allreduce()`, `PMPI_Allreduce [libmpi.so]` or `mpi_allreduce_`.
+pub fn mpi_verb(name: &str) -> Option<String> {
+    let word = name.split(['(', ' ']).next()?.to_ascii_lowercase();
+    let verb = word.strip_prefix('p').unwrap_or(&word).strip_prefix("mpi_")?;
+    Some(verb.trim_end_matches('_').trim_end_matches("_f08").trim_end_matches("_c").to_owned())
+}
+
 /// Whether a thread in this function is asleep until something happens.
 pub fn is_sleep(name: &str) -> bool {
     is_one_of(SLEEP_CALLS, name)

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::{SiteId, Time, TimeRange};
+use super::{SiteId, Time, TimeRange, mpi_verb};
 
 /// Plain data that is stored as its bytes, at any alignment.
 pub trait Record: FromBytes + IntoBytes + Immutable + KnownLayout + Copy {
@@ -102,12 +102,12 @@ impl Pattern {
 
     /// Of a blocking MPI collective, by a name such as `MPI_Allreduce()`.
     pub fn of_call(name: &str) -> Option<Pattern> {
-        Some(match name.strip_prefix("MPI_")?.split(['(', ' ']).next()?.trim_end_matches(['v', 'w']) {
-            "Barrier" => Pattern::BARRIER,
-            "Bcast" | "Scatter" => Pattern::ONE_TO_ALL,
-            "Reduce" | "Gather" => Pattern::ALL_TO_ONE,
-            "Allreduce" | "Allgather" | "Alltoall" | "Reduce_scatter" | "Reduce_scatter_block" => Pattern::ALL_TO_ALL,
-            "Scan" | "Exscan" => Pattern::OTHER,
+        Some(match mpi_verb(name)?.trim_end_matches(['v', 'w']) {
+            "barrier" => Pattern::BARRIER,
+            "bcast" | "scatter" => Pattern::ONE_TO_ALL,
+            "reduce" | "gather" => Pattern::ALL_TO_ONE,
+            "allreduce" | "allgather" | "alltoall" | "reduce_scatter" | "reduce_scatter_block" => Pattern::ALL_TO_ALL,
+            "scan" | "exscan" => Pattern::OTHER,
             _ => return None,
         })
     }

@@ -8,7 +8,22 @@ use serde::{Deserialize, Serialize};
 use super::{Place, Site, SiteId, Time, Unit};
 
 /// A lane's position in its [`LaneTable`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    zerocopy::FromBytes,
+    zerocopy::IntoBytes,
+    zerocopy::Immutable,
+)]
+#[repr(transparent)]
 pub struct LaneId(pub u32);
 
 impl LaneId {
@@ -167,6 +182,11 @@ impl LaneTable {
 
     pub fn label(&self, id: LaneId) -> String {
         self.site_label(self[id].site)
+    }
+
+    /// `Rank 3`, or the lane's own label in a run of one process.
+    pub fn rank_label(&self, id: LaneId) -> String {
+        self.labelled_rank(id).map_or_else(|| self.label(id), |rank| format!("Rank {rank}"))
     }
 
     /// `Rank 3`, `Rank 3 Thread 1`, `Thread 1`, `Rank 3 GPU 0 Stream 14`, or with a caption in place of the unit.

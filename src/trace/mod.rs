@@ -16,6 +16,7 @@ mod metrics;
 mod progress;
 mod segment;
 mod site;
+mod spill;
 mod summer;
 mod time;
 mod totals;
@@ -30,7 +31,7 @@ pub use builder::{
     CallCache, Clock, EventLog, Index, IndexError, LaneBuilder, LaneSlot, Lifetime, MappedLane, ProcessId, Scratch,
     StateChange, StateLane, Tables, TickRate, TraceBuilder,
 };
-pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep};
+pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep, mpi_verb};
 pub use condenser::Condenser;
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts, Spot, SpotId, SpotKind};
 pub use disk::{Patience, read_soon};
@@ -44,6 +45,7 @@ pub use metrics::{Accounting, Metric, MetricKey, MetricValues, Metrics};
 pub use progress::{Cancelled, Progress};
 pub use segment::{Recording, Segment, Segments, Steps};
 pub use site::{Identity, NativeId, Place, Site, SiteId, Unit};
+pub use spill::{Batch, Spill, Spilled};
 pub use time::{LaneTime, Nanos, ParseTimeError, Time, TimeRange, TimeUnit};
 pub use totals::{Total, Totals};
 pub use watch::{Change, Stamp, Watch};
@@ -83,6 +85,12 @@ impl Trace {
             lanes.get(index + 1).into_iter().for_each(|&next| self.steps(next).prefetch_around(time));
             lane
         })
+    }
+
+    /// The same run, lanes and events, with the functions and segments of `other`, which has as many lanes.
+    pub fn with_segments_of(&self, other: Trace) -> Trace {
+        let Trace { recording, functions, contexts, segments, blocks, .. } = other;
+        Trace { recording, functions, contexts, segments, blocks, whole_run: None, ..self.clone() }
     }
 
     /// A range that reaches the end of the trace includes what happens at its very last instant.

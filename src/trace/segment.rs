@@ -213,6 +213,26 @@ impl<'a> Steps<'a> {
         skipped + near.partition_point(|segment| segment.time() < time)
     }
 
+    /// The same, at a cost that follows the answer's distance from `hint`.
+    #[inline]
+    pub fn count_before_near(self, time: Time, hint: usize) -> usize {
+        let all = self.segments;
+        let (mut low, mut high, mut stride) = (hint.min(all.len()), hint.min(all.len()), 4);
+        while low > 0 && all[low - 1].time() >= time {
+            (high, low, stride) = (low - 1, low.saturating_sub(stride), stride * 4);
+        }
+        while high < all.len() && all[high].time() < time {
+            (low, high, stride) = (high + 1, (high + stride).min(all.len()), stride * 4);
+        }
+        low + all[low..high].partition_point(|segment| segment.time() < time)
+    }
+
+    /// For a walk that skips, or takes turns with many others, and so gets no help from the processor.
+    #[inline]
+    pub fn prefetch_after(self, index: usize) {
+        (0..20).for_each(|line| prefetch(self.segments.as_ptr().wrapping_add(index + 16 + line * 5)));
+    }
+
     /// Starts to load what [`around`](Self::around) reads first.
     pub(super) fn prefetch_ends(self) {
         self.segments.first().into_iter().chain(self.segments.last()).for_each(|end| prefetch(end));

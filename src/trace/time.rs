@@ -71,6 +71,10 @@ impl From<Nanos> for LaneTime {
 }
 
 impl LaneTime {
+    pub fn rounded(nanos: f64) -> LaneTime {
+        LaneTime(nanos.round() as u128)
+    }
+
     pub fn share_of(self, whole: LaneTime) -> f64 {
         if whole.0 == 0 { 0.0 } else { self.0 as f64 / whole.0 as f64 }
     }
@@ -98,6 +102,17 @@ impl TimeRange {
 
     pub fn overlap(self, other: TimeRange) -> Nanos {
         self.end.min(other.end) - self.start.max(other.start)
+    }
+
+    /// Has no duration if they do not overlap.
+    pub fn clipped(self, to: TimeRange) -> TimeRange {
+        TimeRange::new(self.start.max(to.start), self.end.min(to.end))
+    }
+
+    /// The edges of `parts` pieces that differ by at most a nanosecond.
+    pub fn edges(self, parts: usize) -> Vec<Time> {
+        let edge = |index| self.start + Nanos((u128::from(self.duration().0) * index / parts as u128) as u64);
+        (0..=parts as u128).map(edge).collect()
     }
 
     pub fn hull(self, other: TimeRange) -> TimeRange {

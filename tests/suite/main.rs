@@ -7,6 +7,7 @@ mod cli;
 mod damage;
 mod events;
 mod filter;
+mod findings;
 mod formats;
 mod layers;
 mod loading;

@@ -35,6 +35,7 @@ fn version_1() -> SavedView {
         highlight: Some("solve".into()),
         search: Some(Search { text: "^MPI_(Wait|Test)".into(), syntax: Syntax::Regex }),
         messages: Some(true),
+        critical_path: false,
         crosshair: Some(SavedCrosshair { lane: LaneId(4), time_ns: Nanos(1_600_000_000) }),
         measured: "1.6s..1.7s".parse().ok(),
         pinned: vec![LaneId(0), LaneId(9)],
@@ -52,7 +53,14 @@ fn version_1() -> SavedView {
 fn version_1_opens_whole() {
     assert_eq!(SavedView::parse(include_str!("../data/view-1.json")), Ok(version_1()));
     assert_eq!(SavedView::parse(&version_1().to_json().unwrap()), Ok(version_1()));
-    assert_eq!(SavedView::default().to_json().unwrap(), "{\n  \"version\": 1\n}\n");
+    assert_eq!(SavedView::default().to_json().unwrap(), "{\n  \"version\": 2\n}\n");
+}
+
+#[test]
+fn version_2_opens_whole() {
+    let view = SavedView { level: Level::Waits, critical_path: true, ..version_1() };
+    assert_eq!(SavedView::parse(include_str!("../data/view-2.json")), Ok(view.clone()));
+    assert_eq!(SavedView::parse(&view.to_json().unwrap()), Ok(view));
 }
 
 #[test]
@@ -89,7 +97,7 @@ fn a_bad_view_is_refused_with_the_place_of_its_fault() {
         ("{\"version\": 1,\n\n \"time\": \"2..3s\"}", &["needs a unit", "line 3"]),
         (r#"{"version": 1, "lanes": "rank=0 thred=1"}"#, &["in `lanes`", "\n       ^^^^^"]),
         (r#"{"version": 1, "search": {"text": "a[b", "syntax": "regex"}}"#, &["in `search`", "\n ^\n"]),
-        (r#"{"version": 2}"#, &["newer"]),
+        (r#"{"version": 3}"#, &["newer"]),
         ("[]", &["not a view"]),
         (r#"{"version": 1, "ti"#, &["line 1"]),
     ] {

@@ -6,6 +6,8 @@ use egui::{Rangef, Rect, Ui};
 
 use crate::app::document::Sight;
 use crate::app::pictures::frame_for;
+use crate::app::widgets::area;
+use crate::render::events::Placing;
 use crate::render::raster::Frame;
 use crate::render::{Rows, Spacing};
 use crate::trace::{LaneId, Nanos, Time, TimeRange};
@@ -18,6 +20,10 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    pub fn placing(&self, sight: &Sight) -> Placing<'_> {
+        Placing { canvas: area(self.rect), time: self.time, rows: &self.rows, first_row: sight.region.rows.start }
+    }
+
     /// For something on the time axis that has no rows of lanes, with the frame of a picture that fills it.
     pub fn timeline(ui: &Ui, rect: Rect, sight: &Sight) -> (Geometry, Frame) {
         let (rect, frame) = frame_for(ui.ctx(), rect.with_max_y(rect.bottom().max(rect.top() + 1.0)), Spacing::Gaps);

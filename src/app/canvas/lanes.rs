@@ -5,6 +5,7 @@ use egui::{Pos2, Rangef, Rect, Response, Ui};
 use super::flame::{DEPTH_HEIGHT, Flame};
 use super::gestures::{Gestures, Zone};
 use super::overlay::{EventLayer, Pointed};
+use super::path::PathLayer;
 use super::{Geometry, Hover, marks, tooltip};
 use crate::app::action::{Action, Actions, Edit};
 use crate::app::document::{Place, Sight};
@@ -30,6 +31,7 @@ pub struct LaneArea {
 pub struct Extras<'a> {
     pub unfolded: &'a mut Flame,
     pub events: &'a EventLayer,
+    pub path: &'a PathLayer,
 }
 
 impl LaneArea {
@@ -81,11 +83,12 @@ impl LaneArea {
         let labels = self.gestures.handle(ui, (labels_rect, names[1]), zones[1], sight, &geometry, actions);
 
         let mut pointed = None;
-        if let Some(Extras { unfolded: flame, events }) = extras {
+        if let Some(Extras { unfolded: flame, events, path }) = extras {
             if let Some((lane, opened)) = unfolded.zip(geometry.opened()) {
                 let room = Rect::from_x_y_ranges(whole.x_range(), opened);
                 flame.ui(ui, (room, axis), Topic::Unfolded, &sight.of_lanes(&[lane]), hover, actions);
             }
+            path.ui(ui, sight, &geometry, actions);
             pointed = events.paint(ui, sight, &geometry, picture.hover_pos());
         }
         marks::paint_time_marks(ui, sight, &geometry, is_main);

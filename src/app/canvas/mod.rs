@@ -8,6 +8,7 @@ mod hover;
 mod lanes;
 mod marks;
 mod overlay;
+mod path;
 
 use egui::{Context, Rangef, Rect, Ui};
 
@@ -36,6 +37,7 @@ pub struct Canvas {
     pinned: LaneArea,
     unfolded: Flame,
     events: EventLayer,
+    pub path: path::PathLayer,
     ruler: Gestures,
 }
 
@@ -96,7 +98,7 @@ impl Canvas {
             Screen::new(ui.painter().clone()).fill(area(line), sight.colours.accent);
             rest = below.with_min_y(below.top() + 7.0);
         }
-        let extras = Extras { unfolded: &mut self.unfolded, events: &self.events };
+        let extras = Extras { unfolded: &mut self.unfolded, events: &self.events, path: &self.path };
         self.lanes.ui(ui, (rest, axis), Some(extras), sight, hover, actions);
         self.ruler.paint(ui);
     }

@@ -9,7 +9,7 @@ use crate::app::widgets::{Screen, area, named_area, wrapped_name};
 use crate::engine::{Overlay, Region, Request, Topic};
 use crate::query::InstantMark;
 use crate::query::messages::{Arrow, End};
-use crate::render::events::{self, Placing};
+use crate::render::events;
 use crate::render::{Align, Area, Rgb, Surface, count_of};
 use crate::trace::{Nanos, TimeRange};
 
@@ -106,12 +106,7 @@ impl EventLayer {
             overlay.messages.each.as_deref().unwrap_or_default(),
             overlay.instants.each.as_deref().unwrap_or_default(),
         );
-        let placing = Placing {
-            canvas: area(geometry.rect),
-            time: geometry.time,
-            rows: &geometry.rows,
-            first_row: sight.region.rows.start,
-        };
+        let placing = geometry.placing(sight);
         let mut screen = Screen::new(ui.painter_at(geometry.rect));
         events::draw_arrows(&mut screen, arrows, &placing);
         events::draw_instants(&mut screen, instants, &placing);

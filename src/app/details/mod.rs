@@ -5,6 +5,7 @@ mod chart;
 mod cost_table;
 mod counter_plots;
 mod counters;
+mod findings;
 mod functions;
 mod grid;
 mod heat;
@@ -42,10 +43,12 @@ pub enum Tab {
     Counters,
     Source,
     Metadata,
+    Findings,
 }
 
 impl Tab {
-    pub const ALL: [Tab; 8] = [
+    pub const ALL: [Tab; 9] = [
+        Tab::Findings,
         Tab::Depth,
         Tab::Summary,
         Tab::Functions,
@@ -57,15 +60,18 @@ impl Tab {
     ];
 
     pub fn name(self) -> &'static str {
-        ["Depth", "Summary", "Function table", "Call tree", "Messages", "Counters", "Source", "Metadata"][self as usize]
+        ["Depth", "Summary", "Function table", "Call tree", "Messages", "Counters", "Source", "Metadata", "Findings"]
+            [self as usize]
     }
 
     pub fn key(self) -> Key {
-        [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8][self as usize]
+        [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9]
+            [self as usize]
     }
 
     fn about(self) -> &'static str {
         match self {
+            Tab::Findings => "Which rank is slow, who waits for whom, and what it costs",
             Tab::Depth => "The whole call stack of the crosshair's lane over time",
             Tab::Summary => "Each function's share of all lanes in view, over time",
             Tab::Functions => "Each function's time and calls, and how they differ between ranks",
@@ -81,7 +87,7 @@ impl Tab {
     pub fn suits(self, sight: &Sight) -> bool {
         let (overview, has_lanes) = (&sight.document.overview, sight.document.has_lanes());
         match self {
-            Tab::Depth | Tab::Summary => has_lanes,
+            Tab::Findings | Tab::Depth | Tab::Summary => has_lanes,
             Tab::Functions | Tab::CallTree => has_lanes || !overview.metrics.is_empty(),
             Tab::Messages => overview.events.is_some_and(|events| events.messages > 0),
             Tab::Counters => overview.events.is_some_and(|events| events.counter_samples > 0),
@@ -135,6 +141,7 @@ fn aside(ui: &Ui, name: &'static str, share: f32) -> Panel {
 
 #[derive(Default)]
 pub struct Details {
+    pub findings: findings::FindingsPane,
     depth: Flame,
     summary: summary::SummaryPane,
     functions: functions::FunctionTable,
@@ -180,7 +187,7 @@ impl Details {
         // A pane never pushes its panel larger, whatever is in it.
         let (rect, _) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
         let rect = egui::Rect::from_x_y_ranges(across, rect.y_range());
-        let is_on_axis = matches!(tab, Tab::Depth | Tab::Summary | Tab::Counters);
+        let is_on_axis = matches!(tab, Tab::Findings | Tab::Depth | Tab::Summary | Tab::Counters);
         let room = if is_on_axis { rect } else { rect.with_min_x(rect.left() + 8.0) };
         let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(room).id_salt(tab.name()));
         ui.shrink_clip_rect(rect.expand(2.0));
@@ -190,6 +197,7 @@ impl Details {
                 let axis = time_axis(ui, rect, sight);
                 lane.inspect(|lane| self.depth.ui(ui, (rect, axis), Topic::Detail, lane, hover, desk.actions));
             }
+            Tab::Findings => self.findings.ui(ui, desk),
             Tab::Summary => self.summary.ui(ui, desk),
             Tab::Functions => self.functions.ui(ui, desk),
             Tab::CallTree => self.tree.ui(ui, &mut self.source, desk),
@@ -231,6 +239,7 @@ impl Details {
                         .on_hover_text("MPI, OpenMP and so on, in place of functions");
                     sight.describe(&sight.region)
                 }
+                Tab::Findings => self.findings.describe(sight),
                 Tab::Functions => self.functions.table.describe(sight),
                 Tab::CallTree => self.tree.table.describe(sight),
                 Tab::Counters if self.counters.is_on_axis() => sight.describe(&sight.region),

@@ -31,10 +31,13 @@ pub struct Document {
     pub shown: Option<Shown>,
     /// Those of a saved view, until its lanes are known.
     wanted_rows: Option<Range<usize>>,
+    /// To be brought into view once a new filter shows it.
+    pub wanted_lane: Option<LaneId>,
     pub mode: Mode,
     pub ignores_trace_colours: bool,
     pub view_colours: Option<ViewColours>,
     pub shows_events: bool,
+    pub shows_path: bool,
     pub marks: Marks,
     pub columns: Columns,
     /// What the source pane shows.
@@ -108,10 +111,12 @@ impl Document {
             all,
             shown,
             wanted_rows,
+            wanted_lane: None,
             mode,
             ignores_trace_colours: false,
             view_colours,
             shows_events: true,
+            shows_path: false,
             marks,
             columns,
             place,
@@ -189,6 +194,7 @@ impl Document {
             Edit::Crosshair(crosshair) => (marks.crosshair, marks.outlined) = (Some(crosshair), None),
             Edit::Measure(time) => (marks.measured, marks.outlined) = (time, None),
             Edit::ToggleEvents => self.shows_events ^= true,
+            Edit::TogglePath => self.shows_path ^= true,
             Edit::TogglePin(lane) => {
                 match lane.or(at_crosshair).map(|lane| (lane, marks.pinned.binary_search(&lane))) {
                     Some((_, Ok(position))) => _ = marks.pinned.remove(position),

@@ -57,6 +57,9 @@ impl Document {
     }
 
     pub(super) fn settle_rows(&mut self) {
+        if let Some(rows) = self.wanted_lane.take().and_then(|lane| self.row_of(lane)) {
+            self.history.current = self.view_after(Navigation::Reach { time: None, rows: Some(rows) }, None);
+        }
         if let rows @ Some(_) = self.wanted_rows.take() {
             self.history.current = self.view_after(Navigation::ZoomTo { time: None, rows }, None);
         }
@@ -115,6 +118,17 @@ impl Document {
             }
             Navigation::Hide(hidden) => view.hidden = hidden,
             Navigation::Level(level) => view.level = level,
+            Navigation::ToggleWaits => view.level = if view.level == Level::Waits { Level::Auto } else { Level::Waits },
+            Navigation::Focus { time, lane } => {
+                if let Some(time) = time {
+                    let nanos = time.duration().0;
+                    view.time = time_axis.centred(time.start.0..time.end.0, nanos.saturating_add(nanos / 5));
+                }
+                view.rows = lane.and_then(|lane| self.row_of(lane)).map_or(view.rows, |row| reach_rows(view.rows, row));
+                if lane.is_some_and(|lane| self.row_of(lane).is_none()) {
+                    view.show(view.filter.cleared());
+                }
+            }
             Navigation::Deeper(steps) => {
                 let deepest = self.overview.max_depth;
                 let from = if let Level::Depth(depth) = view.level { Some(depth) } else { shown_depth };

@@ -50,6 +50,7 @@ impl Sight<'_> {
             highlight,
             search,
             messages: events.filter(|events| events.messages + events.instants > 0).map(|_| document.shows_events),
+            critical_path: document.shows_path,
             crosshair: marks
                 .crosshair
                 .map(|mark| SavedCrosshair { lane: mark.lane, time_ns: self.since_start(mark.time) }),
@@ -72,7 +73,7 @@ impl Document {
             own_rules: settings.rules.clone(),
         });
         (self.mode, self.ignores_trace_colours) = (saved.mode, saved.no_trace_colours);
-        self.shows_events = saved.messages.unwrap_or(true);
+        (self.shows_events, self.shows_path) = (saved.messages.unwrap_or(true), saved.critical_path);
         self.marks = Default::default();
         self.marks.highlight = saved.style(settings).highlight;
         (self.marks.pinned, self.marks.unfolded) = (saved.pinned.clone(), saved.unfolded);

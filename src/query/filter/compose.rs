@@ -80,14 +80,17 @@ fn list_parts(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
 pub fn describe_ranks(lanes: &LaneTable, ids: &[LaneId]) -> Option<String> {
     let mut ranks: Vec<u32> = ids.iter().filter_map(|&id| lanes.labelled_rank(id)).collect();
     ranks.dedup();
-    ranks.sort_unstable();
-    let (first, last, count) = (*ranks.first()?, *ranks.last()?, ranks.len());
-    let parts = list_parts(ranks);
-    Some(match parts.len() {
-        _ if count == 1 => format!("rank {first}"),
-        ..=4 => format!("ranks {}", parts.join(", ")),
-        _ => format!("{count} ranks scattered over {first}-{last}"),
-    })
+    (!ranks.is_empty()).then(|| describe_numbers(ranks, "rank"))
+}
+
+pub fn describe_numbers(numbers: Vec<u32>, noun: &str) -> String {
+    let (count, ends) = (numbers.len(), numbers.iter().copied().min().zip(numbers.iter().copied().max()));
+    let (parts, (first, last)) = (list_parts(numbers), ends.unwrap_or_default());
+    match parts.len() {
+        _ if count == 1 => format!("{noun} {first}"),
+        ..=4 => format!("{noun}s {}", parts.join(", ")),
+        _ => format!("{count} {noun}s scattered over {first}-{last}"),
+    }
 }
 
 /// Such as `ranks 0-15, threads 0-3, no GPU streams`.

@@ -13,6 +13,7 @@ use super::raster::{Frame, Picture};
 use super::{Align, Area, CANVAS, Colours, Image, Rgb, Spacing, Surface, Theme};
 use super::{cuts, draw_bar_names, fit_text, labels, percent, ruler, short_name};
 use crate::query::InstantMark;
+use crate::query::findings::PathView;
 use crate::query::messages::Arrow;
 use crate::trace::{LaneId, LaneTable, Time, TimeRange};
 
@@ -66,6 +67,7 @@ pub struct Content<'a> {
     pub first_row: usize,
     pub arrows: &'a [Arrow],
     pub instants: &'a [InstantMark],
+    pub path: Option<&'a PathView>,
     pub picture: &'a Picture,
     /// The largest first, and how many there are in all.
     pub legend: (&'a [LegendEntry], usize),
@@ -166,6 +168,7 @@ impl<'a> Figure<'a> {
         cuts::draw(page, self.table, lanes, &rows, time, canvas);
         labels::draw(page, self.table, lanes, &rows, Area { left: 0.0, right: canvas.left, ..canvas }, colours);
         let placing = Placing { canvas, time, rows: &rows, first_row: content.first_row };
+        content.path.into_iter().for_each(|path| events::draw_path(page, path, &placing));
         events::draw_arrows(page, content.arrows, &placing);
         events::draw_instants(page, content.instants, &placing);
     }

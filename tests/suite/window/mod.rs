@@ -1,5 +1,6 @@
 //! The window, driven as a user would drive it, and read through its accessibility tree.
 
+mod causes;
 mod colours;
 mod filtering;
 mod finding;
