@@ -61,11 +61,13 @@ pub enum Action {
 }
 
 /// Where a finding leads. What is `None` stays as it is, but for the highlight, which goes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Visit {
     pub time: Option<TimeRange>,
     pub lane: Option<LaneId>,
     pub function: Option<Arc<str>>,
+    /// A call on that lane to outline.
+    pub example: Option<TimeRange>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -302,12 +302,14 @@ fn reveal(context: &Context, document: &mut Document, call: Call) {
     navigate(context, document, Navigation::Reach { time: Some(call.time), rows: document.row_of(call.lane) }, None);
 }
 
-fn visit(context: &Context, document: &mut Document, Visit { time, lane, function }: Visit) {
+fn visit(context: &Context, document: &mut Document, Visit { time, lane, function, example }: Visit) {
     document.wanted_lane = lane.filter(|&lane| document.row_of(lane).is_none());
     navigate(context, document, Navigation::Focus { time, lane }, None);
     let view = document.time_in(document.view().time);
-    document.marks.crosshair =
-        lane.map(|lane| Crosshair::within(view, lane, view.middle())).or(document.marks.crosshair);
+    if let Some(lane) = lane {
+        document.edit(Edit::Crosshair(Crosshair::within(view, lane, example.unwrap_or(view).middle())));
+        document.marks.outlined = example.map(|time| Call { lane, time });
+    }
     // The picture of waiting has no functions to light.
     let function = function.filter(|_| document.view().level != Level::Waits);
     document.marks.highlight = function.map(|name| Highlight::Item(name.to_string()));

@@ -159,6 +159,7 @@ impl Blame {
                 waiting: cost,
                 is_estimate: study.is_sampled(),
                 focus: lanes.first().copied(),
+                example: study.example(lanes[0], all[0].function, worst[0].time),
                 lanes,
                 function,
                 time,

@@ -22,7 +22,7 @@ pub use waits::path::{PathTotals, PathView};
 pub use waits::summary::{Cause, KindTotal, Waiting};
 pub use waits::{WaitKind, Waits};
 
-use crate::trace::{Cancelled, FunctionId, Progress, Recording, Scope, Trace};
+use crate::trace::{Cancelled, FunctionId, LaneId, Progress, Recording, Scope, TimeRange, Trace};
 use cast::Cast;
 use states::State;
 use tally::{Column, Tally};
@@ -123,6 +123,16 @@ impl Study<'_> {
         let steps = self.trace.steps(self.cast.lanes[row]);
         let span = steps.span().filter(|_| self.is_sampled()).unwrap_or_default();
         span.duration().0 as f64 / steps.segments.len().max(1) as f64
+    }
+
+    /// The longest segment in `function` among those around the middle of `time`.
+    fn example(&self, lane: LaneId, function: FunctionId, time: TimeRange) -> Option<TimeRange> {
+        const MOST_SEGMENTS: usize = 1 << 18;
+        let steps = self.trace.steps(lane).around(time);
+        let first = steps.segments.len().saturating_sub(MOST_SEGMENTS) / 2;
+        let intervals = steps.slice(first..steps.segments.len() - first).intervals();
+        let own = intervals.filter(|&(context, _)| self.waits.states.of[context].function == function);
+        own.map(|(_, own)| own.clipped(time)).max_by_key(|own| own.duration()).filter(|own| own.start < own.end)
     }
 
     fn named(&self, function: FunctionId) -> Named {

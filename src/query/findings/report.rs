@@ -55,8 +55,9 @@ pub struct Finding {
     pub is_estimate: bool,
     /// One for each rank or thread at fault, the worst first. There is none if all take turns.
     pub lanes: Vec<LaneId>,
-    /// Where to look.
+    /// Where to look, and a long stretch in the function there.
     pub focus: Option<LaneId>,
+    pub example: Option<TimeRange>,
     pub function: Named,
     pub time: TimeRange,
 }

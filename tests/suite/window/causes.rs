@@ -14,12 +14,13 @@ fn a_click_leads_to_a_finding_and_the_list_stays_until_the_view_is_analysed() {
     window.expect_scope(3.28, 8.14, "64 lanes in ranks 0-15");
     window.expect("Rank 5 Thread");
     window.expect(&format!("still for {WHOLE_SAMPLE}"));
+    window.press(Modifiers::NONE, Key::Z);
+    assert!((0.09..0.12).contains(&(window.scope().1 - window.scope().0)), "{:?}", window.scope());
     window.click("Rank 0 works alone in read_input");
     window.expect_scope(1.09, 1.31, "64 lanes in ranks 0-15");
     window.click("Analyse this view");
     assert!(!window.has("Rank 5 spends") && window.has("Rank 0 works alone in read_input"));
-    window.click("Undo");
-    window.click("Undo");
+    window.click("Home");
     window.expect("Rank 5 spends");
 
     window.filter("rank=0-3");

@@ -122,10 +122,11 @@ impl Plot {
                     .on_hover_text(about);
             }
         }
+        ui.add_space(if whole.mpi.is_some() { 12.0 } else { 0.0 });
         for (((name, ink, about), value), sign) in
-            CURVES.into_iter().zip(values(self.part.of(whole))).zip(["", "=", "×"])
+            CURVES.into_iter().zip(values(self.part.of(whole))).zip([None, Some("="), Some("×")])
         {
-            ui.label(sign);
+            sign.map(|sign| ui.label(sign));
             swatch(ui, Some(ink));
             ui.label(RichText::new(format!("{name} {}", text_of(value))).strong()).on_hover_text(about);
         }

@@ -23,7 +23,12 @@ pub fn ui(ui: &mut Ui, report: &Report, chosen: &mut Option<usize>, desk: &mut D
             if row(ui, finding, finding.share / greatest, *chosen == Some(index), desk).clicked() {
                 *chosen = Some(index);
                 let (time, function) = (Some(finding.time), finding.function.full_name.clone());
-                desk.actions.push(Action::Visit(Visit { time, lane: finding.focus, function }));
+                desk.actions.push(Action::Visit(Visit {
+                    time,
+                    lane: finding.focus,
+                    function,
+                    example: finding.example,
+                }));
             }
         }
         ui.add_space(8.0);
@@ -57,7 +62,7 @@ fn row(ui: &mut Ui, finding: &Finding, bar: f64, is_chosen: bool, desk: &Desk) -
     ui.painter().galley(rect.min + vec2(COST_WIDTH, PADDING), text, colour(colours.text));
     let whose = if finding.kind == Kind::GpuIdle { "GPUs" } else { "threads" };
     let (kind, share) = (finding.kind.name(), percent(finding.share));
-    response
-        .on_hover_cursor(egui::CursorIcon::PointingHand)
-        .on_hover_text_at_pointer(format!("This {kind} costs {share} of the time of all {whose}. Click to go there."))
+    response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!(
+        "This {kind} costs {share} of the time of all {whose}. Click to go there; Z then zooms to one of its calls."
+    ))
 }

@@ -13,12 +13,25 @@ use crate::query::findings::{Named, Ranking, Report};
 use crate::render::{Align, Surface, count_of, fit_text, percent};
 use crate::trace::{LaneId, LaneTime};
 
-/// A label, an amount, and a share with its bar.
-fn row(ui: &mut Ui, label: &str, amount: &str, share: f64, desk: &Desk) -> Response {
+/// What the shares in a list are of, and how much fills a bar.
+#[derive(Clone, Copy)]
+struct Scale {
+    whole: LaneTime,
+    greatest: LaneTime,
+}
+
+impl Scale {
+    fn of<T>(ranking: &Ranking<T>, whole: LaneTime) -> Scale {
+        Scale { whole, greatest: ranking.rows.first().map_or(whole, |(_, time)| *time) }
+    }
+}
+
+/// A label, an amount, and a share over a bar.
+fn row(ui: &mut Ui, label: &str, amount: &str, [share, length]: [f64; 2], desk: &Desk) -> Response {
     let (response, colours) = (list_row(ui, label, false), &desk.sight.colours);
     let (rect, mut screen) = (response.rect, Screen::new(ui.painter().clone()));
     let (y, bar) = (rect.center().y, Rect::from_min_size(rect.min + vec2(84.0, 2.5), vec2(56.0, rect.height() - 5.0)));
-    let filled = bar.with_max_x(bar.left() + bar.width() * share.min(1.0) as f32);
+    let filled = bar.with_max_x(bar.left() + bar.width() * length.min(1.0) as f32);
     ui.painter().rect_filled(filled, 1.0, colour(colours.accent).gamma_multiply(0.3));
     screen.text([bar.left() - 6.0, y], Align::Right, amount, TEXT_SIZE, colours.text);
     screen.text([bar.right() - 2.0, y], Align::Right, &percent(share), TEXT_SIZE, colours.text);
@@ -27,8 +40,8 @@ fn row(ui: &mut Ui, label: &str, amount: &str, share: f64, desk: &Desk) -> Respo
     if fitted == label { response } else { response.on_hover_text(label) }
 }
 
-fn time_row(ui: &mut Ui, label: &str, time: LaneTime, whole: LaneTime, desk: &Desk) -> Response {
-    row(ui, label, &time.to_string(), time.share_of(whole), desk)
+fn time_row(ui: &mut Ui, label: &str, time: LaneTime, scale: Scale, desk: &Desk) -> Response {
+    row(ui, label, &time.to_string(), [scale.whole, scale.greatest].map(|whole| time.share_of(whole)), desk)
 }
 
 fn column(ui: &mut Ui, title: &str, rows: impl FnOnce(&mut Ui)) {
@@ -47,15 +60,16 @@ fn ranking_ui<T>(
     desk: &mut Desk,
     describe: impl Fn(&T) -> (String, Option<LaneId>, Option<&Named>),
 ) {
+    let scale = Scale::of(ranking, whole);
     for (key, time) in &ranking.rows {
         let (label, lane, named) = describe(key);
-        if time_row(ui, &label, *time, whole, desk).clicked() {
+        if time_row(ui, &label, *time, scale, desk).clicked() {
             let function = named.and_then(|named| named.full_name.clone());
-            desk.actions.push(Action::Visit(Visit { time: None, lane, function }));
+            desk.actions.push(Action::Visit(Visit { lane, function, ..Visit::default() }));
         }
     }
     if ranking.others > 0 {
-        time_row(ui, &count_of(ranking.others, "other"), ranking.rest, whole, desk);
+        time_row(ui, &count_of(ranking.others, "other"), ranking.rest, scale, desk);
     }
 }
 
@@ -76,11 +90,15 @@ pub fn waiting_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
     switch(ui, "Paint waiting apart from transfer", is_painted, Navigation::ToggleWaits.into(), desk);
     ui.columns_const(|[left, right]| {
         column(left, "By kind, as shares of all threads' time", |ui| {
+            let scale = Scale {
+                whole,
+                greatest: waiting.kinds.iter().map(|total| total.time()).fold(waiting.transfer, Ord::max),
+            };
             for total in &waiting.kinds {
-                time_row(ui, &total.label(), total.time(), whole, desk).on_hover_text(total.kind.meaning());
+                time_row(ui, &total.label(), total.time(), scale, desk).on_hover_text(total.kind.meaning());
             }
             if waiting.in_mpi.0 > 0 {
-                time_row(ui, "the rest of MPI: transfer and overhead", waiting.transfer, whole, desk);
+                time_row(ui, "the rest of MPI: transfer and overhead", waiting.transfer, scale, desk);
             }
         });
         column(right, "By the rank and function that caused it", |ui| {
@@ -124,7 +142,13 @@ pub fn gpu_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
     column(ui, &title, |ui| {
         ranking_ui(ui, &gpu.by_function, gpu.whole, desk, of_function);
         if gpu.unexplained.0 > 0 {
-            time_row(ui, "nothing: no CPU thread in scope is recorded as active", gpu.unexplained, gpu.whole, desk);
+            time_row(
+                ui,
+                "nothing: no CPU thread in scope is recorded as active",
+                gpu.unexplained,
+                Scale::of(&gpu.by_function, gpu.whole),
+                desk,
+            );
         }
     });
 }
@@ -145,16 +169,12 @@ pub fn clusters_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
         for cluster in &similarity.clusters {
             let (members, outlier) = (&cluster.members, if cluster.is_outlier { " (outlier)" } else { "" });
             let label = format!("{members}{outlier}: {}", cluster.profile());
-            let row = row(ui, &label, &count_of(cluster.size, "lane"), cluster.size as f64 / lanes as f64, desk);
+            let row = row(ui, &label, &count_of(cluster.size, "lane"), [cluster.size as f64 / lanes as f64; 2], desk);
             let (typical, spread) = (desk.sight.shown.table.label(cluster.representative), percent(cluster.spread));
             let about =
                 format!("{typical} is typical. None spends more than {spread} of its time otherwise than the mean.");
             if row.on_hover_text(about).clicked() {
-                desk.actions.push(Action::Visit(Visit {
-                    time: None,
-                    lane: Some(cluster.representative),
-                    function: None,
-                }));
+                desk.actions.push(Action::Visit(Visit { lane: Some(cluster.representative), ..Visit::default() }));
             }
         }
     });

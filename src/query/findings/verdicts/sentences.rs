@@ -131,6 +131,7 @@ pub(super) fn finding(study: &Study, among: Among, case: Case) -> Finding {
         waiting: LaneTime::rounded(case.waiting),
         is_estimate: case.is_estimate,
         focus: case.lanes.first().copied(),
+        example: case.lanes.first().and_then(|&lane| study.example(lane, case.functions[0], case.time)),
         function: study.named(case.functions[0]),
         time: case.time,
         lanes: if let Plot::Less { others, .. } = case.plot { others } else { case.lanes },

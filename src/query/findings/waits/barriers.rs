@@ -6,7 +6,7 @@ use super::delay::Inquiry;
 use super::{Claim, Search, Wait, WaitKind};
 use crate::query::findings::Halt;
 use crate::query::findings::states::{Operation, State};
-use crate::trace::{ContextId, ContextTable, FunctionId, LaneId, Steps, Time};
+use crate::trace::{ContextId, ContextTable, FunctionId, LaneId, Segment, Steps, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mark {
@@ -33,6 +33,12 @@ struct Thread<'a> {
     /// The first segment after `visit`.
     next: usize,
     visit: Option<Visit>,
+}
+
+/// From the starts of some work, of a pause and of the next work. A very short pause is only the gap between two calls.
+fn is_break(segments: [&Segment; 3]) -> bool {
+    let [work, pause, next] = segments.map(Segment::time);
+    (next - pause).0 >= (pause - work).0 / 64
 }
 
 impl Search<'_> {
@@ -114,12 +120,7 @@ impl Search<'_> {
             segment.prefetch_ahead();
             match mark_of(steps.context(segment)) {
                 Mark::InBarrier => break,
-                // A pause that is shorter than the work before it is only the gap between two calls.
-                Mark::Idle
-                    if all
-                        .get(index + 1)
-                        .is_some_and(|next| next.time() - segment.time() >= segment.time() - all[start].time()) =>
-                {
+                Mark::Idle if all.get(index + 1).is_some_and(|next| is_break([&all[start], segment, next])) => {
                     start = index + 1
                 }
                 _ => {}

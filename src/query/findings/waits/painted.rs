@@ -36,18 +36,19 @@ impl Waits {
     pub fn painted(&self, trace: &Trace, scratch: &Scratch, progress: &Progress) -> Result<Trace, Halt> {
         let builder =
             TraceBuilder::new(trace.format, Recording::Samples, scratch.clone(), Lifetime::Process, progress.clone());
-        let state = |name: &str, group: &str, colour: [u8; 3]| {
+        let state = |name: &str, group: &str, colour: Option<[u8; 3]>| {
             let tables = &mut *builder.tables();
             let function = tables.functions().intern(name, Origin { group: Some(group), ..Origin::default() });
-            tables.functions().suggest_colour(function, colour);
+            colour.into_iter().for_each(|colour| tables.functions().suggest_colour(function, colour));
             tables.intern_context(Context::frame(ContextId::NOTHING, function))
         };
-        let work = state("work", "", [0x4a, 0x5a, 0x74]);
-        let transfer = state("MPI transfer and overhead", "IO", [0x3f, 0xc9, 0xc0]);
-        let runtime = state("OpenMP overhead", "GPU", [0x86, 0xb8, 0x5c]);
-        let unmeasured = state("waiting or transfer (not recorded which)", "MPI", [0xc9, 0x8f, 0x7a]);
+        let work = state("work", "", Some([0x4a, 0x5a, 0x74]));
+        let transfer = state("MPI transfer and overhead", "IO", Some([0x3f, 0xc9, 0xc0]));
+        let runtime = state("OpenMP overhead", "GPU", Some([0x86, 0xb8, 0x5c]));
+        let unmeasured = state("waiting or transfer (not recorded which)", "MPI", Some([0xc9, 0x8f, 0x7a]));
+        let idle = state("idle", "IDLE", None);
         let waiting = WaitKind::ALL.map(|kind| {
-            state(kind.name(), if kind.is_in_mpi() { "MPI" } else { "OpenMP" }, WAIT_COLOURS[kind as usize])
+            state(kind.name(), if kind.is_in_mpi() { "MPI" } else { "OpenMP" }, Some(WAIT_COLOURS[kind as usize]))
         });
         let plain = self.states.of.map(|doing| match doing.state {
             State::Useful => work,
@@ -55,7 +56,7 @@ impl Waits {
             State::Mpi => transfer,
             State::OpenMp if trace.recording == Recording::Samples => unmeasured,
             State::OpenMp => runtime,
-            State::Idle => ContextId::NOTHING,
+            State::Idle => idle,
         });
 
         let stretches = Spill::new(scratch);
@@ -76,7 +77,11 @@ impl Waits {
             for (count, (context, time)) in (1usize..).zip(steps.intervals()) {
                 let mut enter =
                     |at, state| last.replace(state).is_none_or(|last| last != state).then(|| lane.sample(at, state));
-                let own = if is_gpu && context == ContextId::NOTHING { context } else { plain[context] };
+                let own = if context == ContextId::NOTHING && (is_gpu || !self.states.gaps_are_work) {
+                    context
+                } else {
+                    plain[context]
+                };
                 while waits.next_if(|wait| wait.end <= time.start).is_some() {}
                 match waits.peek().filter(|wait| wait.begin <= time.start) {
                     Some(wait) => {
