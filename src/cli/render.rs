@@ -6,6 +6,7 @@ use super::opened::{InputArgs, Opened};
 use super::output::tell;
 use super::{Done, Failure, ViewArgs};
 use crate::engine::{Answer, FigureRequest, Request, Source};
+use crate::files::{Existing, write_whole};
 use crate::render::figure::{FigureFormat, LEAST_SIZE};
 use crate::render::raster::MAX_SIDE;
 use crate::render::{Spacing, Theme};
@@ -72,6 +73,6 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     };
     figure.notes.iter().for_each(|note| tell("note", note));
     let unwritable = |error| Failure::Unusable(format!("{}: cannot be written: {error}", path.display()));
-    std::fs::write(path, figure.bytes).map_err(unwritable)?;
+    write_whole(path, Existing::Replace, |out| out.write_all(&figure.bytes)).map_err(unwritable)?;
     Ok(opened.done())
 }
