@@ -1,5 +1,7 @@
 //! The analysis of a whole run, beside the trace's first opening.
 
+use std::process::Stdio;
+
 use traceloom::engine::{Region, Request};
 
 use crate::measure::{answer_time, medians, peak_private_memory, read_all, run};
@@ -11,7 +13,7 @@ const TABLE: &str = "Findings";
 pub fn benchmark(subject: &Subject) {
     let findings = || {
         let mut command = subject.traceloom();
-        command.arg("findings").arg(&subject.path).stdout(std::process::Stdio::null());
+        command.arg("findings").arg(&subject.path).stdout(Stdio::null()).stderr(Stdio::null());
         command
     };
     read_all(&subject.path);

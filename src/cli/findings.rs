@@ -171,7 +171,7 @@ impl FindingsOutput<'_> {
             report.findings.iter().map(|own| format!("{:>9} {:>6}  {}", own.cost, percent(own.share), own.summary));
         section(
             "Findings, by the time that they cost",
-            Some(findings.collect()).filter(|all: &Vec<_>| !all.is_empty()).ok_or(report.why_no_findings()),
+            Some(findings.collect()).filter(|all: &Vec<_>| !all.is_empty()).ok_or(&report.why_no_findings()),
         );
         let factors = |name: &str, own: Option<Factors>| {
             let Factors { parallel, load_balance, communication } = own?;
@@ -191,7 +191,7 @@ impl FindingsOutput<'_> {
                 .ok_or(Report::NO_EFFICIENCY),
         );
         let waiting = report.waiting.as_ref().map(|waiting| {
-            let kinds = waiting.kinds.iter().map(|total| format!("{:>9}  {}", total.time(), total.label()));
+            let kinds = waiting.totals().map(|total| format!("{:>9}  {}", total.time(), total.label()));
             let transfer = (waiting.in_mpi.0 > 0)
                 .then(|| format!("{:>9}  the rest of MPI: transfer and overhead", waiting.transfer));
             let causes = top(&waiting.causes).map(|(cause, time)| {
@@ -217,7 +217,7 @@ impl FindingsOutput<'_> {
             let functions = top(&gpu.by_function)
                 .map(|(named, time)| row(*time, gpu.whole, &format!("while the CPU is in {}", named.text)));
             let unexplained = (gpu.unexplained.0 > 0)
-                .then(|| row(gpu.unexplained, gpu.whole, "while no CPU thread is recorded as active"));
+                .then(|| row(gpu.unexplained, gpu.whole, "while no CPU thread in scope is recorded as active"));
             section(
                 "GPU idle",
                 Ok(std::iter::once(row(gpu.idle, gpu.whole, "in all")).chain(functions).chain(unexplained).collect()),

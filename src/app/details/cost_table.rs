@@ -137,10 +137,9 @@ impl CostTable {
 
     /// The two buttons that every such table has.
     pub fn buttons_ui(ui: &mut Ui, word: &'static str, whole: impl FnOnce() -> TableRequest, desk: &mut Desk) {
-        if ui.button("Export…").on_hover_text("Save all rows as CSV").clicked() {
-            let request = TableRequest { style: None, rows: 0..usize::MAX, ..whole() };
-            desk.actions.push(Dialog::Save(Export::Table(word, Box::new(Request::Table(request)))).into());
-        }
+        desk.export_button(ui, |_| {
+            Export::Table(word, Box::new(Request::Table(TableRequest { style: None, rows: 0..usize::MAX, ..whole() })))
+        });
         let count = desk.sight.document.overview.metrics.len();
         let name = if count > 0 { format!("Metrics ({count})…") } else { "Metrics…".to_owned() };
         if ui.button(name).on_hover_text("Choose the columns, or derive one by a formula").clicked() {

@@ -7,7 +7,6 @@ use egui::{Align, Context, Layout, ScrollArea, TextEdit, Ui, WidgetInfo};
 use super::counter_plots::CounterPlots;
 use super::grid::{Grid, Heading, Order};
 use super::{Answered, Desk, fade_unless};
-use crate::app::action::Dialog;
 use crate::app::save_dialog::Export;
 use crate::app::widgets::{ROW_HEIGHT, TEXT_SIZE, list_row, offer_name, toggled_popup, why_empty};
 use crate::engine::{Answer, Request, Topic};
@@ -96,16 +95,8 @@ impl CountersPane {
         }
         ui.separator();
         if self.form == Form::Table {
-            if ui
-                .with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Export…"))
-                .inner
-                .on_hover_text("Save all rows as CSV")
-                .clicked()
-            {
-                desk.actions.push(
-                    Dialog::Save(Export::Table("counters", Box::new(Request::Counters(desk.sight.scope())))).into(),
-                );
-            }
+            let export = |desk: &Desk| Export::Table("counters", Box::new(Request::Counters(desk.sight.scope())));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| desk.export_button(ui, export));
             return;
         }
         let button =

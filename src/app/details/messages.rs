@@ -9,7 +9,6 @@ use egui::{Align, Label, Layout, Pos2, Rect, RichText, Ui, UiBuilder, Vec2};
 use super::heat::Heat;
 use super::matrix::{self, GUTTER};
 use super::{Answered, Desk, chart, fade_unless};
-use crate::app::action::Dialog;
 use crate::app::save_dialog::Export;
 use crate::app::widgets::why_empty;
 use crate::cli::{Cell, Table};
@@ -115,14 +114,9 @@ impl MessagesPane {
             .as_ref()
             .inspect(|heat| heat.legend_ui(ui, |value| self.quantity.text_of(value), &desk.sight.colours));
         self.zoom.take_if(|_| ui.button("Whole matrix").clicked());
-        if ui
-            .with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Export…"))
-            .inner
-            .on_hover_text("Save each pair as CSV")
-            .clicked()
-        {
-            desk.actions.push(Dialog::Save(Export::Table("messages", Box::new(self.request(usize::MAX, desk)))).into());
-        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            desk.export_button(ui, |desk| Export::Table("messages", Box::new(self.request(usize::MAX, desk))))
+        });
     }
 }
 

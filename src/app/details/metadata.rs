@@ -3,7 +3,6 @@
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::Desk;
-use crate::app::action::Dialog;
 use crate::app::save_dialog::Export;
 use crate::app::widgets::ROW_HEIGHT;
 use crate::cli::facts;
@@ -13,9 +12,7 @@ const KEY_WIDTH: f32 = 230.0;
 pub fn ui(ui: &mut Ui, desk: &mut Desk) {
     let facts = facts(&desk.sight.document.overview, &desk.sight.all.table);
     ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-        if ui.button("Export…").on_hover_text("Save all rows as CSV").clicked() {
-            desk.actions.push(Dialog::Save(Export::Metadata).into());
-        }
+        desk.export_button(ui, |_| Export::Metadata);
         ui.with_layout(Layout::top_down(Align::Min), |ui| {
             (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, ROW_HEIGHT);
             ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show_rows(

@@ -22,10 +22,11 @@ use egui::{Align, Button, Context, Frame, Key, Label, Layout, Margin, Panel, Ric
 pub use cost_table::write_table;
 pub use messages::write_matrix;
 
-use super::action::{Action, Actions};
+use super::action::{Action, Actions, Dialog};
 use super::canvas::{Flame, Hover, time_axis};
 use super::document::Sight;
 use super::keys::hint;
+use super::save_dialog::Export;
 use crate::engine::{Answer, Request, Subject, Topic};
 use crate::query::tree::TreeView;
 
@@ -114,6 +115,13 @@ impl Desk<'_> {
     fn ask(&mut self, topic: Topic, request: Request, is_current: bool) {
         if self.canvas_is_exact || is_current && !self.sight.document.is_loading {
             self.actions.push(Action::ask(topic, request));
+        }
+    }
+
+    fn export_button(&mut self, ui: &mut Ui, export: impl FnOnce(&Desk) -> Export) {
+        if ui.button("Export…").on_hover_text("Save all rows as CSV").clicked() {
+            let export = export(self);
+            self.actions.push(Dialog::Save(export).into());
         }
     }
 

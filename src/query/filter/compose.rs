@@ -52,11 +52,11 @@ pub(super) fn unit_terms(units: &[Unit]) -> Vec<String> {
 }
 
 pub(super) fn number_list(numbers: impl IntoIterator<Item = u32>) -> String {
-    list_parts(numbers).join(",")
+    list_parts(numbers, Notation::Filter).join(",")
 }
 
 /// Such as `0-3`, `8` and `16:64:16`.
-fn list_parts(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
+fn list_parts(numbers: impl IntoIterator<Item = u32>, notation: Notation) -> Vec<String> {
     let mut numbers: Vec<u32> = numbers.into_iter().collect();
     numbers.sort_unstable();
     numbers.dedup();
@@ -64,7 +64,8 @@ fn list_parts(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
     let mut rest = numbers.as_slice();
     while let [first, others @ ..] = rest {
         let step = others.first().map_or(0, |second| second - first);
-        let run = rest.array_windows().take_while(|[a, b]| b - a == step).count();
+        let is_listed = step > 1 && notation == Notation::Prose;
+        let run = rest.array_windows().take_while(|[a, b]| b - a == step && !is_listed).count();
         let (text, used) = match step {
             1 => (format!("{first}-{}", rest[run]), run + 1),
             _ if run >= 3 => (format!("{first}:{}:{step}", rest[run]), run + 1),
@@ -80,15 +81,23 @@ fn list_parts(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
 pub fn describe_ranks(lanes: &LaneTable, ids: &[LaneId]) -> Option<String> {
     let mut ranks: Vec<u32> = ids.iter().filter_map(|&id| lanes.labelled_rank(id)).collect();
     ranks.dedup();
-    (!ranks.is_empty()).then(|| describe_numbers(ranks, "rank"))
+    (!ranks.is_empty()).then(|| describe_numbers(ranks, "rank", Notation::Filter))
 }
 
-pub fn describe_numbers(numbers: Vec<u32>, noun: &str) -> String {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Notation {
+    Filter,
+    /// Without strides.
+    Prose,
+}
+
+pub fn describe_numbers(numbers: Vec<u32>, noun: &str, notation: Notation) -> String {
     let (count, ends) = (numbers.len(), numbers.iter().copied().min().zip(numbers.iter().copied().max()));
-    let (parts, (first, last)) = (list_parts(numbers), ends.unwrap_or_default());
+    let (parts, (first, last)) = (list_parts(numbers, notation), ends.unwrap_or_default());
+    let most_parts = if notation == Notation::Prose { 8 } else { 4 };
     match parts.len() {
         _ if count == 1 => format!("{noun} {first}"),
-        ..=4 => format!("{noun}s {}", parts.join(", ")),
+        length if length <= most_parts => format!("{noun}s {}", parts.join(", ")),
         _ => format!("{count} {noun}s scattered over {first}-{last}"),
     }
 }

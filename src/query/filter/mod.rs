@@ -5,7 +5,7 @@ mod parse;
 
 use serde::{Deserialize, Serialize};
 
-pub use compose::{compose, describe_numbers, describe_ranks};
+pub use compose::{Notation, compose, describe_numbers, describe_ranks};
 pub use parse::SyntaxError;
 
 use super::{Glob, LaneOrder};

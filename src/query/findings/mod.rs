@@ -149,7 +149,7 @@ impl Study<'_> {
         let notes = [
             self.is_sampled().then(|| "The trace is sampled, so all figures are estimates.".to_owned()),
             waiting.filter(|waiting| !self.is_sampled() && waiting.is_estimate()).map(|_| {
-                "Some MPI calls have no record of their partners. Their waiting is estimated, and the critical path \
+                "The records do not show whom some MPI calls wait for. Their waiting is estimated, and the critical path \
                  does not cross there."
                     .to_owned()
             }),
@@ -160,9 +160,7 @@ impl Study<'_> {
                 )
             }),
             self.waits.states.gaps_are_work.then(|| "The time between MPI calls counts as useful.".to_owned()),
-            weights
-                .iter()
-                .any(|&weight| weight > 1.0)
+            (self.trace.lanes.is_hybrid() && weights.iter().any(|&weight| weight > 1.0))
                 .then(|| "Costs are thread time: while a rank waits in MPI, its idle threads wait with it.".to_owned()),
         ];
         self.cast.notes.iter().cloned().chain(notes.into_iter().flatten()).collect()

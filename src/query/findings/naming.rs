@@ -3,7 +3,7 @@
 use indicatif::HumanCount;
 
 use super::Study;
-use crate::query::filter::{describe_numbers, describe_ranks};
+use crate::query::filter::{Notation, describe_numbers};
 use crate::trace::{LaneId, Nanos, TimeRange, Unit};
 
 pub struct Subject {
@@ -35,7 +35,8 @@ fn distinct<T: Ord>(all: impl Iterator<Item = T>) -> Vec<T> {
 
 impl Study<'_> {
     pub(super) fn ranks_named(&self, lanes: &[LaneId]) -> Option<String> {
-        describe_ranks(&self.trace.lanes, &distinct(lanes.iter().copied()))
+        let ranks = distinct(lanes.iter().filter_map(|&lane| self.trace.lanes.labelled_rank(lane)));
+        (!ranks.is_empty()).then(|| describe_numbers(ranks, "rank", Notation::Prose))
     }
 
     /// Such as `Rank 3 Thread 1`, `Thread 3 of ranks 0-15` or `Threads 1-3 of rank 5`. There must be one.
@@ -50,7 +51,7 @@ impl Study<'_> {
             (_, [unit], Some(ranks)) => (format!("{unit} of {ranks}"), false),
             (_, _, named) if are_numbered && units.len() * ranks.len() == lanes.len() && threads.len() > 1 => {
                 let of = named.map(|ranks| format!(" of {ranks}")).unwrap_or_default();
-                (format!("{}{of}", capitalised(&describe_numbers(threads, "thread"))), true)
+                (format!("{}{of}", capitalised(&describe_numbers(threads, "thread", Notation::Prose))), true)
             }
             ([first, second], ..) => (format!("{} and {}", table.label(*first), table.label(*second)), true),
             (_, _, Some(named)) if are_numbered && ranks.len() == lanes.len() => {

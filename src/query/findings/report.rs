@@ -32,14 +32,29 @@ impl Report {
     pub const NO_GPU: &str = "not available: this scope has no GPU lane";
 
     /// In place of an empty list.
-    pub fn why_no_findings(&self) -> &'static str {
-        match self.efficiency {
-            Some(_) if self.is_sampled => {
-                "Nothing stands out: no rank or thread differs from its peers by more than the luck of sampling explains, at a cost of 1% or more."
-            }
-            Some(_) => "Nothing stands out: no rank, thread or function keeps others waiting for 1% of the time.",
-            None => "There is nothing to compare: no CPU thread of the program runs in this scope.",
-        }
+    pub fn why_no_findings(&self) -> String {
+        let Some(efficiency) = self.efficiency else {
+            return "There is nothing to compare: no CPU thread of the program runs in this scope.".to_owned();
+        };
+        let luck = if self.is_sampled { ", beyond the luck of sampling" } else { "" };
+        let (waiting, transfer) = self
+            .waiting
+            .as_ref()
+            .map_or((0, 0), |own| (own.totals().map(|total| total.time().0).sum(), own.transfer.0));
+        let [waiting, transfer] = [waiting, transfer].map(|nanos| LaneTime(nanos).share_of(self.thread_time));
+        let losses = [
+            ("waiting", waiting),
+            ("MPI transfer and overhead", transfer),
+            ("idling or the like", 1.0 - efficiency.overall.parallel - waiting - transfer),
+        ];
+        let losses = losses
+            .iter()
+            .filter(|(_, share)| *share >= 0.01)
+            .map(|(name, share)| format!("{name} takes {:.0}%", share * 100.0));
+        let losses = Some(Vec::from_iter(losses).join(", "))
+            .filter(|all| !all.is_empty())
+            .map(|all| format!(" Of the threads' time, {all}."));
+        format!("No rank or thread stands out at a cost of 1% or more{luck}.{}", losses.unwrap_or_default())
     }
 }
 

@@ -1,5 +1,6 @@
 //! What each context means for efficiency: work, a call into MPI or the OpenMP runtime, or idling.
 
+use super::WaitKind;
 use crate::query::frames::shown_frames;
 use crate::query::{Level, short_name};
 use crate::trace::{
@@ -83,6 +84,8 @@ pub struct States {
     pub of: ContextTable<Doing>,
     /// The trace records calls into MPI and not their callers, so the program is at work between them.
     pub gaps_are_work: bool,
+    pub has_scans: bool,
+    waits_only_for_sends: bool,
 }
 
 impl States {
@@ -119,11 +122,31 @@ impl States {
         if gaps_are_work {
             of.get_mut(ContextId::NOTHING).state = State::Useful;
         }
-        States { of, gaps_are_work }
+        let has = |operation| of.iter().any(|(_, doing)| doing.operation == operation);
+        let waits_only_for_sends =
+            trace.recording == Recording::Calls && has(Operation::StartSend) && !has(Operation::StartReceive);
+        States { has_scans: has(Operation::Collective(Pattern::OTHER)), of, gaps_are_work, waits_only_for_sends }
     }
 
     pub fn any(&self, test: impl Fn(&Doing) -> bool) -> bool {
         self.of.iter().any(|(_, doing)| test(doing))
+    }
+
+    /// What a call may wait for, by its name alone.
+    pub fn likely_wait(&self, state: State, operation: Operation) -> Option<WaitKind> {
+        Some(match operation {
+            Operation::Complete if self.waits_only_for_sends => WaitKind::LateReceiver,
+            Operation::Receive | Operation::SendReceive | Operation::Probe | Operation::Complete => {
+                WaitKind::LateSender
+            }
+            Operation::Send => WaitKind::LateReceiver,
+            Operation::Collective(Pattern::BARRIER) | Operation::Finalize => WaitKind::WaitAtBarrier,
+            Operation::Collective(Pattern::ONE_TO_ALL) => WaitKind::LateBroadcast,
+            Operation::Collective(Pattern::ALL_TO_ONE) => WaitKind::EarlyReduce,
+            Operation::Collective(_) => WaitKind::WaitAtCollective,
+            Operation::ThreadBarrier if state != State::Useful => WaitKind::WaitAtThreadBarrier,
+            _ => return None,
+        })
     }
 
     /// As a sentence or a table has it.

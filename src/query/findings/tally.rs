@@ -13,7 +13,8 @@ use crate::trace::{
     Cancelled, Condenser, ContextId, ContextTable, FunctionId, LaneId, Progress, Scope, Steps, Time, TimeRange, Trace,
 };
 
-const SLICES: usize = 256;
+/// Fewer where lanes are so many that their slices would cost more than their segments.
+const SLICES: std::ops::RangeInclusive<usize> = 64..=256;
 /// Lanes times columns. Where functions are too many for that, the lesser ones share a column.
 const MOST_CELLS: usize = 8 << 20;
 const MOST_COLUMNS: usize = 4096;
@@ -53,7 +54,8 @@ impl Tally {
         let masks = Vec::from_iter(columns.iter().map(|own| {
             u64x2::from([State::Useful, State::OpenMp].map(|state| u64::from(own.state == state).wrapping_neg()))
         }));
-        let edges = cast.time.edges(SLICES.min(cast.time.duration().0 as usize).max(1));
+        let slices = (MOST_CELLS / cast.lanes.len().max(1)).clamp(*SLICES.start(), *SLICES.end());
+        let edges = cast.time.edges(slices.min(cast.time.duration().0 as usize).max(1));
         let mut is_main = vec![false; cast.threads];
         cast.ranks().for_each(|team| is_main[team.rows.start] = team.has_main);
 

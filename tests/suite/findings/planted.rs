@@ -193,6 +193,77 @@ fn waiting_that_is_passed_on_is_charged_to_its_first_cause() {
 }
 
 #[test]
+fn a_slow_rank_is_found_through_any_exchange() {
+    let [reduce, broadcast, scan] = ["MPI_Reduce", "MPI_Bcast", "MPI_Scan"].map(|name| Collective(name, 0, Among::All));
+    let exchanges: [&dyn Fn(usize) -> Vec<Op>; 5] = [
+        &|_| vec![reduce.clone(), broadcast.clone()],
+        &|_| vec![reduce.clone(), BARRIER],
+        &|_| vec![broadcast.clone(), Collective("MPI_Bcast", 3, Among::All), BARRIER],
+        &|_| vec![scan.clone(), BARRIER],
+        &|rank| vec![Sendrecv((rank + 1) % 8, (rank + 7) % 8)],
+    ];
+    for (index, exchange) in exchanges.iter().enumerate() {
+        for slow in [0, 3] {
+            let step = |rank| [vec![Work("solve", if rank == slow { 15.0 } else { 10.0 })], exchange(rank)].concat();
+            let trace = simulate(8, 0.01, |rank| [steps(100, |_| step(rank)), vec![BARRIER]].concat()).calls();
+            // By the definitions, a root does not wait for its last sender.
+            let waiters = if index < 2 && slow != 0 { 6.0 } else { 7.0 };
+            let finding = expect_only(&trace, "imbalance", &[slow as u32], "solve", waiters * 100.0 * 5.0);
+            assert!(finding.summary.contains("1.5 times"), "{}", finding.summary);
+            assert_eq!(report(&trace).critical_path.unwrap().by_rank.rows[0].0, LaneId(slow as u32));
+        }
+    }
+}
+
+#[test]
+fn a_delay_that_has_been_waited_for_is_not_charged_again() {
+    let alone = |rank, name, millis| if_on(rank == 0, &[Work(name, millis)]);
+    let between = [Collective("MPI_Bcast", 0, Among::All), Work("solve", 100.0)];
+    let program =
+        |rank| [alone(rank, "load", 30.0), between.to_vec(), alone(rank, "dump", 20.0), vec![BARRIER]].concat();
+    let trace = simulate(8, 0.01, program).calls();
+    let Report { findings, waiting, .. } = report(&trace);
+    expect(&trace, &findings[0], "serialisation", &[0], "load", 210.0);
+    expect(&trace, &findings[1], "serialisation", &[0], "dump", 140.0);
+    assert_eq!(waiting.unwrap().causes.rows.iter().filter(|(_, time)| time.0 > MS.into()).count(), 2);
+}
+
+#[test]
+fn a_wrong_clock_does_not_hide_a_slow_rank() {
+    let run =
+        simulate(8, 0.01, |rank| steps(100, |_| vec![Work("solve", if rank == 3 { 15.0 } else { 10.0 }), ALLREDUCE]));
+    let trace = run.skewed(5, 5.1).calls();
+    let Report { findings, notes, .. } = report(&trace);
+    assert!(
+        findings[0].lanes == [LaneId(3)]
+            && findings[0].is_estimate
+            && findings[0].cost.0.abs_diff(3_500_000_000) < 70_000_000
+    );
+    assert!(notes.iter().any(|note| note.starts_with("Clocks disagree")));
+}
+
+#[test]
+fn the_ranks_of_a_coupled_model_are_compared_within_their_parts() {
+    let work = |rank: usize| Work(["ocean", "ice"][rank % 2], if rank == 2 { 15.0 } else { 10.0 });
+    let trace =
+        simulate(8, 0.01, |rank| steps(20, |_| vec![work(rank), Collective("MPI_Allreduce", 0, Among::SameParity)]))
+            .calls();
+    let findings = report_of(&trace, millis(0, 195), &all_lanes(&trace)).findings;
+    assert!(
+        findings.len() == 1 && findings[0].summary.starts_with("Rank 2 spends 1.5 times the median in ocean"),
+        "{findings:#?}"
+    );
+    assert_near(findings[0].cost, 3.0 * 13.0 * 5.0);
+}
+
+#[test]
+fn a_gradient_is_an_imbalance_of_its_upper_ranks() {
+    let trace =
+        simulate(65, 0.01, |rank| steps(10, |_| vec![Work("solve", 10.0 + rank as f64 / 32.0), BARRIER])).calls();
+    expect_only(&trace, "imbalance", &Vec::from_iter(50..65), "solve", 10.0 * 65.0);
+}
+
+#[test]
 fn a_culprit_outside_the_scope_is_still_named() {
     let trace = slow_for_a_while().calls();
     let findings = report_of(&trace, millis(400, 680), &[LaneId(0), LaneId(1)]).findings;
@@ -214,7 +285,11 @@ fn a_rank_can_be_late_with_no_more_work_than_the_others() {
 fn ranks_that_take_turns_at_being_slow_are_a_finding_with_nobody_at_fault() {
     let step = |rank, step| vec![Work("collide", if step % 4 == rank { 20.0 } else { 10.0 }), BARRIER];
     let trace = simulate(4, 0.1, |rank| steps(40, |index| step(rank, index))).calls();
-    assert!(expect_only(&trace, "wait at barrier", &[], "collide", 3.0 * 40.0 * 10.0).summary.contains("take turns"));
+    assert!(
+        expect_only(&trace, "wait at barrier", &[], "collide", 3.0 * 40.0 * 10.0)
+            .summary
+            .contains("no one rank is at fault")
+    );
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub enum Op {
     /// Blocks until the receive is posted.
     Send(usize),
     Recv(usize),
+    /// Sends to the first without blocking, and receives from the second.
+    Sendrecv(usize, usize),
     /// Posts the receive that a later `Waitall` completes.
     Irecv(usize),
     Waitall(Vec<usize>),
@@ -105,7 +107,7 @@ fn nanos(millis: f64) -> u64 {
 
 fn enter(op: &Op, rank: usize, now: u64, postings: &mut Postings) {
     match *op {
-        Op::Isend(to) | Op::Send(to) => postings.post(('s', rank, to), now),
+        Op::Isend(to) | Op::Send(to) | Op::Sendrecv(to, _) => postings.post(('s', rank, to), now),
         Op::Recv(from) | Op::Irecv(from) => postings.post(('r', from, rank), now),
         Op::Collective(_, _, among) => postings.post(('c', rank, among as usize), now),
         _ => {}
@@ -116,6 +118,7 @@ impl Run {
     /// `None` while it is blocked.
     fn finish(&mut self, op: &Op, rank: usize, enter: u64, transfer: u64, postings: &mut Postings) -> Option<u64> {
         let (lane, ranks) = (rank * self.threads, self.calls.len() / self.threads);
+        let mut last = enter;
         let (name, until, kind) = match op {
             &Op::Work(name, millis) => {
                 self.calls[lane].push(Call { name, enter, leave: enter + nanos(millis) });
@@ -137,10 +140,10 @@ impl Run {
                 postings.nth(('r', rank, to), postings.count(('s', rank, to)) - 1)?,
                 WaitKind::LateReceiver,
             ),
-            Op::Recv(_) | Op::Waitall(_) => {
+            Op::Recv(_) | Op::Waitall(_) | Op::Sendrecv(..) => {
                 let senders = match op {
                     Op::Waitall(all) => all,
-                    Op::Recv(one) => std::slice::from_ref(one),
+                    Op::Recv(one) | Op::Sendrecv(_, one) => std::slice::from_ref(one),
                     _ => &[],
                 };
                 let next = |&from: &usize| {
@@ -153,7 +156,12 @@ impl Run {
                     *postings.taken(('s', from, rank)) += 1;
                     self.messages.push((from, rank, sent, until + transfer));
                 }
-                (if matches!(op, Op::Recv(_)) { "MPI_Recv" } else { "MPI_Waitall" }, until, WaitKind::LateSender)
+                let name = match op {
+                    Op::Recv(_) => "MPI_Recv",
+                    Op::Waitall(_) => "MPI_Waitall",
+                    _ => "MPI_Sendrecv",
+                };
+                (name, until, WaitKind::LateSender)
             }
             &Op::Collective(name, root, among) => {
                 let index = postings.count(('c', rank, among as usize)) - 1;
@@ -167,13 +175,18 @@ impl Run {
                     "MPI_Barrier" => (of(&|_| true).into_iter().max()?, WaitKind::WaitAtBarrier),
                     "MPI_Bcast" => (of(&|other| other == root)[0], WaitKind::LateBroadcast),
                     "MPI_Reduce" if rank != root => (enter, WaitKind::EarlyReduce),
+                    "MPI_Scan" => (of(&|other| other <= rank).into_iter().max()?, WaitKind::WaitAtCollective),
                     "MPI_Reduce" => (of(&|other| other != root).into_iter().min()?, WaitKind::EarlyReduce),
                     _ => (of(&|_| true).into_iter().max()?, WaitKind::WaitAtCollective),
                 };
+                // A root needs every sender's part, though only its wait for the first one counts.
+                if name == "MPI_Reduce" && rank == root {
+                    last = of(&|_| true).into_iter().max()?;
+                }
                 let communicator = if among == Among::All { 0 } else { 1 + rank as u32 % 2 };
                 self.collectives.push((
                     rank,
-                    Call { name, enter, leave: until.max(enter) + transfer },
+                    Call { name, enter, leave: until.max(last) + transfer },
                     root,
                     communicator,
                 ));
@@ -181,8 +194,17 @@ impl Run {
             }
         };
         self.waits.push((lane, enter, until.max(enter), kind));
-        self.calls[lane].push(Call { name, enter, leave: until.max(enter) + transfer });
-        Some(until.max(enter) + transfer)
+        self.calls[lane].push(Call { name, enter, leave: until.max(last) + transfer });
+        Some(until.max(last) + transfer)
+    }
+
+    /// As if that rank's clock were ahead.
+    pub fn skewed(mut self, rank: usize, millis: f64) -> Run {
+        let own = self.collectives.iter_mut().filter(|own| own.0 == rank).map(|own| &mut own.1);
+        for call in self.calls[rank].iter_mut().chain(own) {
+            (call.enter, call.leave) = (call.enter + nanos(millis), call.leave + nanos(millis));
+        }
+        self
     }
 
     fn place(&self, lane: usize) -> Place {

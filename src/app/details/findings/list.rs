@@ -16,7 +16,7 @@ pub fn ui(ui: &mut Ui, report: &Report, chosen: &mut Option<usize>, desk: &mut D
     ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         if report.findings.is_empty() {
-            why_empty(ui, report.why_no_findings());
+            why_empty(ui, &report.why_no_findings());
         }
         let greatest = report.findings.iter().map(|finding| finding.share).fold(0.1, f64::max);
         for (index, finding) in report.findings.iter().enumerate() {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use egui::{Align, Label, Layout, RichText, Ui};
 
 use super::{Desk, fade_unless};
-use crate::app::action::{Action, Dialog};
+use crate::app::action::Action;
 use crate::app::document::Sight;
 use crate::app::save_dialog::Export;
 use crate::app::widgets::why_empty;
@@ -120,9 +120,7 @@ impl FindingsPane {
         }
         ui.spacing_mut().item_spacing.x = 8.0;
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.button("Export…").on_hover_text("Save the findings as CSV").clicked() {
-                desk.actions.push(Dialog::Save(Export::Table("findings", Box::new(Request::Findings(scope)))).into());
-            }
+            desk.export_button(ui, |_| Export::Table("findings", Box::new(Request::Findings(scope))));
             let about = "The figures are still those of the view in which you clicked";
             self.held.take_if(|_| ui.button("Analyse this view").on_hover_text(about).clicked());
             if let Some(headline) = report.filter(|_| self.page != Page::Efficiency).and_then(efficiency::headline) {

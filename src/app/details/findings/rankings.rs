@@ -94,7 +94,7 @@ pub fn waiting_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
                 whole,
                 greatest: waiting.kinds.iter().map(|total| total.time()).fold(waiting.transfer, Ord::max),
             };
-            for total in &waiting.kinds {
+            for total in waiting.totals() {
                 time_row(ui, &total.label(), total.time(), scale, desk).on_hover_text(total.kind.meaning());
             }
             if waiting.in_mpi.0 > 0 {

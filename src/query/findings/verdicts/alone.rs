@@ -80,9 +80,13 @@ impl Court<'_> {
     fn serial_case(&mut self, all: &[Serial]) -> Result<Option<Case>, Cancelled> {
         let is_meant = self.mask(all.iter().map(|serial| serial.column));
         let evidence = self.take(|entry| is_meant[entry.column] && entry.party.is_some());
-        // Others may also wait for it while a third still works.
-        let waiting = evidence.waiting().max(all.iter().map(|serial| serial.waiting).sum());
-        let cost = evidence.cost().max(all.iter().map(|serial| serial.cost).sum());
+        // Others may also wait for it while a third still works, but not for longer than it runs.
+        let within_reach = |measured: f64, part: fn(&Serial) -> f64| {
+            let most: f64 = all.iter().map(|serial| part(serial) * self.totals[serial.column] / serial.nanos()).sum();
+            measured.min(most).max(all.iter().map(part).sum())
+        };
+        let waiting = within_reach(evidence.waiting(), |serial| serial.waiting);
+        let cost = within_reach(evidence.cost(), |serial| serial.cost);
         if !self.is_worth_telling(cost) {
             return Ok(None);
         }

@@ -5,9 +5,12 @@ use crate::trace::{FunctionId, LaneId};
 
 /// A lane stands out if it is charged so many times the median.
 const STANDS_OUT: f64 = 3.0;
+const MOST_LATE: usize = 2;
 /// The waiting for a function, as a part of all time in it. Less is the jitter that every run has.
-const LEAST_FOR_ONE: f64 = 0.05;
-const LEAST_FOR_ALL: f64 = 0.2;
+const LEAST_FOR_ONE: f64 = 0.1;
+const LEAST_FOR_ALL: f64 = 0.15;
+/// With nobody to mend, it has to cost so many times as much as other findings.
+const MORE_FOR_ALL: f64 = 3.0;
 
 impl Court<'_> {
     pub(super) fn late_cases(&mut self) -> Vec<Case> {
@@ -27,7 +30,7 @@ impl Court<'_> {
                         .map(|entry| entry.charge.lane)
                 };
                 cases.extend(self.case(Plot::Late, worst.iter().filter_map(most).collect(), vec![function], evidence));
-            } else if worst.is_empty() && time > 0.0 && Evidence::of(entries).waiting() >= LEAST_FOR_ALL * time {
+            } else if time > 0.0 && Evidence::of(entries).waiting() >= LEAST_FOR_ALL * time {
                 varying.push((function, rest));
             }
         }
@@ -35,7 +38,8 @@ impl Court<'_> {
         let varying: Vec<FunctionId> = varying.into_iter().map(|(function, _)| function).collect();
         let evidence = Evidence::of(open.iter().filter(|entry| varying.contains(&entry.charge.function)));
         cases.extend(
-            self.case(Plot::Turns, Vec::new(), varying, evidence).filter(|case| self.is_worth_telling(case.cost)),
+            self.case(Plot::Turns, Vec::new(), varying, evidence)
+                .filter(|case| self.is_worth_telling(case.cost / MORE_FOR_ALL)),
         );
         cases
     }
@@ -51,10 +55,14 @@ impl Court<'_> {
         all.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
         let mut costs: Vec<f64> = all.iter().map(|own| cost(own)).collect();
         let (most, everyone) =
-            (costs[0], if self.among == Among::Ranks { table.active_ranks } else { self.parties.len() });
+            (costs[0], if self.among == Among::Ranks { table.active_ranks } else { table.active_lanes });
         costs.resize(everyone.max(costs.len()).max(2), 0.0);
         let least = (STANDS_OUT * median(&mut costs)).max(most / 4.0);
         all.retain(|own| cost(own) >= least);
+        // So many are no exception, but one path through a pipeline.
+        if all.len() > MOST_LATE && 4 * all.len() > everyone {
+            all.clear();
+        }
         (all, cost(entries))
     }
 

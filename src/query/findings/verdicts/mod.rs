@@ -132,7 +132,12 @@ impl<'a> Court<'a> {
             study.is_measured(&tally.columns[*column]) && is_own(tally.columns[*column].state == State::Mpi)
         };
         let measured: Vec<usize> = (0..tally.columns.len()).filter(is_measured).collect();
-        let waited = |row: usize| measured.iter().map(|&column| tally.time(row, column)).sum();
+        let own = || charges.all.iter().filter(|charge| is_own(charge.kind.is_in_mpi()));
+        let has_cause = |charge: &&Charge| charge.function != FunctionId::UNKNOWN;
+        // What waiting has no cause, as where clocks disagree, is left to the estimate.
+        let unknown: f64 = own().filter(|charge| !has_cause(charge)).map(|charge| charge.burden.waiting).sum();
+        let explained = 1.0 - unknown / own().map(|charge| charge.burden.waiting).sum::<f64>().max(1.0);
+        let waited = |row: usize| explained * measured.iter().map(|&column| tally.time(row, column)).sum::<f64>();
         let party = |rows: Range<usize>, peers: Range<usize>| {
             let runtime =
                 |row| if among == Among::Ranks && row == rows.start { tally.time_in(row, State::OpenMp) } else { 0.0 };
@@ -159,11 +164,7 @@ impl<'a> Court<'a> {
             let party = cast.row_of(charge.lane).and_then(|row| court.party_of(row));
             Entry { charge, party, column: tally.column_for(charge.function) }
         };
-        let own = charges
-            .all
-            .iter()
-            .filter(|charge| is_own(charge.kind.is_in_mpi()) && charge.function != FunctionId::UNKNOWN);
-        Court { open: own.map(entry).collect(), ..court }
+        Court { open: own().filter(has_cause).map(entry).collect(), ..court }
     }
 
     fn party_of(&self, row: usize) -> Option<usize> {

@@ -24,11 +24,13 @@ impl Court<'_> {
             (&self.study.tally, FxHashSet::from_iter(suspects.iter().map(|own| (own.party, own.column))));
         let (mut places, mut panels) =
             (FxHashMap::<usize, usize>::default(), FxHashMap::<usize, Vec<LaneId>>::default());
-        for &Suspect { party, column, .. } in suspects.iter() {
+        for &Suspect { party, column, least_of_peers, .. } in suspects.iter() {
             if !panels.contains_key(&party) && panels.len() < MOST_PARTIES {
                 let peers = self.parties[party].peers.clone();
                 let usual = peers.clone().step_by((peers.len() / (4 * WITNESSES)).max(1));
-                let usual = usual.filter(|&peer| !suspected.contains(&(peer, column))).take(WITNESSES);
+                let usual = usual
+                    .filter(|&peer| !suspected.contains(&(peer, column)) && self.time(peer, column) >= least_of_peers)
+                    .take(WITNESSES);
                 panels
                     .insert(party, std::iter::once(party).chain(usual).map(|own| self.lane_for(own, column)).collect());
             }

@@ -92,7 +92,7 @@ fn summary(study: &Study, case: &Case, words: &Words) -> String {
             format!("{spends} {up_to}{} in {functions} {when}; {others_wait}.", words.times_the_usual(own, median))
         }
         Plot::More { own, .. } => {
-            let others = if words.has_one_peer { "the other hardly runs" } else { &format!("most {noun}s hardly run") };
+            let others = if words.has_one_peer { "the other hardly runs" } else { "the others hardly run" };
             format!("{spends} {up_to}{} in {functions}, which {others}, {when}; {others_wait}.", LaneTime::rounded(own))
         }
         Plot::Less { own, median, .. } => {
@@ -108,9 +108,9 @@ fn summary(study: &Study, case: &Case, words: &Words) -> String {
         }
         Plot::Late => format!("{} late {when}, held up by {functions}; {others_wait}.", subject.does("come")),
         Plot::Turns => {
-            let (take, vary) = (subject.does("take"), if case.functions.len() == 1 { "varies" } else { "vary" });
             format!(
-                "{take} turns at being late {when}, as {functions} {vary} in length; they wait {amount} in all{place}."
+                "{} for each other's {functions} {when}, {amount} in all{place}; no one {noun} is at fault.",
+                subject.does("wait")
             )
         }
     }

@@ -106,19 +106,33 @@ impl Court<'_> {
             self.parties[lead.party].peers.clone(),
             Extent(self.study.tally.column_of.map(|&column| is_meant[usize::from(column)])),
         );
-        let lanes: Vec<LaneId> = peers.clone().map(|party| self.lane_for(party, lead.column)).collect();
-        let among_peers = |time, mut times: Vec<f64>| (time, times[lead.party - peers.start], median(&mut times));
+        let peers = Vec::from_iter(peers.filter(|&party| self.time(party, lead.column) >= lead.least_of_peers));
+        let lanes: Vec<LaneId> = peers.iter().map(|&party| self.lane_for(party, lead.column)).collect();
+        let position = peers.partition_point(|&party| party < lead.party);
+        let among_peers = |time, mut times: Vec<f64>| (time, times[position], median(&mut times));
 
         let rows = lanes.iter().filter_map(|&lane| self.study.cast.row_of(lane));
         let totals = rows.map(|row| suspects.iter().map(|suspect| self.study.tally.time(row, suspect.column)).sum());
         let whole @ (_, own, usual) = among_peers(self.study.cast.time, totals.collect());
         let Some(period) = period else { return Ok(whole) };
-        let time = self.whole_calls(lanes[lead.party - peers.start], period, &extent);
+        let time = self.whole_calls(lanes[position], period, &extent);
         let times = time_by_lane(self.study.trace, Scope { time, lanes: &lanes }, &extent, self.progress)?;
         let during = among_peers(time, times.into_iter().map(|nanos| nanos.0 as f64).collect());
         let holds_most = (during.1 - during.2) / (own - usual) >= 0.5;
-        // It is just where the others had finished, and says nothing of how much longer the function takes.
-        let is_tail = during.1 > 8.0 * during.2 && own < 4.0 * usual;
+        // The others had run ahead, so it says nothing of how much longer the function takes.
+        let other = (position + lanes.len() / 2) % lanes.len();
+        let calls = |time| [position, other].map(|own| self.calls_in(lanes[own], time, &extent));
+        let catches_up = matches!(calls(time), [own, other] if own > other + 1 + other / 10)
+            && matches!(calls(whole.0), [own, other] if own == other);
+        let is_tail = catches_up || during.1 > 8.0 * during.2 && own < 4.0 * usual;
         Ok(if holds_most && !is_tail { during } else { whole })
+    }
+
+    /// 0 in a trace of samples.
+    fn calls_in(&self, lane: LaneId, time: TimeRange, extent: &Extent) -> usize {
+        let steps = self.study.trace.steps(lane);
+        let own = &steps.segments[steps.count_before(time.start)..steps.count_before(time.end)];
+        let own = if self.study.is_sampled() { &[] } else { own };
+        own.iter().filter(|segment| steps.begins(segment) & extent.0[steps.context(segment)]).count()
     }
 }

@@ -15,6 +15,8 @@ const SLIGHT: f64 = 0.02;
 const SCATTERS: f64 = 4.0;
 /// Of the scope's length. Many such together could still be worth telling.
 const LEAST_EXCESS: f64 = 0.0005;
+/// Of the most that any has of a function.
+const HARDLY: f64 = 0.05;
 const MOST_SUSPECTS: usize = 1 << 18;
 
 /// A party that differs from its peers in a function.
@@ -24,6 +26,8 @@ pub struct Suspect {
     pub column: usize,
     /// Over the median, in nanoseconds. Negative if it has less.
     pub excess: f64,
+    /// Those with less of the function than this run another program, and are not compared.
+    pub least_of_peers: f64,
     /// When, if that has been looked into.
     pub period: Option<TimeRange>,
 }
@@ -65,8 +69,12 @@ impl Court<'_> {
         let hits = (median * (1.0 - median / self.study.duration())).max(0.0) + sample;
         let variance = sample * hits * (1.0 + 2.0 / count as f64);
         let luck = (2.0 * (100.0 * self.parties.len() as f64).ln() * variance).sqrt() + 2.0 * sample;
-        let [above, below] = scatters.map(|own| (SCATTERS * own).clamp(SLIGHT * median, CLEAR * median).max(luck));
-        Yardstick { median, above, below }
+        // A few values can lie close together by chance.
+        let factor = SCATTERS * (1.0 + 8.0 / count as f64);
+        let [above, below] = scatters.map(|own| (factor * own).clamp(SLIGHT * median, CLEAR * median).max(luck));
+        // Under a gradient none is far from the median, but the top is from the lower quartile.
+        let over_quartile = ((1.0 + CLEAR) * nth(count / 4) - median).max(SLIGHT * median).max(luck);
+        Yardstick { median, above: if count >= 8 { above.min(over_quartile) } else { above }, below }
     }
 
     fn suspects_among(&self, peers: Range<usize>) -> Result<Vec<Suspect>, Cancelled> {
@@ -87,20 +95,27 @@ impl Court<'_> {
             if values.iter().all(|&value| value < floor) {
                 continue;
             }
-            sorted.clone_from(&values);
+            let least_of_peers = least_of_peers(&values, &work);
+            sorted.clear();
+            sorted.extend(values.iter().filter(|&&value| value >= least_of_peers));
             let (own, before) = (self.yardstick(&mut sorted, sample), suspects.len());
-            let suspect =
-                |(party, value): (usize, &f64)| Suspect { party, column, excess: value - own.median, period: None };
+            let suspect = |(party, value): (usize, &f64)| Suspect {
+                party,
+                column,
+                excess: value - own.median,
+                least_of_peers,
+                period: None,
+            };
+            let all = || peers.clone().zip(&values).filter(|(_, value)| **value >= least_of_peers).map(suspect);
             let has_more = |suspect: &Suspect| {
                 let is_slow = work[suspect.party - peers.start] - overall.median >= overall.above;
                 suspect.excess >= floor.max(if is_slow { own.above.min(CLEAR * own.median) } else { own.above })
             };
-            suspects.extend(peers.clone().zip(&values).map(suspect).filter(has_more));
-            // Having less is a finding only where nobody has more.
-            if suspects.len() == before {
-                let has_less = |suspect: &Suspect| -suspect.excess >= own.below.max(floor);
-                suspects.extend(peers.clone().zip(&values).map(suspect).filter(has_less));
-            }
+            suspects.extend(all().filter(has_more));
+            // Where some have more, as under a gradient, the others' waiting is told with them.
+            let most = suspects[before..].iter().map(|suspect| suspect.excess).fold(0.0, f64::max);
+            let least = own.below.max(floor).max((1.5 * most).min((1.0 - HARDLY) * own.median));
+            suspects.extend(all().filter(|suspect| -suspect.excess >= least));
         }
         Ok(suspects)
     }
@@ -123,6 +138,20 @@ impl Court<'_> {
         group.extend(suspects.extract_if(.., |other| belongs(other) && is_alike(other, coincide)));
         Some(group)
     }
+}
+
+/// 0, unless those who hardly run a function are as busy with others, as in a coupled model.
+fn least_of_peers(values: &[f64], work: &[f64]) -> f64 {
+    let least = HARDLY * values.iter().copied().fold(0.0, f64::max);
+    if values.iter().all(|&value| value >= least) {
+        return 0.0;
+    }
+    let of = |runs: bool| {
+        Vec::from_iter(values.iter().zip(work).filter(|(value, _)| (**value >= least) == runs).map(|(_, work)| *work))
+    };
+    let (mut runners, mut others) = (of(true), of(false));
+    let is_coupled = runners.len() > 1 && median(&mut others) * (1.0 + CLEAR) >= median(&mut runners);
+    if is_coupled { least } else { 0.0 }
 }
 
 /// Those of a group that have half of the greatest difference or more, in its first function.

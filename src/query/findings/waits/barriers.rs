@@ -104,7 +104,7 @@ impl Search<'_> {
                     lane: cause,
                     cause: lanes[0],
                     call,
-                    kind: Wait::FORK,
+                    kind: Wait::UNCOUNTED,
                     delay,
                 })?;
             }

@@ -17,6 +17,12 @@ pub struct Call {
     pub end: usize,
 }
 
+impl Call {
+    pub fn unplaced(enter: Time, leave: Time, function: FunctionId) -> Call {
+        Call { enter, leave, function, operation: Operation::Other, first: 0, end: 0 }
+    }
+}
+
 /// A record at the edge between two calls belongs to one of them by its kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stamp {

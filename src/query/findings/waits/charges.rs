@@ -111,14 +111,14 @@ impl Waits {
             if wait.end <= horizon || count % 4096 == 0 && progress.check().is_err() {
                 break;
             }
-            let Some(kind) = wait.kind() else { continue };
+            let in_mpi = wait.kind().is_none_or(WaitKind::is_in_mpi);
             let ((row, debts), time) = (&mut lanes[wait.lane.index()], wait.time().clipped(cast.time));
-            if let (Some(row), nanos @ 1..) = (*row, time.duration().0) {
+            if let (Some(kind), Some(row), nanos @ 1..) = (wait.kind(), *row, time.duration().0) {
                 charges.by_kind[kind as usize] += u128::from(nanos);
-                let (waiting, weight) = (nanos as f64, if kind.is_in_mpi() { weights[row] } else { 1.0 });
+                let (waiting, weight) = (nanos as f64, if in_mpi { weights[row] } else { 1.0 });
                 burdens.push((kind, Burden { waiting, cost: waiting * weight, time, call: wait.call, lead: waiting }));
             }
-            for debt in debts.iter_mut().filter(|debt| debt.in_mpi == kind.is_in_mpi()) {
+            for debt in debts.iter_mut().filter(|debt| debt.in_mpi == in_mpi) {
                 let taken = debt.nanos.min(wait.time().overlap(debt.time).0 as f64);
                 if taken > 0.0 {
                     let (share, part) = (taken / debt.nanos, debt.burden.part(taken / debt.nanos));
@@ -137,9 +137,7 @@ impl Waits {
                     match reason {
                         Reason::Function(function) => ledger.charge(wait.cause, function, kind, burden),
                         // A thread got its work late, or ranks left their last collective at different times.
-                        Reason::Unseen if wait.kind() == Some(WaitKind::WaitAtThreadBarrier) => {
-                            ledger.charge(wait.cause, FunctionId::NOTHING, kind, burden)
-                        }
+                        Reason::Unseen if !in_mpi => ledger.charge(wait.cause, FunctionId::NOTHING, kind, burden),
                         Reason::Unseen => ledger.charge(wait.cause, FunctionId::UNKNOWN, kind, burden),
                         Reason::Waiting { in_mpi } => {
                             let (debts, time) =

@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::calls::{Call, Stamp, Walker};
-use super::delay::Inquiry;
-use super::{Claim, Search, WaitKind};
+use super::{Claim, Search, Wait, WaitKind};
 use crate::query::findings::Halt;
 use crate::query::findings::states::Operation;
 use crate::trace::{Batch, Collective, Envelope, FunctionId, LaneId, Pattern, Spill, Time};
@@ -30,21 +29,33 @@ struct Visit {
     /// Of the call that waits.
     enter: Time,
     leave: Time,
+    /// Of its last call of that function.
     previous_leave: Time,
     lane: LaneId,
     root: LaneId,
     call: FunctionId,
     pattern: Pattern,
-    /// 1 if the call may wait for other things too.
-    shares_call: u8,
-    padding: [u8; 2],
+    padding: [u8; 3],
+}
+
+impl Visit {
+    fn waits_for(&self, cause: &Visit, kind: u32) -> Option<Claim> {
+        let call = Call::unplaced(self.enter, self.leave, self.call);
+        Claim::new(kind, call, cause.arrival, [self.lane, cause.lane], [self.previous_leave, cause.previous_leave])
+    }
+}
+
+/// Whoever comes after a rank has left was not waited for, and may be of another communicator.
+fn come_by(instance: &[Visit], time: Time) -> &[Visit] {
+    &instance[..instance.partition_point(|visit| visit.arrival <= time)]
 }
 
 /// Numbers one rank's visits.
 struct Register<'a> {
     visits: Batch<'a, Visit>,
-    /// By series: how many there were, and when the last one ended.
-    seen: FxHashMap<u64, (u64, Time)>,
+    /// By series.
+    counts: FxHashMap<u64, u64>,
+    leaves: FxHashMap<(u64, FunctionId), Time>,
 }
 
 impl Register<'_> {
@@ -56,11 +67,9 @@ impl Register<'_> {
         arrival: Time,
         call: Call,
     ) -> std::io::Result<()> {
-        let seen = self.seen.entry(series).or_default();
-        let (number, previous_leave) = std::mem::replace(seen, (seen.0 + 1, call.leave));
-        let shares_call = u8::from(!matches!(call.operation, Operation::Collective(_) | Operation::Finalize));
-        let Call { enter, leave, function: call, .. } = call;
-        let padding = [0; 2];
+        let (count, Call { enter, leave, function: call, .. }) = (self.counts.entry(series).or_default(), call);
+        let (number, padding) = (std::mem::replace(count, *count + 1), [0; 3]);
+        let previous_leave = self.leaves.insert((series, call), leave).unwrap_or_default();
         self.visits.push(Visit {
             series,
             number,
@@ -72,7 +81,6 @@ impl Register<'_> {
             root,
             call,
             pattern,
-            shares_call,
             padding,
         })
     }
@@ -83,22 +91,23 @@ fn has_communicator(record: &Collective) -> bool {
 }
 
 impl Search<'_> {
-    pub(super) fn match_collectives(&self) -> Result<(), Halt> {
+    pub(super) fn claim_collectives(&self) -> Result<(), Halt> {
         let sites = self.trace.events.sites.values();
         let (are_recorded, visits) =
             (sites.flat_map(|site| site.collectives.iter()).any(has_communicator), Spill::new(self.scratch));
         let of_rank = |lanes: &&[LaneId]| -> Result<_, Halt> {
             self.progress.check()?;
-            let mut register = Register { visits: visits.batch(), seen: FxHashMap::default() };
+            let mut register =
+                Register { visits: visits.batch(), counts: FxHashMap::default(), leaves: FxHashMap::default() };
             self.add_recorded(lanes, &mut register)?;
             // Without ranks, each lane may be a process.
             let is_ranked = self.trace.lanes[lanes[0]].place.rank.is_some();
             for &lane in if is_ranked { &lanes[..1] } else { lanes } {
-                register.seen.clear();
+                (register.counts, register.leaves) = Default::default();
                 self.add_named(lane, are_recorded, &mut register)?;
             }
             register.visits.finish()?;
-            Ok(register.seen.into_iter().map(|(series, (count, _))| (series, count)).collect::<Vec<_>>())
+            Ok(Vec::from_iter(register.counts))
         };
         let mut counts = FxHashMap::<u64, (u64, u64)>::default();
         for (series, count) in self.ranks.par_iter().map(of_rank).collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
@@ -118,27 +127,30 @@ impl Search<'_> {
         });
         Vec::from_iter(pieces)
             .into_par_iter()
-            .try_for_each(|piece| self.add_waits(piece.chunk_by(is_same).filter(can_be_paired)))
+            .try_for_each(|piece| self.claim_instances(piece.chunk_by(is_same).filter(can_be_paired)))
     }
 
-    fn add_waits<'v>(&self, instances: impl Iterator<Item = &'v [Visit]>) -> Result<(), Halt> {
-        let (mut inquiry, mut claims, mut waits) = (Inquiry::new(self), self.claims.batch(), self.waits.batch());
+    fn claim_instances<'v>(&self, instances: impl Iterator<Item = &'v [Visit]>) -> Result<(), Halt> {
+        let mut claims = self.claims.batch();
         for instance in instances.filter(|instance| instance.len() > 1) {
             self.progress.check()?;
             let root = instance.iter().rev().find(|visit| self.is_root(visit));
             for (position, visit) in instance.iter().enumerate() {
                 self.note_match(visit.call);
-                match self.claim(instance, position, root) {
-                    Some(claim) if visit.shares_call == 1 => claims.push(claim)?,
-                    Some(claim) => {
-                        let claim = inquiry.narrowed(claim, usize::MAX);
-                        waits.push(inquiry.explain(claim))?
-                    }
-                    None => {}
-                }
+                let own = self.claim(instance, position, root);
+                own.into_iter()
+                    .chain(self.claim_of_root(instance, visit, own))
+                    .try_for_each(|claim| claims.push(claim))?;
             }
         }
-        Ok(claims.finish().and(waits.finish())?)
+        Ok(claims.finish()?)
+    }
+
+    /// After an early reduce, it still cannot leave before the last sender has come.
+    fn claim_of_root(&self, instance: &[Visit], own: &Visit, early: Option<Claim>) -> Option<Claim> {
+        let may_be_root = own.pattern == Pattern::ALL_TO_ONE && (own.root == NO_ROOT || self.is_root(own));
+        let last = come_by(instance, own.leave).last().filter(|_| may_be_root)?;
+        Visit { enter: early.map_or(own.enter, |early| early.end), ..*own }.waits_for(last, Wait::UNCOUNTED)
     }
 
     fn is_root(&self, visit: &Visit) -> bool {
@@ -167,25 +179,25 @@ impl Search<'_> {
             let closing =
                 opening.filter(|call| end <= call.leave).or_else(|| walker.call_at(end, Stamp::Closing, ends));
             // Outside any call it still takes its turn, and others may wait for it.
-            let (function, operation) = (FunctionId::NOTHING, Operation::Other);
-            let call = closing.unwrap_or(Call { enter: end, leave: end, function, operation, first: 0, end: 0 });
+            let call = closing.unwrap_or(Call::unplaced(end, end, FunctionId::NOTHING));
             let lanes = [*lane, self.lane_of(root).unwrap_or(NO_ROOT)];
             register.add(communicator.into(), pattern, lanes, opening.map_or(begin, |call| call.enter), call)?;
         }
         Ok(())
     }
 
-    /// `MPI_Finalize`, and all collectives of a trace that has no records of them.
+    /// `MPI_Finalize`, scans, and all collectives of a trace that has no records of them.
     fn add_named(&self, lane: LaneId, are_recorded: bool, register: &mut Register) -> Result<(), Halt> {
         const TAIL: usize = 4096;
         let steps = self.trace.steps(lane);
         let (walker, doing) = (Walker::new(steps, self.states), self.states.of.lookup());
         let pattern_at = |index: usize| match doing(steps.context(&steps.segments[index])).operation {
-            Operation::Collective(pattern) if !are_recorded && pattern != Pattern::OTHER => Some((index, pattern)),
+            Operation::Collective(pattern) if !are_recorded || pattern == Pattern::OTHER => Some((index, pattern)),
             Operation::Finalize => Some((index, Pattern::BARRIER)),
             _ => None,
         };
-        let mut next = if are_recorded { steps.segments.len().saturating_sub(TAIL) } else { 0 };
+        let mut next =
+            if are_recorded && !self.states.has_scans { steps.segments.len().saturating_sub(TAIL) } else { 0 };
         while let Some((index, pattern)) = (next..steps.segments.len()).find_map(pattern_at) {
             let call = walker.call_of(index);
             register.add(BY_NAME | call.function.index() as u64, pattern, [lane, NO_ROOT], call.enter, call)?;
@@ -197,12 +209,11 @@ impl Search<'_> {
     /// `instance` is sorted by arrival.
     fn claim(&self, instance: &[Visit], position: usize, root: Option<&Visit>) -> Option<Claim> {
         let own = &instance[position];
-        // Whoever came after this rank had left was not waited for, and may be of another communicator.
-        let in_time = || &instance[..instance.partition_point(|visit| visit.arrival <= own.leave)];
+        let in_time = || come_by(instance, own.leave);
         let last = || if own.series & BY_NAME == 0 { instance.last() } else { in_time().last() };
         let (kind, cause) = match own.pattern {
             Pattern::BARRIER => (WaitKind::WaitAtBarrier, last()?),
-            Pattern::ALL_TO_ALL => (WaitKind::WaitAtCollective, last()?),
+            Pattern::ALL_TO_ALL | Pattern::OTHER => (WaitKind::WaitAtCollective, last()?),
             Pattern::ONE_TO_ALL if own.root == NO_ROOT => (WaitKind::LateBroadcast, in_time().last()?),
             Pattern::ONE_TO_ALL => (WaitKind::LateBroadcast, root?),
             Pattern::ALL_TO_ONE if own.root == NO_ROOT && position == 0 => (WaitKind::EarlyReduce, in_time().get(1)?),
@@ -212,17 +223,6 @@ impl Search<'_> {
         if cause.arrival > own.leave {
             self.disagreements.fetch_add(1, Relaxed);
         }
-        let (begin, end) = (own.enter, cause.arrival.min(own.leave));
-        let (own_since, since, kind) = (own.previous_leave, cause.previous_leave, kind as u32);
-        (begin < end).then_some(Claim {
-            begin,
-            end,
-            own_since,
-            since,
-            lane: own.lane,
-            cause: cause.lane,
-            call: own.call,
-            kind,
-        })
+        own.waits_for(cause, kind as u32)
     }
 }

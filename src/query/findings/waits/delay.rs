@@ -48,6 +48,7 @@ impl Delay {
 pub fn slots(states: &States) -> ContextTable<u32> {
     states.of.map(|doing| match (doing.state, doing.operation) {
         (State::Mpi, operation) if operation != Operation::FileAccess => IN_MPI,
+        (State::OpenMp, _) => IN_BARRIERS,
         (state, Operation::ThreadBarrier) if state != State::Useful => IN_BARRIERS,
         _ => FIRST_FUNCTION + doing.function.index() as u32,
     })
@@ -95,8 +96,7 @@ impl<'a> Inquiry<'a> {
         position
     }
 
-    /// Begins after the last collective that both lanes were in, and at most `most_segments` back, so that a rank with
-    /// thousands of partners is not read once for each.
+    /// Begins after the last collective that both lanes were in, and at most `most_segments` back.
     pub fn narrowed(&mut self, claim: Claim, most_segments: usize) -> Claim {
         let (trace, states) = (self.search.trace, self.search.states);
         let [own_since, since] = [claim.own_since, claim.since].map(|since| since.max(trace.span.start));

@@ -5,18 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::calls::{Call, Stamp, Walker};
-use super::delay::Inquiry;
+use super::calls::{Stamp, Walker};
 use super::{Claim, Search, WaitKind};
 use crate::query::findings::Halt;
 use crate::query::findings::states::Operation;
-use crate::trace::{LaneId, Message, Spilled, Time};
+use crate::trace::{LaneId, Message, Time};
 
 const PIECE_MESSAGES: usize = 1 << 16;
 /// A piece also reads so many messages before its own, to know when each pair was last in step.
 const LEAD_MESSAGES: usize = 1 << 11;
-/// How far back two lanes' earlier waits for each other are looked for.
-const RECENT_CLAIMS: usize = 32;
 
 /// What a sender knows of one receiver.
 struct Pair<'a> {
@@ -72,78 +69,21 @@ impl Search<'_> {
             }
             send.iter().chain([&receive]).for_each(|call| self.note_match(call.function));
             disagreements += u64::from(received < sent);
-            let claim =
-                |kind: WaitKind, call: Call, until: Time, [lane, cause]: [LaneId; 2], [own_since, since]: [Time; 2]| {
-                    let (begin, end) = (call.enter, until.min(call.leave));
-                    (begin < end).then_some(Claim {
-                        begin,
-                        end,
-                        own_since,
-                        since,
-                        lane,
-                        cause,
-                        call: call.function,
-                        kind: kind as u32,
-                    })
-                };
-            let [sender_since, receiver_since] = pair.in_step;
-            let send_enter = send.map_or(sent, |send| send.enter);
+            let ([last_send, last_receive], entered) = (pair.in_step, send.map_or(sent, |send| send.enter));
             let late_sender =
-                claim(WaitKind::LateSender, receive, send_enter, [to, from], [receiver_since, sender_since]);
+                Claim::new(WaitKind::LateSender as u32, receive, entered, [to, from], [last_receive, last_send]);
             let blocking = send.filter(|send| matches!(send.operation, Operation::Send | Operation::SendReceive));
             let late_receiver = blocking.and_then(|send| {
                 let posted = match receive.operation {
                     Operation::Receive | Operation::SendReceive => receive.enter,
                     _ => pair.receiver.last_posting(send.enter, send.leave.min(receive.enter))?,
                 };
-                claim(WaitKind::LateReceiver, send, posted, [from, to], pair.in_step).filter(|_| posted <= send.leave)
+                Claim::new(WaitKind::LateReceiver as u32, send, posted, [from, to], pair.in_step)
+                    .filter(|_| posted <= send.leave)
             });
             late_sender.into_iter().chain(late_receiver).try_for_each(|claim| claims.push(claim))?;
         }
         self.disagreements.fetch_add(disagreements, Relaxed);
         Ok(claims.finish()?)
-    }
-
-    /// Turns the longest claim of each call into a wait.
-    pub(super) fn settle(&self, mut claims: Spilled<Claim>) -> Result<(), Halt> {
-        claims.par_sort_unstable_by_key(|claim| (claim.lane, claim.end, claim.kind, claim.cause, claim.since));
-        let mut kept = 0usize;
-        for index in 0..claims.len() {
-            let claim = claims[index];
-            let is_same_call = |last: &Claim| (last.lane, last.begin) == (claim.lane, claim.begin);
-            kept -= usize::from(claims[..kept].last().is_some_and(is_same_call));
-            claims[kept] = claim;
-            kept += 1;
-        }
-        let claims = &claims[..kept];
-        let mut ends = vec![0; self.trace.lanes.count() + 1];
-        claims.iter().for_each(|claim| ends[claim.lane.index() + 1] += 1);
-        (1..ends.len()).for_each(|lane| ends[lane] += ends[lane - 1]);
-        let of_lane = |lane: LaneId| &claims[ends[lane.index()]..ends[lane.index() + 1]];
-
-        claims.par_chunks(1 << 14).try_for_each(|piece| {
-            self.progress.check()?;
-            let (mut inquiry, mut waits) = (Inquiry::new(self), self.waits.batch());
-            for &claim in piece {
-                // When one of the two last waited for the other, they were in step.
-                let last_wait = |lane, cause, until: Time| {
-                    let own = of_lane(lane);
-                    let recent = own[..own.partition_point(|earlier| earlier.end <= until)].iter().rev();
-                    let mut recent = recent.take(RECENT_CLAIMS).take_while(|earlier| earlier.end > claim.since);
-                    recent.find(|earlier| earlier.cause == cause).map_or(Time(0), |earlier| earlier.end)
-                };
-                let met = last_wait(claim.cause, claim.lane, claim.begin)
-                    .max(last_wait(claim.lane, claim.cause, claim.begin));
-                let claim = Claim { own_since: claim.own_since.max(met), since: claim.since.max(met), ..claim };
-                let look_back = |lane: LaneId| {
-                    let of_lane = self.trace.lanes[lane];
-                    let sent = self.trace.events.sites.get(&of_lane.site).map_or(0, |events| events.messages.len());
-                    256 + 8 * of_lane.segments as usize / (1 + sent.max(ends[lane.index() + 1] - ends[lane.index()]))
-                };
-                let claim = inquiry.narrowed(claim, look_back(claim.lane).max(look_back(claim.cause)));
-                waits.push(inquiry.explain(claim))?;
-            }
-            Ok(waits.finish()?)
-        })
     }
 }

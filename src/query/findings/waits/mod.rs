@@ -6,6 +6,7 @@
 mod barriers;
 mod calls;
 pub mod charges;
+mod claims;
 mod collectives;
 mod delay;
 mod messages;
@@ -70,7 +71,7 @@ impl WaitKind {
             WaitKind::LateSender => "A receive waits until the message is sent",
             WaitKind::LateReceiver => "A blocking send waits until the receive is posted",
             WaitKind::WaitAtBarrier => "A rank waits in a barrier or MPI_Finalize until the last one comes",
-            WaitKind::WaitAtCollective => "A rank waits in an all-to-all collective until the last one comes",
+            WaitKind::WaitAtCollective => "A rank waits in an all-to-all collective or a scan until the last one comes",
             WaitKind::LateBroadcast => "A rank waits in a broadcast or scatter until the root comes",
             WaitKind::EarlyReduce => "The root waits in a reduction or gather until the first sender comes",
             WaitKind::WaitAtThreadBarrier => "A thread waits until the last of its team comes",
@@ -94,8 +95,22 @@ struct Claim {
     lane: LaneId,
     cause: LaneId,
     call: FunctionId,
-    /// A [`WaitKind`].
+    /// As that of a [`Wait`].
     kind: u32,
+}
+
+impl Claim {
+    /// `None` if the call need not wait. Each pair has the lane that waits first.
+    fn new(
+        kind: u32,
+        call: calls::Call,
+        until: Time,
+        [lane, cause]: [LaneId; 2],
+        [own_since, since]: [Time; 2],
+    ) -> Option<Claim> {
+        let (begin, end) = (call.enter, until.min(call.leave));
+        (begin < end).then_some(Claim { begin, end, own_since, since, lane, cause, call: call.function, kind })
+    }
 }
 
 /// On one lane they never overlap.
@@ -109,14 +124,15 @@ struct Wait {
     lane: LaneId,
     cause: LaneId,
     call: FunctionId,
-    /// A [`WaitKind`], or [`Wait::FORK`].
+    /// A [`WaitKind`], or [`Wait::UNCOUNTED`].
     kind: u32,
     delay: Delay,
 }
 
 impl Wait {
-    /// No wait, but the instant at which a worker gets work from its main thread. The critical path crosses there.
-    const FORK: u32 = u32::MAX;
+    /// No waiting by the definitions, but delays and the critical path pass through it: the instant at which a worker
+    /// gets work from its main thread, or a root's time from the first sender to the last.
+    const UNCOUNTED: u32 = u32::MAX;
 
     fn kind(&self) -> Option<WaitKind> {
         WaitKind::ALL.get(self.kind as usize).copied()
@@ -150,7 +166,6 @@ struct Search<'a> {
     lanes: Vec<Option<LaneId>>,
     scratch: &'a Scratch,
     progress: &'a Progress,
-    /// From calls that may wait for several things at once, of which only the longest counts.
     claims: Spill<'a, Claim>,
     waits: Spill<'a, Wait>,
     is_matched: Vec<AtomicBool>,
@@ -201,9 +216,10 @@ impl Waits {
             disagreements: AtomicU64::new(0),
         };
         search.claim_messages()?;
-        search.match_collectives()?;
-        let claims = std::mem::replace(&mut search.claims, Spill::new(scratch)).finish()?;
-        search.settle(claims)?;
+        search.claim_collectives()?;
+        let mut claims = std::mem::replace(&mut search.claims, Spill::new(scratch)).finish()?;
+        search.settle(&mut claims)?;
+        drop(claims);
         search.match_barriers()?;
 
         let is_matched: Vec<bool> = search.is_matched.into_iter().map(AtomicBool::into_inner).collect();

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use super::summary::likely_kind;
 use super::{WaitKind, Waits};
 use crate::query::findings::Halt;
 use crate::query::findings::states::State;
@@ -52,7 +51,9 @@ impl Waits {
         });
         let plain = self.states.of.map(|doing| match doing.state {
             State::Useful => work,
-            state if likely_kind(state, doing.operation).is_some() && !self.is_measured(doing.function) => unmeasured,
+            state if self.states.likely_wait(state, doing.operation).is_some() && !self.is_measured(doing.function) => {
+                unmeasured
+            }
             State::Mpi => transfer,
             State::OpenMp if trace.recording == Recording::Samples => unmeasured,
             State::OpenMp => runtime,

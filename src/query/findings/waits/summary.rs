@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::WaitKind;
 use super::charges::Charges;
-use crate::query::findings::states::{Operation, State};
+use crate::query::findings::states::State;
 use crate::query::findings::{Named, Ranking, Study};
-use crate::trace::{FunctionId, LaneId, LaneTable, LaneTime, Pattern};
+use crate::trace::{FunctionId, LaneId, LaneTable, LaneTime};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waiting {
@@ -56,23 +56,14 @@ impl Cause {
 }
 
 impl Waiting {
+    /// Those that occur.
+    pub fn totals(&self) -> impl Iterator<Item = &KindTotal> {
+        self.kinds.iter().filter(|total| total.time().0 > 0)
+    }
+
     pub fn is_estimate(&self) -> bool {
         self.kinds.iter().any(|total| total.kind.is_in_mpi() && total.estimated.0 > 0)
     }
-}
-
-/// What a call may wait for, by its name alone.
-pub(super) fn likely_kind(state: State, operation: Operation) -> Option<WaitKind> {
-    Some(match operation {
-        Operation::Receive | Operation::SendReceive | Operation::Probe | Operation::Complete => WaitKind::LateSender,
-        Operation::Send => WaitKind::LateReceiver,
-        Operation::Collective(Pattern::BARRIER) | Operation::Finalize => WaitKind::WaitAtBarrier,
-        Operation::Collective(Pattern::ALL_TO_ALL) => WaitKind::WaitAtCollective,
-        Operation::Collective(Pattern::ONE_TO_ALL) => WaitKind::LateBroadcast,
-        Operation::Collective(Pattern::ALL_TO_ONE) => WaitKind::EarlyReduce,
-        Operation::ThreadBarrier if state != State::Useful => WaitKind::WaitAtThreadBarrier,
-        _ => return None,
-    })
 }
 
 /// `None` if there is no call in the scope that could wait.
@@ -82,7 +73,7 @@ pub fn summarise(study: &Study, charges: &Charges) -> Option<Waiting> {
     for (index, column) in tally.columns.iter().enumerate() {
         // A sampled runtime without symbols does not say which of its code is the barrier.
         let unnamed = (study.is_sampled() && column.state == State::OpenMp).then_some(WaitKind::WaitAtThreadBarrier);
-        let Some(kind) = likely_kind(column.state, column.operation).or(unnamed) else { continue };
+        let Some(kind) = study.waits.states.likely_wait(column.state, column.operation).or(unnamed) else { continue };
         let of_team = |rows: std::ops::Range<usize>| rows.map(|row| tally.time(row, index));
         if of_team(0..cast.threads).all(|time| time == 0.0) {
             continue;
