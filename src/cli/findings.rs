@@ -167,8 +167,10 @@ impl FindingsOutput<'_> {
             ranking.rows.iter().take(ROWS)
         }
 
-        let findings =
-            report.findings.iter().map(|own| format!("{:>9} {:>6}  {}", own.cost, percent(own.share), own.summary));
+        let findings = report
+            .findings
+            .iter()
+            .map(|own| format!("{:>9} {:>6}  {}", own.cost.in_words(), percent(own.share), own.summary));
         section(
             "Findings, by the time that they cost",
             Some(findings.collect()).filter(|all: &Vec<_>| !all.is_empty()).ok_or(&report.why_no_findings()),

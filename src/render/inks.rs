@@ -11,7 +11,7 @@ use super::colour::{Light, luminance, mix, quantise};
 use super::strata::{PURE_ITEMS, Strata};
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
 use crate::query::{Item, ItemId, ItemRef, Items, Level, Search, short_name};
-use crate::trace::{ContextId, ContextTable, Function, FunctionId, Trace};
+use crate::trace::{ContextId, ContextTable, Function, FunctionId, GroupKind, Trace};
 
 /// So many of the busiest functions are kept apart in colour.
 const BUSIEST: usize = 24;
@@ -102,7 +102,9 @@ impl Inks {
         let lights_of = |(id, item): (ItemId, ItemRef)| {
             let colour = palette.colour(&item).filter(|_| id != ItemId::NOTHING);
             let plain = |colour: Rgb| if style.highlight.is_some() { dimmed(colour) } else { colour.light() };
-            [colour.map_or(Light::ZERO, plain), colour.unwrap_or(HIGHLIGHTED_IDLE).light()]
+            // The greys of system code would be lost among what is dimmed.
+            let is_dull = |colour: &Rgb| item.kind == GroupKind::System && luminance(colour.light()) < 0.25;
+            [colour.map_or(Light::ZERO, plain), colour.filter(|own| !is_dull(own)).unwrap_or(HIGHLIGHTED_IDLE).light()]
         };
         let lights: Vec<Light> = items.par_iter().map(lights_of).collect::<Vec<_>>().into_flattened();
         let (of_context, lit_items) = match &style.highlight {

@@ -75,6 +75,16 @@ impl LaneTime {
         LaneTime(nanos.round() as u128)
     }
 
+    /// For a sentence: in minutes or hours where seconds would be hard to grasp.
+    pub fn in_words(self) -> String {
+        match self.0 as f64 / 1e9 {
+            ..600.0 => self.to_string(),
+            seconds @ ..7200.0 => format!("{:.1} min", seconds / 60.0),
+            seconds @ ..360_000.0 => format!("{:.1} h", seconds / 3600.0),
+            seconds => format!("{} h", indicatif::HumanCount((seconds / 3600.0).round() as u64)),
+        }
+    }
+
     pub fn share_of(self, whole: LaneTime) -> f64 {
         if whole.0 == 0 { 0.0 } else { self.0 as f64 / whole.0 as f64 }
     }
@@ -278,6 +288,8 @@ mod tests {
         assert_eq!(Nanos(690_000_000).to_string(), "690 ms");
         assert_eq!(Nanos(9_796_935_000).to_string(), "9.80 s");
         assert_eq!(Nanos(1).to_string(), "1 ns");
+        let in_words = [23.5, 780.0, 157_902.0, 4e6].map(|seconds| LaneTime::rounded(seconds * 1e9).in_words());
+        assert_eq!(in_words, ["23.5 s", "13.0 min", "43.9 h", "1,111 h"]);
         assert_eq!(Nanos(86_400_000_000_001).to_resolution(Nanos(1)), "86400.000000001 s");
         assert_eq!(Nanos(1_234_567).to_resolution(Nanos(25_000)), "1.23 ms");
     }

@@ -98,7 +98,7 @@ pub fn describe_numbers(numbers: Vec<u32>, noun: &str, notation: Notation) -> St
     match parts.len() {
         _ if count == 1 => format!("{noun} {first}"),
         length if length <= most_parts => format!("{noun}s {}", parts.join(", ")),
-        _ => format!("{count} {noun}s scattered over {first}-{last}"),
+        _ => format!("{} {noun}s scattered over {first}-{last}", indicatif::HumanCount(count as u64)),
     }
 }
 

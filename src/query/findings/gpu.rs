@@ -150,7 +150,8 @@ impl Blame {
             Finding {
                 kind: Kind::GpuIdle,
                 summary: format!(
-                    "The GPU idles for {about}{cost}{whose} while the CPU is in {}, {}.",
+                    "The GPU idles for {about}{}{whose} while the CPU is in {}, {}.",
+                    cost.in_words(),
                     function.text,
                     study.period_named(time)
                 ),

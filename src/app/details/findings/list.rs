@@ -53,7 +53,7 @@ fn row(ui: &mut Ui, finding: &Finding, bar: f64, is_chosen: bool, desk: &Desk) -
     let cell = Rect::from_min_size(rect.min + vec2(PADDING, PADDING), vec2(COST_WIDTH - 16.0, line));
     let filled = cell.with_max_x(cell.left() + (cell.width() * bar as f32).max(1.0));
     ui.painter().rect_filled(filled, 1.0, colour(colours.accent).gamma_multiply(0.3));
-    let cost = format!("{}{}", if finding.is_estimate { "≈ " } else { "" }, finding.cost);
+    let cost = format!("{}{}", if finding.is_estimate { "≈ " } else { "" }, finding.cost.in_words());
     for (x, text, ink) in
         [(cell.right() - 48.0, cost, colours.text), (cell.right() - 2.0, percent(finding.share), colours.text)]
     {

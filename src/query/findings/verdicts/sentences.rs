@@ -48,7 +48,7 @@ impl Words {
             amount: format!(
                 "{}{}",
                 if case.is_estimate { "an estimated " } else { "" },
-                LaneTime::rounded(case.waiting)
+                LaneTime::rounded(case.waiting).in_words()
             ),
             place: place.unwrap_or_default(),
             has_one_peer: case.peers == 2 && case.lanes.len() == 1,
@@ -80,12 +80,12 @@ fn summary(study: &Study, case: &Case, words: &Words) -> String {
     let (up_to, each) = if case.lanes.len() > 1 { ("up to ", " each") } else { ("", "") };
     match case.plot {
         Plot::OneAtATime { nanos } => {
-            let time = LaneTime::rounded(nanos);
+            let time = LaneTime::rounded(nanos).in_words();
             format!("{works} in {functions} one at a time, for {time} {when}; the others wait {amount} in all{place}.")
         }
         Plot::Alone { nanos, phases } => {
             let phases = phases.map(|count| format!("in {} phases ", HumanCount(count as u64))).unwrap_or_default();
-            let time = LaneTime::rounded(nanos / case.lanes.len() as f64);
+            let time = LaneTime::rounded(nanos / case.lanes.len() as f64).in_words();
             format!("{works} alone in {functions} for {time}{each} {phases}{when}; {others_wait}.")
         }
         Plot::More { own, median } if own < GREATEST_RATIO * median => {
@@ -93,7 +93,10 @@ fn summary(study: &Study, case: &Case, words: &Words) -> String {
         }
         Plot::More { own, .. } => {
             let others = if words.has_one_peer { "the other hardly runs" } else { "the others hardly run" };
-            format!("{spends} {up_to}{} in {functions}, which {others}, {when}; {others_wait}.", LaneTime::rounded(own))
+            format!(
+                "{spends} {up_to}{} in {functions}, which {others}, {when}; {others_wait}.",
+                LaneTime::rounded(own).in_words()
+            )
         }
         Plot::Less { own, median, .. } => {
             let time = match own * GREATEST_RATIO < median {
