@@ -10,11 +10,11 @@ pub mod cli;
 
 pub mod saved_view;
 
-pub mod files;
-
 pub mod settings;
 
 pub mod engine;
+
+pub mod files;
 
 pub mod render;
 

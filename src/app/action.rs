@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::details::Tab;
 use super::document::{Columns, Crosshair, Place};
 use super::save_dialog::Export;
-use crate::engine::{Request, Source, Topic};
+use crate::engine::{ExportRequest, Request, Source, Topic};
 use crate::files::Existing;
 use crate::query::chart::Party;
 use crate::query::filter::LaneFilter;
@@ -50,6 +50,7 @@ pub enum Action {
     /// `None` hides the pane under the canvas.
     ShowTab(Option<Tab>),
     Save(Export, PathBuf, Existing),
+    ExportRegion(Box<ExportRequest>),
     /// Of the window, or of `render`.
     CopyCommandLine {
         renders: bool,
@@ -78,6 +79,7 @@ pub enum Dialog {
     Hide,
     Metrics,
     Save(Export),
+    ExportRegion,
     Help,
 }
 

@@ -11,7 +11,7 @@ use super::open_dialog::OpenDialog;
 use super::save_dialog::Export;
 use super::{App, Modal};
 use crate::cli::{FindingsOutput, write_counters, write_facts};
-use crate::engine::{Answer, FigureRequest, Reply, Request, Source, Topic};
+use crate::engine::{Answer, Exported, FigureRequest, Reply, Request, Source, Topic};
 use crate::files::{Existing, write_whole};
 use crate::render::figure::FigureFormat;
 use crate::saved_view::SavedView;
@@ -59,6 +59,17 @@ impl App {
             (Answer::Failed(cause), _) => Err(io::Error::other(cause)),
             _ => Err(io::ErrorKind::Interrupted.into()),
         });
+    }
+
+    /// An export may be complete by the time that its dialog is closed.
+    pub(super) fn receive_excerpt(&mut self, Reply { request, answer, .. }: Reply) {
+        if let (Answer::Exported(Exported::Written(_)), Request::Export(request)) = (&answer, &*request) {
+            self.news = Some(format!("Exported {}", request.path.display()));
+            self.last_saved = Some(request.path.clone());
+        }
+        if let Some(Modal::Export(dialog)) = &mut self.modal {
+            dialog.receive(answer);
+        }
     }
 
     fn write(

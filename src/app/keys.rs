@@ -32,8 +32,13 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 33] = [
+pub static BINDINGS: [Binding; 34] = [
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
+    Binding {
+        name: "Export region…",
+        keys: &[KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::E)],
+        action: Action::Show(Dialog::ExportRegion),
+    },
     Binding {
         name: "Export the picture…",
         keys: &[command(Key::E)],

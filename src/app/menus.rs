@@ -109,6 +109,8 @@ fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
     ui.add_enabled_ui(document.is_some(), |ui| bound_item(ui, Dialog::Save(Export::View), actions));
     let has_picture = document.is_some_and(Document::has_lanes);
     ui.add_enabled_ui(has_picture, |ui| bound_item(ui, Dialog::Save(Export::PICTURE), actions));
+    let is_loaded = document.is_some_and(|document| !document.is_loading);
+    ui.add_enabled_ui(is_loaded, |ui| bound_item(ui, Dialog::ExportRegion, actions));
     item(
         ui,
         document.is_some(),

@@ -7,6 +7,7 @@ mod colour_dialog;
 mod details;
 mod document;
 mod errands;
+mod export_dialog;
 mod exporting;
 mod filter_dialog;
 mod function_menu;
@@ -123,6 +124,7 @@ enum Modal {
     Hide(hide_dialog::HideDialog),
     Metrics(metrics_dialog::MetricsDialog),
     Save(save_dialog::SaveDialog),
+    Export(Box<export_dialog::ExportDialog>),
     Help,
 }
 
@@ -250,9 +252,13 @@ impl App {
             Modal::Hide(dialog) => dialog.ui(ui, actions),
             Modal::Metrics(dialog) => self.document.iter().for_each(|document| dialog.ui(ui, document, actions)),
             Modal::Save(dialog) => dialog.ui(ui, actions),
+            Modal::Export(dialog) => dialog.ui(ui, actions),
             Modal::Help => help::ui(ui),
         });
-        if shown.should_close() {
+        // A stray click must not throw away a long export.
+        let is_stray =
+            shown.backdrop_response.clicked() && matches!(modal, Modal::Export(dialog) if dialog.is_writing());
+        if shown.should_close() && !is_stray {
             actions.push(Action::CloseModal);
         }
     }

@@ -41,34 +41,19 @@ enum Stage {
 
 pub struct SaveDialog {
     export: Export,
-    typed: String,
+    path: PathField,
     stage: Stage,
-    wants_focus: bool,
 }
 
 impl SaveDialog {
-    /// Suggests the folder of the `last` file that was saved, or the current one, but never the trace's own.
     pub fn new(export: Export, trace: &Source, last: Option<&Path>) -> SaveDialog {
-        let trace_path = trace.clone().into_path().and_then(|path| std::path::absolute(path).ok());
-        let is_apart = |folder: &PathBuf| {
-            let is_file_in_it = |trace: &PathBuf| trace.extension().is_some() && trace.parent() == Some(folder);
-            trace_path.as_ref().is_none_or(|trace| !folder.starts_with(trace) && !is_file_in_it(trace))
-        };
-        let usual = || std::env::current_dir().ok().filter(is_apart).or_else(std::env::home_dir);
-        let folder = last.and_then(Path::parent).map(Path::to_owned).or_else(usual).unwrap_or_default();
         let ending = match &export {
             Export::View => VIEW_ENDING.to_owned(),
             Export::Picture { .. } => ".png".to_owned(),
             Export::Table(word, _) => format!("-{word}.csv"),
             Export::Metadata => "-metadata.csv".to_owned(),
         };
-        let stem = trace.title().replace(": ", "-").replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-");
-        SaveDialog {
-            export,
-            typed: folder.join(stem + &ending).display().to_string(),
-            stage: Stage::Typing,
-            wants_focus: true,
-        }
+        SaveDialog { path: PathField::suggesting(trace, last, &ending), export, stage: Stage::Typing }
     }
 
     pub fn fail(&mut self, error: &io::Error) {
@@ -93,11 +78,14 @@ impl SaveDialog {
         };
         ui.heading(title);
         ui.weak(about);
-        let is_entered = ui.horizontal(|ui| self.path_ui(ui)).inner;
+        let Typing { is_changed, is_entered } = self.path.ui(ui, "File");
+        if is_changed {
+            self.stage = Stage::Typing;
+        }
         let mut complaint = None;
         if let Export::Picture { size, theme } = &mut self.export {
-            ui.horizontal(|ui| picture_ui(ui, &mut self.typed, size, theme));
-            complaint = FigureFormat::of(&typed_path(&self.typed)).err();
+            ui.horizontal(|ui| picture_ui(ui, &mut self.path.typed, size, theme));
+            complaint = FigureFormat::of(&self.path.path()).err();
         }
         let (warn, error) = (ui.visuals().warn_fg_color, ui.visuals().error_fg_color);
         let (message, ink) = match (&self.stage, complaint) {
@@ -109,32 +97,68 @@ impl SaveDialog {
         };
         ui.add(Label::new(RichText::new(message).color(ink)).wrap());
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-            let can_save = complaint.is_none() && !self.typed.trim().is_empty() && !matches!(self.stage, Stage::Saving);
+            let can_save = complaint.is_none() && !self.path.is_empty() && !matches!(self.stage, Stage::Saving);
             let (word, existing) =
                 if let Stage::Exists = self.stage { ("Replace", Existing::Replace) } else { ("Save", Existing::Keep) };
             if primary_button(ui, can_save, word).clicked() || is_entered && can_save && existing == Existing::Keep {
                 self.stage = Stage::Saving;
-                actions.push(Action::Save(self.export.clone(), typed_path(&self.typed), existing));
+                actions.push(Action::Save(self.export.clone(), self.path.path(), existing));
             }
             if ui.button("Cancel").clicked() {
                 ui.close();
             }
         });
     }
+}
 
-    fn path_ui(&mut self, ui: &mut Ui) -> bool {
-        let label = ui.label("File");
-        let field = ui.add(TextEdit::singleline(&mut self.typed).desired_width(f32::INFINITY)).labelled_by(label.id);
+/// Where something is to be written.
+pub struct PathField {
+    pub typed: String,
+    /// What it said in the last frame.
+    shown: String,
+    wants_focus: bool,
+}
+
+pub struct Typing {
+    /// Leave to replace one file is no leave to replace another.
+    pub is_changed: bool,
+    pub is_entered: bool,
+}
+
+impl PathField {
+    /// In the folder of the `last` file that was saved, or the current one, but never in the trace's own.
+    pub fn suggesting(trace: &Source, last: Option<&Path>, ending: &str) -> PathField {
+        let trace_path = trace.clone().into_path().and_then(|path| std::path::absolute(path).ok());
+        let is_apart = |folder: &PathBuf| {
+            let is_file_in_it = |trace: &PathBuf| trace.extension().is_some() && trace.parent() == Some(folder);
+            trace_path.as_ref().is_none_or(|trace| !folder.starts_with(trace) && !is_file_in_it(trace))
+        };
+        let last = last.and_then(|last| Some(std::path::absolute(last).ok()?.parent()?.to_owned()));
+        let usual = [last, std::env::current_dir().ok(), std::env::home_dir()];
+        let folder = usual.into_iter().flatten().find(is_apart).unwrap_or_else(std::env::temp_dir);
+        let stem = trace.title().replace(": ", "-").replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-");
+        let typed = folder.join(stem + ending).display().to_string();
+        PathField { shown: typed.clone(), typed, wants_focus: true }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        typed_path(&self.typed)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.typed.trim().is_empty()
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, label: &str) -> Typing {
+        let field = ui.horizontal(|ui| {
+            let label = ui.label(label);
+            ui.add(TextEdit::singleline(&mut self.typed).desired_width(f32::INFINITY)).labelled_by(label.id)
+        });
         if std::mem::take(&mut self.wants_focus) {
-            field.request_focus();
+            field.inner.request_focus();
         }
-        // Leave to replace one file is no leave to replace another.
-        let named =
-            ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<String>(field.id), self.typed.clone()));
-        if named != self.typed {
-            self.stage = Stage::Typing;
-        }
-        is_entered(&field)
+        let is_changed = std::mem::replace(&mut self.shown, self.typed.clone()) != self.typed;
+        Typing { is_changed, is_entered: is_entered(&field.inner) }
     }
 }
 

@@ -4,6 +4,7 @@ use egui::{Context, ViewportCommand};
 
 use super::action::{Action, Actions, Dialog, Edit, Navigation, Visit};
 use super::document::{Crosshair, Document};
+use super::export_dialog::ExportDialog;
 use super::filter_dialog::FilterDialog;
 use super::hide_dialog::HideDialog;
 use super::open_dialog::OpenDialog;
@@ -52,8 +53,13 @@ impl App {
             (Action::CloseModal, _) => {
                 (self.modal, self.saving) = (None, None);
                 self.link.forget(Topic::Export);
+                self.link.withdraw(Topic::Excerpt);
             }
             (Action::Save(export, path, existing), _) => self.save(export, path, existing),
+            (Action::ExportRegion(request), _) => {
+                self.link.forget(Topic::Excerpt);
+                self.link.ask(Topic::Excerpt, Request::Export(*request), None);
+            }
             (Action::CopyCommandLine { renders }, _) => self.copy_command_line(context, renders),
             (Action::ShowTab(tab), _) => self.tab = tab,
             (Action::FindNext, _) => self.panes.search.step(Step::Next),
@@ -106,6 +112,12 @@ impl App {
             (Dialog::Save(export), Some(document)) if document.sight(&self.settings).is_some() => {
                 Modal::Save(SaveDialog::new(export, &document.order.source, self.last_saved.as_deref()))
             }
+            (Dialog::ExportRegion, Some(document))
+                if !document.is_loading
+                    && let Some(sight) = document.sight(&self.settings) =>
+            {
+                Modal::Export(Box::new(ExportDialog::new(&sight, self.last_saved.as_deref())))
+            }
             _ => return,
         };
         self.show_modal(modal);
@@ -113,7 +125,7 @@ impl App {
 
     /// A new dialog has no answers yet, even if it asks what the last one did.
     pub(super) fn show_modal(&mut self, modal: Modal) {
-        [Topic::Browse, Topic::DraftLanes, Topic::DraftCandidates]
+        [Topic::Browse, Topic::DraftLanes, Topic::DraftCandidates, Topic::Excerpt]
             .into_iter()
             .for_each(|topic| self.link.forget(topic));
         self.modal = Some(modal);
@@ -122,6 +134,7 @@ impl App {
     pub(super) fn open(&mut self, view: SavedView) {
         let source = view.trace.clone().map_or(Source::Sample, Source::Path);
         self.modal = None;
+        self.link.withdraw(Topic::Excerpt);
         self.link.open(Order { source: source.clone(), time_unit: view.time_unit, snapshots: Snapshots::AsLanesLoad });
         self.opening = Some(Opening { source, view, bytes: (0, 0), is_shown: false });
     }
@@ -152,6 +165,7 @@ impl App {
                 _ if let Answer::Spoiled(cause) = &reply.answer => self.interrupt(cause.clone(), reply.topic),
                 (Topic::Open, _) => self.receive_loading(context, reply),
                 (Topic::Export, _) => self.receive_export(reply),
+                (Topic::Excerpt, _) => self.receive_excerpt(reply),
                 (Topic::Browse, Some(Modal::Open(dialog))) => dialog.receive(reply.answer),
                 (Topic::DraftLanes | Topic::DraftCandidates, Some(Modal::Filter(dialog))) => dialog.receive(reply),
                 (Topic::Browse | Topic::DraftLanes | Topic::DraftCandidates, _) => {}

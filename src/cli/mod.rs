@@ -2,6 +2,7 @@
 
 mod cache;
 mod counters;
+mod export;
 mod findings;
 mod info;
 mod lanes;
@@ -58,6 +59,8 @@ pub enum Command {
     Findings(findings::Args),
     /// Draw an exact picture into a PNG or SVG file
     Render(render::Args),
+    /// Write the scope as a Paje, ViTE, OTF, TAU or Chrome trace, or as CSV
+    Export(export::Args),
     /// List or remove the indexes that make traces open again at once
     #[command(subcommand)]
     Cache(cache::Command),
@@ -89,6 +92,7 @@ pub fn run(command: &Command) -> ExitCode {
         Command::Findings(args) => findings::run(args),
         Command::Cache(command) => cache::run(command),
         Command::Render(args) => render::run(args),
+        Command::Export(args) => export::run(args),
     };
     match outcome {
         Ok(Done::Clean) => ExitCode::SUCCESS,

@@ -18,7 +18,7 @@ pub struct InputArgs {
     pub path: PathBuf,
     /// Exit with status 3 if the trace has warnings
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
     #[command(flatten)]
     unit: UnitArgs,
 }
@@ -56,13 +56,13 @@ impl Opened {
         let mut engine = Engine::new(Cache::standard().map_err(Failure::Usage)?, |_| {});
         let (source, time_unit) = (Source::Path(input.path.clone()), input.unit.time_unit.or(view.time_unit));
         let open = Request::Open(Order { source, time_unit, snapshots: Snapshots::WhenComplete });
-        let overview = match ask(&mut engine, open) {
+        let overview = match ask(&mut engine, open, || false) {
             Answer::Opened(overview) => overview,
             other => return Err(other.into()),
         };
         overview.warnings.iter().for_each(|warning| tell("warning", warning));
         let region = view.region(overview.span).map_err(Failure::Usage)?;
-        let selection = match ask(&mut engine, Request::Lanes(region.filter.clone())) {
+        let selection = match ask(&mut engine, Request::Lanes(region.filter.clone()), || false) {
             Answer::Lanes(selection) => selection.map_err(|error| Failure::Usage(error.to_string()))?,
             other => return Err(other.into()),
         };
@@ -74,7 +74,11 @@ impl Opened {
     }
 
     pub fn ask(&mut self, request: Request) -> Answer {
-        ask(&mut self.engine, request)
+        self.ask_until(request, || false)
+    }
+
+    pub fn ask_until(&mut self, request: Request, is_unwanted: impl Fn() -> bool) -> Answer {
+        ask(&mut self.engine, request, is_unwanted)
     }
 
     pub fn describe_scope(&self) -> String {
@@ -91,16 +95,20 @@ impl Opened {
 }
 
 /// The bar hides itself unless standard error is a terminal.
-fn ask(engine: &mut Engine, request: Request) -> Answer {
+fn ask(engine: &mut Engine, request: Request, is_unwanted: impl Fn() -> bool) -> Answer {
     static OUTDATED: std::sync::Once = std::sync::Once::new();
     let mut bar = None;
-    engine.ask(request, |partial| {
+    let template = match request {
+        Request::Export(_) => "writing {bar:40} {percent}%",
+        _ => "reading {bar:40} {bytes} of {total_bytes}",
+    };
+    let show = |partial| {
         if let Answer::Outdated(notice) = &partial {
             OUTDATED.call_once(|| tell("warning", notice));
         }
         if let Answer::Progress(done, total) = partial {
             let bar = bar.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template("reading {bar:40} {bytes} of {total_bytes}");
+                let style = ProgressStyle::with_template(template);
                 ProgressBar::new(total)
                     .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                     .with_finish(ProgressFinish::AndClear)
@@ -108,7 +116,8 @@ fn ask(engine: &mut Engine, request: Request) -> Answer {
             bar.set_length(total);
             bar.set_position(done);
         }
-    })
+    };
+    engine.ask_until(request, show, is_unwanted)
 }
 
 /// For any answer but the one that was asked for.

@@ -5,6 +5,7 @@
 mod album;
 mod browse;
 mod events;
+mod export;
 mod findings;
 mod memo;
 mod pictures;
@@ -15,11 +16,13 @@ mod tables;
 mod worker;
 
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 
 pub use events::Overlay;
+pub use export::{ExportRequest, Exported, Target, Written};
 pub use pictures::{Delivery, FigureFile, FigureRequest, PictureRequest, Subject};
 pub use protocol::*;
 pub use source::{SourceFile, SourceRequest};
@@ -47,6 +50,7 @@ pub enum Urgency {
 struct Worker {
     jobs: Sender<Job>,
     latest: Progress,
+    thread: JoinHandle<()>,
 }
 
 impl Engine {
@@ -70,11 +74,11 @@ impl Engine {
         let worker = self.workers.entry(topic).or_insert_with(|| {
             let (jobs, queue) = crossbeam_channel::unbounded();
             let shared = shared.clone();
-            std::thread::spawn(move || {
+            let thread = std::thread::spawn(move || {
                 worker::give_way(if gives_way { 5 } else { 0 });
                 worker::serve(&shared, topic, &queue);
             });
-            Worker { jobs, latest: Progress::default() }
+            Worker { jobs, latest: Progress::default(), thread }
         });
         let progress = Progress::default();
         std::mem::replace(&mut worker.latest, progress.clone()).cancel();
@@ -91,13 +95,26 @@ impl Engine {
     }
 
     /// Waits for the last answer, and shows `on_partial` the ones before it.
-    pub fn ask(&mut self, request: Request, mut on_partial: impl FnMut(Answer)) -> Answer {
+    pub fn ask(&mut self, request: Request, on_partial: impl FnMut(Answer)) -> Answer {
+        self.ask_until(request, on_partial, || false)
+    }
+
+    /// The same, but cancels the work once it `is_unwanted`, which is asked at each partial answer.
+    pub fn ask_until(
+        &mut self,
+        request: Request,
+        mut on_partial: impl FnMut(Answer),
+        is_unwanted: impl Fn() -> bool,
+    ) -> Answer {
         let ticket = self.submit(Topic::Main, request);
         for reply in self.replies.iter().filter(|reply| reply.ticket == ticket) {
             if reply.answer.is_last() {
                 return reply.answer;
             }
             on_partial(reply.answer);
+            if is_unwanted() {
+                self.cancel(Topic::Main);
+            }
         }
         Answer::Failed("the engine has stopped".to_owned())
     }
@@ -106,5 +123,10 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.workers.values().for_each(|worker| worker.latest.cancel());
+        // An export must get to remove its unfinished files before the program ends.
+        if let Some(Worker { jobs, thread, .. }) = self.workers.remove(&Topic::Excerpt) {
+            drop(jobs);
+            let _ = thread.join();
+        }
     }
 }

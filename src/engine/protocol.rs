@@ -8,8 +8,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    DistributionRequest, FigureFile, FigureRequest, Overlay, PictureRequest, SourceFile, SourceRequest, Subject, Table,
-    TableRequest,
+    DistributionRequest, ExportRequest, Exported, FigureFile, FigureRequest, Overlay, PictureRequest, SourceFile,
+    SourceRequest, Subject, Table, TableRequest,
 };
 pub use crate::load::{Cache, Order, Snapshots, Source};
 use crate::query::chart::Chart;
@@ -46,6 +46,8 @@ pub enum Topic {
     Detail,
     Aside,
     Export,
+    /// Of a region as a trace, which may take long and must not be overtaken by a figure.
+    Excerpt,
     Rules,
     Browse,
 }
@@ -96,6 +98,7 @@ pub enum Request {
     Lanes(LaneFilter),
     Picture(PictureRequest),
     Figure(FigureRequest),
+    Export(ExportRequest),
     Legend(LegendRequest),
     /// What is in the small region under the pointer.
     Probe {
@@ -183,6 +186,7 @@ impl Request {
         match self {
             Request::Picture(PictureRequest { region, .. })
             | Request::Figure(FigureRequest { region, .. })
+            | Request::Export(ExportRequest { region, .. })
             | Request::Legend(LegendRequest { region, .. })
             | Request::Table(TableRequest { region, .. })
             | Request::Distribution(DistributionRequest { region, .. })
@@ -245,6 +249,7 @@ pub enum Answer {
     Probe(Probe),
     Stacks(Vec<LaneStack>),
     Figure(FigureFile),
+    Exported(Exported),
     Table(Table),
     Chart(Chart),
     Found(Option<Found>),

@@ -107,6 +107,9 @@ impl Shared {
                 with_session(&|session| session.picture(request, progress, send).map(Answer::Picture))
             }
             Request::Figure(request) => with_session(&|session| session.figure(request, waits().ok(), progress)),
+            Request::Export(request) => {
+                with_session(&|session| session.export(request, &self.cache.folder, progress, send))
+            }
             Request::Legend(request) => with_session(&|session| session.legend(request, progress).map(Answer::Legend)),
             Request::Probe { region, style, depth } => {
                 with_session(&|session| session.probe(region, style, *depth, progress))

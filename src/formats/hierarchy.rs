@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use super::export::marks::site_named;
 use crate::trace::{Identity, NativeId, Place, Site, Unit};
 
 /// What a format says about a container besides its name.
@@ -16,6 +17,8 @@ pub enum Hint {
     Thread,
     /// The thread that it is in, seen another way; or a thread, if it is in none.
     Worker,
+    /// In an export of Traceloom's, where the name says it all.
+    Exported,
     Unknown,
 }
 
@@ -89,7 +92,7 @@ fn roles(nodes: &[Node]) -> Vec<Role> {
             Hint::Unknown if names_a_thread(node.name) && last_number(node.name).is_some() => Role::Thread,
             Hint::Worker if node.parent.is_some_and(|parent| nodes[parent].hint == Hint::Thread) => Role::Worker,
             Hint::Worker => Role::Thread,
-            Hint::Host | Hint::Unknown => Role::Other,
+            Hint::Host | Hint::Exported | Hint::Unknown => Role::Other,
         };
         if let Some(parent) = node.parent {
             holds_process[parent] |= holds_process[index] || roles[index] == Role::Process;
@@ -169,6 +172,9 @@ pub fn arrange(nodes: &[Node]) -> Vec<Placed> {
     }
 
     let place = |(index, node): (usize, &Node)| {
+        if let Some(site) = (node.hint == Hint::Exported).then(|| site_named(node.name)).flatten() {
+            return Placed { site, host: None };
+        }
         let unit = units[node.parent.filter(|_| roles[index] == Role::Worker).unwrap_or(index)];
         let place = Place { rank: process_of[index].and_then(|process| ranks[process]), unit, node: None };
         let caption = (captioned[index] && !names[index].is_empty()).then(|| names[index].to_owned());

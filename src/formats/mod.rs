@@ -1,5 +1,6 @@
 //! A module per trace format. Readers only decode: the rules of the model are in [`TraceBuilder`].
 
+pub mod export;
 mod files;
 mod hierarchy;
 mod hpcrun;

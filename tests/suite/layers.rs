@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 const TOP_DOWN: [&str; 11] =
-    ["app", "cli", "saved_view", "files", "settings", "engine", "render", "query", "load", "formats", "trace"];
+    ["app", "cli", "saved_view", "settings", "engine", "files", "render", "query", "load", "formats", "trace"];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {

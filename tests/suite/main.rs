@@ -6,6 +6,7 @@ mod changes;
 mod cli;
 mod damage;
 mod events;
+mod export;
 mod filter;
 mod findings;
 mod formats;

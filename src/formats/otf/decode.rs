@@ -33,6 +33,8 @@ impl Setting {
 #[derive(Clone, Copy)]
 pub enum Action {
     Enter(FunctionId),
+    /// Of a function in which a worker thread idles.
+    EnterRoot(FunctionId),
     Leave,
     /// Any other record, by where its line begins in the part.
     Other(u32),
@@ -59,7 +61,7 @@ pub struct Decoder<'a> {
 
 impl Decoder<'_> {
     #[inline(always)]
-    fn function(&self, id: u64) -> Option<FunctionId> {
+    fn entering(&self, id: u64) -> Option<Action> {
         self.local.and_then(|local| local.functions.get(id)).or_else(|| self.shared.functions.get(id)).copied()
     }
 
@@ -113,11 +115,11 @@ impl Decoder<'_> {
                     continue;
                 }
                 b'E' if let Some((id, after)) = hex(skip_blanks(line.strip_prefix(b"ENTER").unwrap_or(&line[1..]))) => {
-                    let function = self.function(id).unwrap_or_else(|| {
+                    let action = self.entering(id).unwrap_or_else(|| {
                         batch.undefined.add(line);
-                        FunctionId::UNKNOWN
+                        Action::Enter(FunctionId::UNKNOWN)
                     });
-                    (Some(Action::Enter(function)), after)
+                    (Some(action), after)
                 }
                 b'L' if !line.get(1).is_some_and(u8::is_ascii_uppercase)
                     || matches!(Line::new(line).keyword, b"LEAVE" | b"LX") =>

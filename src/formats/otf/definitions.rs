@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::decode::Action;
 use super::line::Line;
 use super::{Files, for_each_line};
 use crate::formats::ReadError;
+use crate::formats::export::marks::{is_signed, origin_in};
 use crate::formats::ids::IdMap;
-use crate::trace::{CounterId, CounterKind, FunctionId, Origin, Pattern, SourceLocation, TickRate, TraceBuilder};
+use crate::trace::{CounterId, CounterKind, Origin, Pattern, SourceLocation, TickRate, TraceBuilder};
 
 const GROUP: [&str; 2] = ["G", "GROUP"];
 /// Groups that say nothing about a function.
@@ -38,12 +40,15 @@ impl Counter {
 
 #[derive(Default)]
 pub struct Meanings {
-    pub functions: IdMap<FunctionId>,
+    /// What entering each does.
+    pub functions: IdMap<Action>,
     pub counters: IdMap<Counter>,
 }
 
 pub struct Definitions {
     pub rate: TickRate,
+    /// Whether Traceloom wrote it.
+    pub is_export: bool,
     pub processes: BTreeMap<u32, Process>,
     pub patterns: FxHashMap<u32, Pattern>,
     /// Of each id its first definition in any file.
@@ -94,6 +99,7 @@ struct Raw {
     locations: Scoped<(u32, u32)>,
     comments: Vec<String>,
     has_creator: bool,
+    is_export: bool,
 }
 
 impl Raw {
@@ -138,7 +144,7 @@ impl Raw {
             }
             b"DCR" | b"DEFCREATOR" => {
                 builder.describe("Creator", &line.text()?);
-                self.has_creator = true;
+                (self.has_creator, self.is_export) = (true, is_signed(line.text()?.as_bytes()));
             }
             b"DV" | b"DEFVERSION" => {
                 builder.describe(
@@ -183,11 +189,17 @@ impl Definitions {
             let source = source.and_then(|&(file, line)| {
                 Some(SourceLocation { file: raw.source_files.get(*stream, file)?.as_str().into(), line })
             });
-            let origin =
-                Origin { group: Some(if DEFAULT_GROUPS.contains(&group) { "" } else { group }), module: None, source };
+            let (origin, idles) = match raw.is_export {
+                true => origin_in(group),
+                false if DEFAULT_GROUPS.contains(&group) => (Origin { group: Some(""), ..Origin::default() }, false),
+                false => (Origin { group: Some(group), ..Origin::default() }, false),
+            };
+            let function = tables.functions().intern(name, Origin { source, ..origin });
             let is_new = shared.functions.get((*id).into()).is_none();
             let meanings = if is_new { &mut shared } else { local.entry(*stream).or_default() };
-            meanings.functions.insert((*id).into(), tables.functions().intern(name, origin));
+            meanings
+                .functions
+                .insert((*id).into(), if idles { Action::EnterRoot(function) } else { Action::Enter(function) });
         }
         for (Named { stream, id, name, group }, properties, unit) in &raw.counters {
             // GTG, which names no creator, gives a variable's alias to the counters and its name to their group.
@@ -206,6 +218,13 @@ impl Definitions {
             let meanings = if is_new { &mut shared } else { local.entry(*stream).or_default() };
             meanings.counters.insert((*id).into(), counter);
         }
-        Ok(Definitions { rate, processes: raw.processes, patterns: raw.patterns, shared, local })
+        Ok(Definitions {
+            rate,
+            is_export: raw.is_export,
+            processes: raw.processes,
+            patterns: raw.patterns,
+            shared,
+            local,
+        })
     }
 }

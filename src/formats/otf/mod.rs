@@ -151,7 +151,7 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
         });
     }
     builder.progress().expect_bytes(events.par_iter().map(|(_, file)| file.size()).sum());
-    let processes = Processes::new(&definitions.processes, streams.values().flatten().copied(), builder);
+    let processes = Processes::new(&definitions, streams.values().flatten().copied(), builder);
     let with_lanes = |(stream, members): (u32, Vec<u32>)| {
         (stream, members.into_iter().map(|id| (id, processes.add_lane(id, &main.name))).collect())
     };

@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::definitions::Process;
+use super::definitions::{Definitions, Process};
+use crate::formats::export::marks::site_named;
 use crate::formats::hierarchy::{self, Hint, Node};
-use crate::trace::{LaneSlot, NativeId, SiteId, TraceBuilder};
+use crate::trace::{LaneSlot, NativeId, SiteId, TraceBuilder, Unit};
 
 pub struct Processes<'a> {
     builder: &'a TraceBuilder,
     defined: &'a BTreeMap<u32, Process>,
+    is_export: bool,
     /// Parents before their children, each with its parent's position and its name.
     order: Vec<(u32, Option<usize>, String)>,
     sites: FxHashMap<u32, SiteId>,
@@ -23,7 +25,7 @@ pub struct Processes<'a> {
 impl<'a> Processes<'a> {
     /// `listed` are those of the master file, which need not be defined.
     pub fn new(
-        defined: &'a BTreeMap<u32, Process>,
+        &Definitions { processes: ref defined, is_export, .. }: &'a Definitions,
         listed: impl Iterator<Item = u32>,
         builder: &'a TraceBuilder,
     ) -> Self {
@@ -44,13 +46,20 @@ impl<'a> Processes<'a> {
         let parents = order.iter().filter_map(|(_, parent, _)| Some(order[(*parent)?].0)).collect();
         let sites = order.iter().map(|(id, _, name)| (*id, builder.add_site(hierarchy::unplaced(name)))).collect();
         let silent = Mutex::new(all.into_iter().filter(|id| !listed.contains(id)).collect());
-        let processes = Processes { builder, defined, order, sites, parents, silent };
+        let processes = Processes { builder, defined, is_export, order, sites, parents, silent };
         processes.arrange();
         processes
     }
 
     pub fn site(&self, id: u32) -> Option<SiteId> {
         self.sites.get(&id).copied()
+    }
+
+    /// Only an export's names tell.
+    #[cold]
+    pub fn is_worker(&self, id: u32) -> bool {
+        let site = self.defined.get(&id).and_then(|process| site_named(&process.name));
+        site.is_some_and(|site| site.place.unit != Unit::Thread(0))
     }
 
     /// `file` is the one that speaks of the process.
@@ -84,6 +93,7 @@ impl<'a> Processes<'a> {
                 let is_process = parent.is_none() || is_inner || hierarchy::rank_in(name).is_some();
                 let hint = match is_process {
                     _ if !self.defined.contains_key(id) => Hint::Unknown,
+                    _ if self.is_export => Hint::Exported,
                     true => Hint::Process,
                     false => Hint::Thread,
                 };

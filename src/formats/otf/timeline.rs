@@ -22,6 +22,7 @@ pub enum Life {
 }
 
 pub struct Timeline<'a> {
+    id: u32,
     pub lane: LaneBuilder<'a>,
     pub log: EventLog<'a>,
     /// By handle.
@@ -36,7 +37,7 @@ impl<'a> Timeline<'a> {
         let (lane, log) =
             (builder.build_lane(slot, expected_segments), builder.open_log(builder.site_of(slot), ProcessId(id)));
         let (collectives, life, unreadable, undefined) = Default::default();
-        Timeline { lane, log, collectives, life, unreadable, undefined }
+        Timeline { id, lane, log, collectives, life, unreadable, undefined }
     }
 
     pub fn add(
@@ -49,7 +50,10 @@ impl<'a> Timeline<'a> {
     ) {
         for &(time, action) in actions {
             match action {
-                Action::Enter(function) => self.lane.enter(time, function, cache),
+                Action::EnterRoot(function) if context.processes.is_worker(self.id) => {
+                    self.lane.enter_idle(time, function)
+                }
+                Action::Enter(function) | Action::EnterRoot(function) => self.lane.enter(time, function, cache),
                 Action::Leave => self.lane.pop(time, None),
                 Action::Other(start) => {
                     let line = lines(&text[start as usize..]).next().unwrap_or_default();

@@ -32,6 +32,7 @@ pub struct LinkEnd<'a> {
     pub link: (u32, u32, &'a [u8]),
     pub container: u32,
     pub size: Option<u64>,
+    pub tag: Option<u32>,
 }
 
 pub enum Entry<'a> {
@@ -167,11 +168,8 @@ impl Names {
                 is_start: kind == Kind::StartLink,
                 link: (own_type, container, fields[Field::Key]),
                 container: self.containers.find(fields[Field::End]).ok_or(Obstacle::Undefined)?,
-                size: Some(fields[Field::Size])
-                    .filter(|size| !size.is_empty())
-                    .and_then(parse_number)
-                    .filter(|size| *size >= 0.0)
-                    .map(|size| size as u64),
+                size: count_in(fields[Field::Size]).map(|size| size as u64),
+                tag: count_in(fields[Field::Tag]).map(|tag| tag as u32),
             })),
             _ => {
                 let value =
@@ -182,6 +180,12 @@ impl Names {
             }
         }
     }
+}
+
+/// `None` for a field that is missing or below 0.
+#[inline(always)]
+fn count_in(field: &[u8]) -> Option<f64> {
+    Some(field).filter(|field| !field.is_empty()).and_then(parse_number).filter(|count| *count >= 0.0)
 }
 
 pub fn decode<'a>(text: &'a [u8], header: &Header, names: &Names, unit: TimeUnit) -> Batch<'a> {

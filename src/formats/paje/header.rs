@@ -48,6 +48,11 @@ pub enum Field {
     Key,
     Size,
     FileName,
+    /// These four are user data, as Traceloom's exports have it.
+    Group,
+    Unit,
+    CounterKind,
+    Tag,
     Unused,
 }
 
@@ -147,6 +152,10 @@ impl Field {
             ("key", _) => Field::Key,
             ("size", Kind::StartLink | Kind::EndLink) => Field::Size,
             ("filename", Kind::Create) => Field::FileName,
+            ("group", Kind::DefineValue) => Field::Group,
+            ("unit", Kind::DefineType(TypeKind::Variable)) => Field::Unit,
+            ("kind", Kind::DefineType(TypeKind::Variable)) => Field::CounterKind,
+            ("messagetag", Kind::StartLink) => Field::Tag,
             _ => Field::Unused,
         }
     }

@@ -14,6 +14,7 @@ pub struct Half {
     pub time: Time,
     pub container: u32,
     pub size: Option<u64>,
+    pub tag: Option<u32>,
     is_start: bool,
 }
 
@@ -30,7 +31,7 @@ pub struct Links {
 impl Links {
     /// The start and the end, once both are there.
     pub fn add(&mut self, time: Time, end: LinkEnd) -> Option<(Half, Half)> {
-        let half = Half { time, container: end.container, size: end.size, is_start: end.is_start };
+        let half = Half { time, container: end.container, size: end.size, tag: end.tag, is_start: end.is_start };
         let (own_type, container, key) = end.link;
         let mut waiting = match self.open.entry((own_type, container, key.into())) {
             Entry::Occupied(waiting) => waiting,

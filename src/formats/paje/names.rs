@@ -3,8 +3,9 @@
 use super::header::{Field, Fields, Kind, TypeKind};
 use super::table::{Novelty, Table};
 use super::words::parse_colour;
+use crate::formats::export::marks::{PROCESS_TYPE, THREAD_TYPE};
 use crate::formats::hierarchy::{self, Hint, Node};
-use crate::trace::{CounterId, FunctionId, InstantName, SiteId, Time, TraceBuilder};
+use crate::trace::{CounterId, CounterKind, FunctionId, InstantName, SiteId, Time, TraceBuilder};
 
 pub struct Type {
     pub name: String,
@@ -14,11 +15,14 @@ pub struct Type {
     pub values: Table<Value>,
     /// Given at its first use, as are the meanings of values.
     pub counter: Option<CounterId>,
+    pub counter_kind: CounterKind,
+    pub unit: String,
 }
 
 pub struct Value {
     pub name: String,
     pub colour: Option<[u8; 3]>,
+    pub group: Box<str>,
     pub function: Option<FunctionId>,
     pub instant: Option<InstantName>,
 }
@@ -42,13 +46,25 @@ pub const ROOT: u32 = 0;
 
 impl Type {
     pub fn new(name: &[u8], kind: TypeKind, parent: Option<u32>) -> Type {
-        Type { name: String::from_utf8_lossy(name).into_owned(), kind, parent, values: Table::default(), counter: None }
+        let (name, (values, counter, unit)) = (String::from_utf8_lossy(name).into_owned(), Default::default());
+        Type { name, kind, parent, values, counter, counter_kind: CounterKind::Level, unit }
+    }
+
+    pub fn defined_by(fields: &Fields, kind: TypeKind, parent: Option<u32>) -> Type {
+        let counter_kind = match fields[Field::CounterKind] {
+            b"Event" => CounterKind::Event,
+            b"Total" => CounterKind::Total,
+            _ => CounterKind::Level,
+        };
+        let unit = String::from_utf8_lossy(Some(fields[Field::Unit]).filter(|unit| unit != b"-").unwrap_or_default());
+        Type { counter_kind, unit: unit.into_owned(), ..Type::new(fields[Field::Name], kind, parent) }
     }
 
     fn hint(&self) -> Hint {
         let name = self.name.to_ascii_lowercase();
         let has = |words: &[&str]| name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| words.contains(&word));
         match () {
+            _ if [PROCESS_TYPE, THREAD_TYPE].contains(&&*self.name) => Hint::Exported,
             _ if has(&["thread", "threads"]) => Hint::Thread,
             _ if has(&["worker"]) => Hint::Worker,
             _ if has(&["process", "processes", "proc", "rank", "actor", "program"]) || name == "mpi" => Hint::Process,
@@ -59,8 +75,9 @@ impl Type {
 }
 
 impl Value {
-    pub fn new(name: &[u8], colour: Option<[u8; 3]>) -> Value {
-        Value { name: String::from_utf8_lossy(name).into_owned(), colour, function: None, instant: None }
+    pub fn new(name: &[u8], colour: Option<[u8; 3]>, group: &[u8]) -> Value {
+        let [name, group] = [name, group].map(String::from_utf8_lossy);
+        Value { name: name.into_owned(), colour, group: group.into(), function: None, instant: None }
     }
 }
 

@@ -13,9 +13,8 @@ use super::sources::FileNumber;
 use super::table::Novelty;
 use super::words::{Words, parse_colour};
 use crate::formats::InputFile;
-use crate::trace::{
-    CounterKind, Envelope, EventLog, Message, Origin, ProcessId, StateLane, Time, TimeRange, TimeUnit, TraceBuilder,
-};
+use crate::formats::export::marks::origin_in;
+use crate::trace::{Envelope, EventLog, Message, ProcessId, StateLane, Time, TimeRange, TimeUnit, TraceBuilder};
 
 /// In StarPU's traces this layer has the tasks, and the larger one the runtime's own doings.
 const TASK_LAYER: &str = "Worker State";
@@ -181,7 +180,8 @@ impl<'a> Reader<'a> {
             Entry::Event { container, name } => self.log(container).instant(time, name),
             Entry::Link(half) => {
                 let Some((start, end)) = self.links.add(time, half) else { return };
-                let envelope = Envelope { bytes: start.size.or(end.size).unwrap_or(u64::MAX), ..Envelope::UNKNOWN };
+                let (bytes, tag) = (start.size.or(end.size).unwrap_or(u64::MAX), start.tag.unwrap_or(u32::MAX));
+                let envelope = Envelope { bytes, tag, ..Envelope::UNKNOWN };
                 let receiver = self.names.containers[end.container].site;
                 self.log(start.container).message(Message { sent: start.time, received: end.time, receiver, envelope });
             }
@@ -201,9 +201,9 @@ impl<'a> Reader<'a> {
         let own_type = names.types.find(fields[Field::Type]);
         match kind {
             _ if names.novelty(kind, &fields) == Novelty::Repeat => {}
-            Kind::DefineType(kind) => _ = names.types.define(&fields, Type::new(name, kind, own_type)),
+            Kind::DefineType(kind) => _ = names.types.define(&fields, Type::defined_by(&fields, kind, own_type)),
             Kind::DefineValue => {
-                let value = Value::new(name, parse_colour(fields[Field::Colour]));
+                let value = Value::new(name, parse_colour(fields[Field::Colour]), fields[Field::Group]);
                 names.types[own_type.ok_or(Obstacle::Undefined)?].values.define(&fields, value);
             }
             Kind::Create if names.is_alive(&fields) => {}
@@ -236,21 +236,21 @@ impl<'a> Reader<'a> {
                     let (values, reference) = (&mut self.names.types[own_type].values, fields[Field::Value]);
                     let value = values
                         .find(reference)
-                        .unwrap_or_else(|| values.add(reference, reference, Value::new(reference, None)));
+                        .unwrap_or_else(|| values.add(reference, reference, Value::new(reference, None, b"")));
                     let (value, tables) = (&mut values[value], &mut *self.builder.tables());
                     if lane.is_none() {
                         value.instant = Some(tables.intern_instant(&value.name));
                         continue;
                     }
-                    let function =
-                        tables.functions().intern(&value.name, Origin { group: Some(""), ..Origin::default() });
+                    let function = tables.functions().intern(&value.name, origin_in(&value.group).0);
                     value.colour.into_iter().for_each(|colour| tables.functions().suggest_colour(function, colour));
                     value.function = Some(function);
                 }
                 Err(Obstacle::NewVariable { own_type }) => {
                     let variable = &mut self.names.types[own_type];
-                    variable.counter =
-                        Some(self.builder.tables().intern_counter(&variable.name, "", CounterKind::Level));
+                    variable.counter = Some(
+                        self.builder.tables().intern_counter(&variable.name, &variable.unit, variable.counter_kind),
+                    );
                 }
                 outcome => return outcome.map(Some),
             }

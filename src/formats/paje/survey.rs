@@ -2,6 +2,7 @@
 
 use super::header::{Field, Header, Kind, TypeKind};
 use super::words::parse_time;
+use crate::formats::export::marks::is_signed;
 use crate::formats::files::{TextFile, lines};
 use crate::formats::{Folder, InputFile};
 use crate::trace::{Time, TimeRange, TimeUnit};
@@ -65,7 +66,8 @@ pub fn survey(main: &InputFile, text: &TextFile, given: Option<TimeUnit>) -> (Ti
             _ => {}
         }
     }
-    let unit = given.unwrap_or(usual);
+    // An export of theirs has their names, but is in seconds.
+    let unit = given.unwrap_or(if is_signed(&head) { TimeUnit::Second } else { usual });
     let time_of = |line| {
         header
             .split_line(line)

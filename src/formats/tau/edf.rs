@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::formats::export::marks::{PLACE_KEY, is_signed, origin_in, site_named};
 use crate::formats::ids::IdMap;
 use crate::formats::{Folder, ReadError};
-use crate::trace::{CounterId, CounterKind, FunctionId, Origin, Pattern, SourceLocation, TraceBuilder};
+use crate::trace::{CounterId, CounterKind, FunctionId, Origin, Pattern, Site, SourceLocation, TraceBuilder};
 
 /// Timers that TAU wraps around a whole thread.
 const ROOT_TIMERS: [&str; 2] = [".TAU application", "[PTHREAD] __UNKNOWN__"];
@@ -21,6 +22,8 @@ pub enum Event {
     Collective(FunctionId, Pattern),
     /// Says that the lane ran on this one of the definitions' hosts.
     Host(u32),
+    /// In an export: says that the lane is this one of the definitions' sites.
+    Site(u32),
     /// The thread ended normally.
     Close,
     Send,
@@ -40,6 +43,9 @@ pub struct Definitions {
     /// TAU's own state while it writes its buffer, which may come between any two records.
     pub flush: Option<FunctionId>,
     pub hosts: Vec<Arc<str>>,
+    pub sites: Vec<Site>,
+    /// Whether Traceloom wrote it.
+    is_export: bool,
 }
 
 struct Line<'a> {
@@ -67,7 +73,8 @@ impl Definitions {
         let lost = declared.saturating_sub(1).max(lines.len()).saturating_sub(readable);
         builder.warn_counted(&file.name, "definitions are missing or unreadable", lost as u64);
 
-        let mut definitions = Definitions { events: IdMap::default(), size_sent: None, flush: None, hosts: Vec::new() };
+        let (events, size_sent, flush, hosts, sites) = Default::default();
+        let mut definitions = Definitions { events, size_sent, flush, hosts, sites, is_export: is_signed(&bytes) };
         for line in lines.into_iter().flatten() {
             let event = definitions.meaning(&line, builder);
             definitions.events.insert(line.id as u64, event);
@@ -88,14 +95,16 @@ impl Definitions {
 
     fn function(&mut self, line: &Line, builder: &TraceBuilder) -> Event {
         let group = if DEFAULT_GROUPS.contains(&line.group) { "" } else { line.group };
-        let origin = Origin { group: Some(group), module: None, source: source_in(&line.name) };
-        let function = builder.tables().functions().intern(&line.name, origin);
+        let recorded = (Origin { group: Some(group), ..Origin::default() }, ROOT_TIMERS.contains(&line.name.as_str()));
+        let (origin, is_root) = if self.is_export { origin_in(line.group) } else { recorded };
+        let function =
+            builder.tables().functions().intern(&line.name, Origin { source: source_in(&line.name), ..origin });
         if line.name == "FLUSH" {
             self.flush = Some(function);
         }
         match Pattern::of_call(&line.name) {
             Some(pattern) => Event::Collective(function, pattern),
-            None if ROOT_TIMERS.contains(&line.name.as_str()) => Event::Root(function),
+            None if is_root => Event::Root(function),
             None => Event::Function(function),
         }
     }
@@ -114,6 +123,10 @@ impl Definitions {
                 _ => Event::Trigger(counter(CounterKind::Event)),
             };
         };
+        if let Some(site) = (key == PLACE_KEY).then(|| site_named(value)).flatten() {
+            self.sites.push(site);
+            return Event::Site(self.sites.len() as u32 - 1);
+        }
         if !value.is_empty() {
             builder.describe(key, value);
         }

@@ -6,7 +6,7 @@ use super::edf::{Definitions, Event};
 use super::records::Record;
 use crate::trace::{
     CallCache, Clock, Collective, CounterId, Envelope, EventLog, FunctionId, LaneBuilder, LaneSlot, Pattern, ProcessId,
-    Time, TraceBuilder,
+    Time, TraceBuilder, Unit,
 };
 
 /// A message record has this many bits for the size.
@@ -36,6 +36,7 @@ pub struct Thread<'a> {
     is_closed: bool,
     is_worker: bool,
     host: Option<u32>,
+    site: Option<u32>,
     triple: Option<Triple>,
     has_triples: bool,
     size_sent: u64,
@@ -59,6 +60,7 @@ impl<'a> Thread<'a> {
             is_closed: false,
             is_worker: number != 0,
             host: None,
+            site: None,
             triple: None,
             has_triples: false,
             size_sent: 0,
@@ -94,6 +96,10 @@ impl<'a> Thread<'a> {
             (Event::Collective(function, pattern), -1) => self.leave_collective(time, function, pattern),
             (Event::Function(_) | Event::Root(_) | Event::Collective(..), _) => self.invalid += 1,
             (Event::Undefined, _) => self.undefined += 1,
+            (Event::Site(site), _) => {
+                self.site = Some(site);
+                self.is_worker = definitions.sites[site as usize].place.unit != Unit::Thread(0);
+            }
             _ => self.add_other(event, time, record.parameter),
         }
     }
@@ -172,6 +178,9 @@ impl<'a> Thread<'a> {
                 value.into_iter().for_each(|(time, value)| self.log.sample(time, counter, value as f64));
             }
             _ => self.break_up_triple(),
+        }
+        if let Some(site) = self.site {
+            builder.revise_site(builder.site_of(self.lane.slot()), definitions.sites[site as usize].clone());
         }
         if let Some(host) = self.host {
             builder.set_host(builder.site_of(self.lane.slot()), definitions.hosts[host as usize].clone());
