@@ -13,9 +13,10 @@ use super::widgets::{
     pane_title, toggled_popup,
 };
 use crate::engine::{Legend, LegendColumn, LegendOrder, LegendRequest, Request, Share, Topic};
-use crate::render::{Align, CANVAS, ColourRule, Highlight, Rgb, Surface, percent};
+use crate::query::tree::Value;
+use crate::render::{Align, CANVAS, ColourRule, Highlight, Rgb, Surface, percent, value_text};
 use crate::settings::Change;
-use crate::trace::TimeUnit;
+use crate::trace::{Quantity, TimeUnit};
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
 const PAGE: usize = 200;
@@ -86,10 +87,15 @@ impl FunctionsPane {
         let mut screen = Screen::new(ui.painter().clone());
         let (y, numbers) = (rect.center().y, rect.right() - TIME_INSET - 50.0);
         screen.text([rect.right() - SHARE_INSET, y], Align::Right, "Share", 11.5, sight.colours.faint_text);
+        let (by_amount, amount) = match sight.quantity() {
+            Quantity::Time | Quantity::BlockedTime => ("Sort by time", "Time"),
+            Quantity::Bytes => ("Sort by bytes", "Bytes"),
+            Quantity::Events => ("Sort by events", "Events"),
+        };
         for (column, label, span, title) in [
             (LegendColumn::Group, "Sort by group", rect.left()..=rect.left() + NAME_LEFT - 4.0, ""),
             (LegendColumn::Name, "Sort by name", rect.left() + NAME_LEFT - 3.0..=numbers, "Name"),
-            (LegendColumn::Time, "Sort by time", numbers + 20.0..=rect.right(), "Time"),
+            (LegendColumn::Time, by_amount, numbers + 44.0 - 6.0 * amount.len() as f32..=rect.right(), amount),
         ] {
             let left = span.start() + 3.0;
             let response =
@@ -124,7 +130,7 @@ impl FunctionsPane {
 fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions: &mut Actions) {
     let (label, colours) = (row.item.label(), &sight.colours);
     let is_highlighted = matches!(&sight.style.highlight, Some(Highlight::Item(lit)) if *lit == label);
-    let (time, share) = (row.time.to_string(), percent(row.share));
+    let (time, share) = (value_text(Value::of(row.quantity, row.time)), percent(row.share));
     let response = list_row(
         ui,
         &format!("{label}: {time}, {share}"),
@@ -139,12 +145,11 @@ fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions:
     let swatch = Rect::from_min_size(rect.min, vec2(NAME_LEFT - 2.0, ROW_HEIGHT));
     paint_swatch(ui, swatch.center(), row.colour);
 
-    offer_name(
-        &response,
-        &label,
-        &format!("{}, exactly {}", row.item.group, TimeUnit::fitting(row.time.0).format(row.time.0, 1)),
-        None,
-    );
+    let exactly = match row.quantity.is_weight() {
+        true => format!("{} {}", row.time.0, row.quantity.name()),
+        false => TimeUnit::fitting(row.time.0).format(row.time.0, 1),
+    };
+    offer_name(&response, &label, &format!("{}, exactly {exactly}", row.item.group), None);
     if response.clicked() && row.is_function {
         actions.push(Edit::Highlight((!is_highlighted).then(|| Highlight::Item(label.to_string()))).into());
     }

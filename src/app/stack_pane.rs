@@ -9,7 +9,9 @@ use super::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swa
 use crate::engine::{LaneStack, Region, Request, StackFrame, Topic};
 use crate::query::Level;
 use crate::render::{Align, Surface};
-use crate::trace::{Time, TimeRange};
+use crate::trace::{Nanos, Time, TimeRange};
+
+const REACH_PIXELS: u64 = 5;
 
 #[derive(Default)]
 pub struct StackPane {
@@ -24,7 +26,7 @@ fn place_of(frame: &StackFrame) -> Place {
 impl StackPane {
     /// If the crosshair has moved, gives the frame that is shown there, or else its nearest caller with a source file.
     pub fn receive(&mut self, region: &Region, mut stacks: Vec<LaneStack>) -> Option<Place> {
-        let answered = stacks.pop().map(|stack| (region.time.start, stack));
+        let answered = stacks.pop().map(|stack| (region.time.middle(), stack));
         let place = |answered: &Option<(Time, LaneStack)>| answered.as_ref().map(|(time, stack)| (*time, stack.lane));
         self.is_fresh = place(&answered) != place(&self.answered);
         self.answered = answered;
@@ -46,8 +48,10 @@ impl StackPane {
             ui.weak("Click the timeline to see the call stack there.");
             return;
         };
-        let region =
-            Region { time: TimeRange::new(crosshair.time, crosshair.time), ..sight.of_lanes(&[crosshair.lane]).region };
+        // A weighted sample has no width to click on.
+        let reach = Nanos(crosshair.resolution.0.saturating_mul(REACH_PIXELS).min(crosshair.time.0));
+        let time = TimeRange::new(Time(crosshair.time.0 - reach.0), crosshair.time + reach + Nanos(1));
+        let region = Region { time, ..sight.of_lanes(&[crosshair.lane]).region };
         actions.push(Action::ask(Topic::Stack, Request::Stacks { region, style: sight.style.clone() }));
 
         let Some((time, stack)) = self.answered.as_ref().filter(|(_, stack)| stack.lane.index() < table.count()) else {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table};
 use super::{Done, Failure};
-use crate::engine::Overview;
+use crate::engine::{EventCounts, Overview};
 use crate::query::tree::Value;
 use crate::saved_view::SavedView;
 use crate::trace::{LaneTable, TimeUnit};
@@ -16,6 +16,11 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     output: OutputArgs,
+}
+
+/// `None` if the format has no such kind.
+fn arrows(events: Option<EventCounts>, are_flows: bool) -> Option<u64> {
+    events.filter(|events| events.are_flows == are_flows).map(|events| events.messages)
 }
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
@@ -33,7 +38,8 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         "end_ns": span.end,
         "time_unit": overview.time_unit.map(TimeUnit::symbol),
         "segments": overview.segments,
-        "messages": events.map(|events| events.messages),
+        "messages": arrows(events, false),
+        "flows": arrows(events, true),
         "collectives": events.and_then(|events| events.collectives),
         "counter_samples": events.map(|events| events.counter_samples),
         "instants": events.map(|events| events.instants),
@@ -62,7 +68,8 @@ pub fn facts(overview: &Overview, table: &LaneTable) -> Vec<(String, Cell)> {
         ("duration_ns", Cell::number(span.duration().0, format!("{} ({})", span.duration().0, span.duration()))),
         ("time_unit", overview.time_unit.map_or(Cell::Missing, |unit| Cell::text(unit.symbol()))),
         ("segments", Cell::count(Some(overview.segments))),
-        ("messages", Cell::count(events.map(|events| events.messages))),
+        ("messages", Cell::count(arrows(events, false))),
+        ("flows", Cell::count(arrows(events, true))),
         ("collectives", Cell::count(events.and_then(|events| events.collectives))),
         ("counter_samples", Cell::count(events.map(|events| events.counter_samples))),
         ("instants", Cell::count(events.map(|events| events.instants))),

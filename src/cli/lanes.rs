@@ -1,6 +1,7 @@
 //! `traceloom lanes`
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::opened::{InputArgs, Opened};
 use super::output::{Cell, OutputArgs, Table};
@@ -34,7 +35,7 @@ pub(super) struct LaneRow<'a> {
     ids: NativeIds,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct NativeIds {
     #[serde(skip_serializing_if = "Option::is_none")]
     gpu_context: Option<u32>,
@@ -44,6 +45,13 @@ struct NativeIds {
     location: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<u32>,
+    /// These two are numbers where the trace's are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pid: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tid: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    java_thread_id: Option<u64>,
 }
 
 impl LaneRow<'_> {
@@ -51,10 +59,25 @@ impl LaneRow<'_> {
         let table = &opened.selection.table;
         let place = table[id].place;
         let (gpu_context, gpu_stream) = place.unit.stream().unzip();
-        let (location, process) = match table.site(id).identity.as_ref().and_then(|identity| identity.id) {
-            Some(NativeId::Location(location)) => (Some(location), None),
-            Some(NativeId::Process(process)) => (None, Some(process)),
-            None => (None, None),
+        let none = NativeIds { gpu_context, gpu_stream, ..NativeIds::default() };
+        let written = |id: &String| {
+            Some(
+                id.parse::<i64>()
+                    .ok()
+                    .filter(|number| number.to_string() == *id)
+                    .map_or_else(|| id.as_str().into(), Value::from),
+            )
+        };
+        let ids = match table.site(id).identity.as_ref().and_then(|identity| identity.id.as_ref()) {
+            Some(&NativeId::Location(location)) => NativeIds { location: Some(location), ..none },
+            Some(&NativeId::Process(process)) => NativeIds { process: Some(process), ..none },
+            Some(NativeId::Track { process, thread }) => {
+                NativeIds { pid: written(process), tid: written(thread), ..none }
+            }
+            Some(&NativeId::Java { process, system, java }) => {
+                NativeIds { pid: process.map(Value::from), tid: system.map(Value::from), java_thread_id: java, ..none }
+            }
+            None => none,
         };
         LaneRow {
             label: table.label(id),
@@ -67,7 +90,7 @@ impl LaneRow<'_> {
             layer: table.layer_name(table[id].layer),
             segments: table[id].segments,
             cut_ns: table[id].cut.map(|cut| cut - opened.overview.span.start),
-            ids: NativeIds { gpu_context, gpu_stream, location, process },
+            ids,
         }
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::query::tree::Value;
-use crate::render::{percent, readable};
+use crate::render::{percent, readable, value_text};
 
 /// A column of text is padded to at most this width, so that one long name does not push all rows apart.
 const WIDEST_PADDING: usize = 48;
@@ -60,6 +60,7 @@ impl From<Value> for Cell {
     fn from(value: Value) -> Cell {
         match value {
             Value::Time(time) => Cell::number(time.0, time),
+            Value::Bytes(bytes) => Cell::number(bytes, value_text(value)),
             Value::Count(count) => Cell::number(count, count),
             Value::Number(number) => Cell::number(number, readable(number)),
             Value::Share(share) => Cell::number(share, percent(share)),

@@ -8,7 +8,7 @@ use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request, TableRequest, TableRow, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, Row, RowId, Shape, Sort, TreeView, Unfolding, Value};
 use crate::query::{Derived, Formula, Measured};
-use crate::trace::SourceLocation;
+use crate::trace::{Quantity, SourceLocation};
 
 /// Deeper rows are indented no further, or a table would be as large as the square of its depth.
 const DEEPEST_INDENT: usize = 80;
@@ -122,6 +122,8 @@ pub fn place_cells(row: &Row) -> [Cell; 3] {
 struct Json<'a> {
     row: &'a TableRow,
     names: &'a [String],
+    /// The keys for time, in a layer that has weights.
+    absent: &'a [String],
     is_tree: bool,
 }
 
@@ -139,11 +141,12 @@ impl Serialize for Json<'_> {
         for (name, value) in self.names.iter().zip(&row.values) {
             match value {
                 Value::Time(time) => map.serialize_entry(name, time),
-                Value::Count(count) => map.serialize_entry(name, count),
+                Value::Count(count) | Value::Bytes(count) => map.serialize_entry(name, count),
                 Value::Number(number) | Value::Share(number) => map.serialize_entry(name, number),
                 Value::Missing => map.serialize_entry(name, &()),
             }?;
         }
+        self.absent.iter().try_for_each(|name| map.serialize_entry(name, &()))?;
         map.end()
     }
 }
@@ -159,18 +162,20 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let mut opened = open(&args.input, &args.scope.view())?;
     let measure = args.measure(&opened)?;
     let columns = args.columns(&measure);
-    let names: Vec<String> = columns.iter().map(Column::key).collect();
     let request = TableRequest {
         region: opened.region.clone(),
         style: None,
         shape: args.shape(&columns[0]),
-        columns,
+        columns: columns.clone(),
         rows: 0..usize::MAX,
     };
     let table = match opened.ask(Request::Table(request)) {
         Answer::Table(table) => table,
         other => return Err(other.into()),
     };
+    let names: Vec<String> = columns.iter().map(|column| column.key(table.quantity)).collect();
+    let absent: Vec<String> =
+        columns.iter().map(|column| column.key(Quantity::Time)).filter(|key| !names.contains(key)).collect();
     if table.metric_scope.is_some() && opened.region.time != opened.overview.span {
         tell("note", "--time has no effect: measured metrics cover the whole run");
     }
@@ -204,7 +209,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         .chain(["group", "function"])
         .chain(PLACE_COLUMNS.into_iter().filter(|_| has_places))
         .collect();
-    let json: Vec<Json> = table.rows.iter().map(|row| Json { row, names: &names, is_tree }).collect();
+    let json: Vec<Json> = table.rows.iter().map(|row| Json { row, names: &names, absent: &absent, is_tree }).collect();
     args.output.print(&json, &Table { caption, columns: &columns, rows: &table.rows, cells: &cells })?;
     Ok(opened.done())
 }

@@ -29,6 +29,9 @@ struct Row<'a> {
     #[serde(skip)]
     title: String,
     stack: Vec<&'a str>,
+    /// What the thread does, if it is in no call and the trace tells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<&'a str>,
 }
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
@@ -48,10 +51,16 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         .map(|stack| Row {
             lane: LaneRow::new(&opened, stack.lane),
             title: opened.selection.table.title(stack.lane),
-            stack: stack.frames.iter().map(|frame| &*frame.name).collect(),
+            stack: stack.frames.iter().filter(|frame| !frame.is_state).map(|frame| &*frame.name).collect(),
+            state: stack.frames.iter().find(|frame| frame.is_state).map(|frame| &*frame.name),
         })
         .collect();
-    let cells = |row: &Row| vec![Cell::text(&row.title), Cell::text(row.stack.join(" > "))];
+    let cells = |row: &Row| {
+        vec![
+            Cell::text(&row.title),
+            Cell::text(row.state.map_or_else(|| row.stack.join(" > "), |state| format!("({state})"))),
+        ]
+    };
     let caption = Some(format!("At {}", args.at.to_resolution(Nanos(1))));
     args.output.print(&rows, &Table { caption, columns: &["lane", "stack"], rows: &rows, cells: &cells })?;
     Ok(opened.done())

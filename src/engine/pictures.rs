@@ -8,7 +8,7 @@ use super::album::{Likeness, Shelf};
 use super::session::{Outcome, Session, Stop, check_sides};
 use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
 use crate::query::findings::{Report, Waits};
-use crate::query::{self, Glob, Level};
+use crate::query::{self, Glob, Level, density};
 use crate::render::figure::{Content, Figure, FigureError, FigureFormat, LEAST_SIZE, LegendEntry};
 use crate::render::raster::{self, Band, Frame, Picture};
 use crate::render::{Mode, Spacing, Style, Theme};
@@ -137,14 +137,27 @@ impl Session {
         progress: &Progress,
         on_band: impl Fn(&Band) + Sync,
     ) -> Result<Picture, Stop> {
+        // The sum of weights has a scale of its own.
+        let is_summed = *subject == Subject::Summary && self.trace.lanes.quantity_of(scope.lanes).is_weight();
+        let lanes = if is_summed { density::Lanes::Together } else { density::Lanes::Apart };
+        let drawn = Scope {
+            lanes: if matches!(subject, Subject::Stack(_)) {
+                scope.lanes.get(..1).unwrap_or_default()
+            } else {
+                scope.lanes
+            },
+            ..scope
+        };
+        let trace = &*density::with_weights_as_time(&self.trace, drawn, (frame.width, lanes), progress)?;
+        let scope = if is_summed { Scope { lanes: &scope.lanes[..1], ..scope } } else { scope };
         Ok(match (subject, scope.lanes.first()) {
             (Subject::Stack(depths), Some(&lane)) => {
                 check_sides([depths.len(), 1])?;
                 let inks = self.inks(&Style { level: Level::Leaf, ..style.clone() });
-                raster::paint_flame(&self.trace, lane, scope.time, depths.clone(), *frame, &inks, progress)?
+                raster::paint_flame(trace, lane, scope.time, depths.clone(), *frame, &inks, progress)?
             }
-            (Subject::Lanes, _) => raster::paint(&self.trace, scope, *frame, &self.inks(style), progress, on_band)?,
-            _ => raster::paint_summary(&self.trace, scope, *frame, &self.inks(style), progress)?,
+            (Subject::Lanes, _) => raster::paint(trace, scope, *frame, &self.inks(style), progress, on_band)?,
+            _ => raster::paint_summary(trace, scope, *frame, &self.inks(style), progress)?,
         })
     }
 
@@ -178,6 +191,8 @@ impl Session {
         let (start, lanes) = (self.trace.span.start, region.lanes(&selection.lanes));
         let mut scope =
             format!("{}, level {}", describe_scope(region.time, start, &selection.table, lanes), request.style.level);
+        let quantity = selection.table.quantity_of(lanes);
+        scope.extend(quantity.is_weight().then(|| format!(", by {}", quantity.name())));
         scope.extend((request.style.mode == Mode::Longest).then_some(", longest function"));
         let mut notes = Vec::from_iter(picture.highlights_nothing.then(|| "the highlight".to_owned()));
         match &region.filter.order {
@@ -198,7 +213,7 @@ impl Session {
         scope.extend(path.as_ref().map(|path| format!(", {}", path.caption())));
         scope.extend((!region.hidden.is_empty()).then(|| format!(", hiding {}", region.hidden.join(" "))));
         scope.extend(
-            overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", too many messages to draw"),
+            overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", too many arrows to draw"),
         );
         let (arrows, instants) =
             overlay.map(|overlay| (overlay.messages.each, overlay.instants.each)).unwrap_or_default();

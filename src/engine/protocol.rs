@@ -19,7 +19,9 @@ use crate::query::messages::{Matrix, MatrixWindow};
 use crate::query::{CounterSummary, Found, HeatMap, Item, Level, MetricScope, Run, Search, Seek, Series};
 use crate::render::raster::{Band, Picture};
 use crate::render::{ColourRule, Image, Rgb, Style, count_of};
-use crate::trace::{Counter, LaneId, LaneTable, LaneTime, Metric, Nanos, SourceLocation, Time, TimeRange, TimeUnit};
+use crate::trace::{
+    Counter, LaneId, LaneTable, LaneTime, Metric, Nanos, Quantity, SourceLocation, Time, TimeRange, TimeUnit,
+};
 
 /// A line of requests of which only the newest matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -104,7 +106,7 @@ pub enum Request {
         /// In place of the style's level. A shorter stack has nothing there.
         depth: Option<usize>,
     },
-    /// Each lane's call stack at the start of the region.
+    /// Each lane's call stack in the middle of the region, or that of its weighted sample that is nearest in there.
     Stacks {
         region: Region,
         style: Style,
@@ -293,6 +295,8 @@ pub struct Overview {
     /// Whether any function has a source file, and whether any context is a loop or a line.
     pub has_sources: bool,
     pub has_lines: bool,
+    /// Whether any call has arguments.
+    pub has_arguments: bool,
     /// Whether the trace gives colours to its functions.
     pub has_colours: bool,
     /// Of the deepest call stack, counting from 0.
@@ -303,11 +307,19 @@ pub struct Overview {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EventCounts {
+    /// Or flows.
     pub messages: u64,
+    pub are_flows: bool,
     /// One for each site that takes part in one. `None` if the format has no such thing.
     pub collectives: Option<u64>,
     pub counter_samples: u64,
     pub instants: u64,
+}
+
+impl EventCounts {
+    pub fn arrow_noun(self) -> &'static str {
+        if self.are_flows { "flow" } else { "message" }
+    }
 }
 
 impl Overview {
@@ -375,8 +387,10 @@ pub struct Share {
     /// False for the time in which nothing was recorded, which no rule can colour.
     pub is_function: bool,
     pub is_highlighted: bool,
+    /// Or its weight.
     pub time: LaneTime,
-    /// Of the time of all lanes in the scope, and so of the picture.
+    pub quantity: Quantity,
+    /// Of the time or weight of all lanes in the scope.
     pub share: f64,
 }
 
@@ -412,6 +426,8 @@ pub struct StackFrame {
     pub colour: Option<Rgb>,
     /// The line that it is at, or else where its function begins.
     pub source: Option<SourceLocation>,
+    /// It is no call, but what the thread does between calls.
+    pub is_state: bool,
 }
 
 /// How many of the trace's functions a colour rule matches, and how many of those no earlier rule has taken.

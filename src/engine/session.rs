@@ -21,8 +21,8 @@ use crate::query::{self, Glob, Item, ItemId, ItemRef, Items, Level};
 use crate::render::raster::MAX_SIDE;
 use crate::render::{ColourRule, Inks, RuleSet, Style};
 use crate::trace::{
-    Cancelled, Change, ContextId, ContextKind, Counter, LaneId, LaneTime, Progress, Recording, Scope, SiteEvents,
-    SiteId, Totals, Trace, Watch,
+    Cancelled, Change, ContextId, ContextKind, Counter, LaneId, LaneTime, Progress, Quantity, Recording, Scope,
+    SiteEvents, SiteId, Totals, Trace, Watch,
 };
 
 const PROBED_SHARES: usize = 8;
@@ -185,6 +185,7 @@ impl Session {
             time_unit: trace.time_unit,
             events: (trace.recording == Recording::Calls).then(|| EventCounts {
                 messages: count(|site| site.messages.len()),
+                are_flows: Format::named(trace.format).is_some_and(|format| format.has_flows),
                 collectives: Format::named(trace.format)
                     .filter(|format| !format.lacks_collectives)
                     .map(|_| count(|site| site.collectives.len())),
@@ -197,6 +198,7 @@ impl Session {
             metrics: trace.metrics.list.clone(),
             has_sources: trace.functions.iter().any(|(_, function)| function.source.is_some()),
             has_lines: trace.contexts.top_down().any(|(_, context)| context.spot.is_some()),
+            has_arguments: count(|site| site.annotations.len()) > 0,
             has_colours: trace.functions.iter().any(|(_, function)| function.colour.is_some()),
             max_depth: frames.iter().map(|(_, frames)| frames.saturating_sub(1)).max().unwrap_or(0),
             metadata: trace.metadata.clone(),
@@ -271,7 +273,9 @@ impl Session {
         self.in_scope(&request.region, |scope| {
             let inks = self.inks(&request.style);
             let items = &inks.items;
-            let times = items.times(&*self.totals(&request.region, scope, progress)?, scope.area());
+            let totals = self.totals(&request.region, scope, progress)?;
+            let whole = self.trace.whole(scope, &totals);
+            let times = items.times(&totals, whole);
             let search = request.search.trim().to_lowercase();
             let is_found = |item: ItemRef| search.is_empty() || item.label().to_lowercase().contains(&search);
             let mut rows: Vec<(ItemId, LaneTime)> = items
@@ -290,7 +294,8 @@ impl Session {
                 rows.reverse();
             }
             let wanted = page(&request.rows, rows.len());
-            Ok(Legend { first: wanted.start, rows: shares(&inks, rows[wanted].iter(), scope), count: rows.len() })
+            let (first, quantity) = (wanted.start, self.trace.lanes.quantity_of(scope.lanes));
+            Ok(Legend { first, rows: shares(&inks, rows[wanted].iter(), quantity, whole), count: rows.len() })
         })
     }
 
@@ -300,7 +305,13 @@ impl Session {
             let at_depth = depth.map(|depth| inks.items.at_depth(&self.trace, depth));
             let items = at_depth.as_ref().unwrap_or(&inks.items.of_context);
             let mut times = query::times_within(&self.trace, scope, items, progress)?;
-            let is_alone = times.len() == 1;
+            let quantity = self.trace.lanes.quantity_of(scope.lanes);
+            let whole = if quantity.is_weight() {
+                LaneTime(times.iter().map(|(_, weight)| weight.0).sum())
+            } else {
+                scope.area()
+            };
+            let is_alone = times.len() == 1 && !quantity.is_weight();
             times.retain(|(item, _)| depth.is_none() || *item != ItemId::NOTHING);
             let run = match (scope.lanes, &times[..]) {
                 (&[lane], &[(only, _)]) if is_alone => {
@@ -308,7 +319,7 @@ impl Session {
                 }
                 _ => None,
             };
-            let shares = shares(&inks, times.iter().take(PROBED_SHARES), scope);
+            let shares = shares(&inks, times.iter().take(PROBED_SHARES), quantity, whole);
             Ok(Answer::Probe(Probe { shares, count: times.len(), run: run.map(|(_, run)| run) }))
         })
     }
@@ -316,10 +327,10 @@ impl Session {
     pub fn stacks(&self, region: &Region, style: &Style) -> Outcome {
         let (trace, inks) = (&self.trace, self.inks(style));
         let stack = |&lane: &LaneId| {
-            let steps = trace.steps(lane);
-            let innermost = steps
-                .index_at(region.time.start)
-                .map_or(ContextId::NOTHING, |index| steps.context(&steps.segments[index]));
+            let (steps, middle) = (trace.steps(lane), region.time.middle());
+            let nearest = || trace.weights(lane, region.time).min_by_key(|weight| weight.time.0.abs_diff(middle.0));
+            let innermost = steps.index_at(middle).map(|index| steps.context(&steps.segments[index]));
+            let innermost = innermost.or_else(|| Some(nearest()?.context)).unwrap_or_default();
             let (mut frames, mut spot, mut below_shown) = (Vec::new(), None, None);
             for (id, context) in trace.contexts.outwards(innermost) {
                 spot = spot.or(context.spot);
@@ -330,6 +341,7 @@ impl Session {
                     frames.push(StackFrame {
                         colour: inks.palette.colour(&item).filter(|_| context.kind != ContextKind::IdleFrame),
                         name: item.name,
+                        is_state: context.kind == ContextKind::BetweenCalls,
                         source: spot
                             .take()
                             .map(|spot| trace.contexts.spot(spot).source.clone())
@@ -356,14 +368,20 @@ impl Session {
     }
 }
 
-fn shares<'a>(inks: &Inks, times: impl Iterator<Item = &'a (ItemId, LaneTime)>, scope: Scope) -> Vec<Share> {
+fn shares<'a>(
+    inks: &Inks,
+    times: impl Iterator<Item = &'a (ItemId, LaneTime)>,
+    quantity: Quantity,
+    whole: LaneTime,
+) -> Vec<Share> {
     let share = |&(id, time): &(ItemId, LaneTime)| Share {
         item: inks.items.get(id).owned(),
         colour: inks.colour(id),
         is_function: id != ItemId::NOTHING,
         is_highlighted: inks.is_highlighted(id),
         time,
-        share: time.share_of(scope.area()),
+        quantity,
+        share: time.share_of(whole),
     };
     times.map(share).collect()
 }

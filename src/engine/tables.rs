@@ -11,7 +11,7 @@ use crate::query::chart::{Chart, Layout, Party, Scale};
 use crate::query::tree::{Column, Needs, Outline, OutlineError, Row, RowId, Shape, Sheet};
 use crate::query::{self, Calls, Extent, Item, Measured, MetricScope, Search, Seek};
 use crate::render::{Highlight, Rgb, Style};
-use crate::trace::{GroupKind, Progress, Scope};
+use crate::trace::{GroupKind, Progress, Quantity, Scope};
 
 /// A table is sorted beyond these only once the user scrolls there.
 const FIRST_ROWS: usize = 2000;
@@ -34,6 +34,8 @@ pub struct Table {
     pub first: usize,
     pub rows: Vec<TableRow>,
     pub count: usize,
+    /// What the columns of time hold.
+    pub quantity: Quantity,
     pub hot_path: Vec<RowId>,
     /// With its position.
     pub hot_end: Option<(RowId, usize)>,
@@ -124,6 +126,7 @@ impl Session {
             first: rows.start,
             rows: outline.rows(trace, columns, rows).into_iter().map(dress).collect(),
             count: outline.count(),
+            quantity: sheet.quantity,
             hot_path: outline.hot_path.clone(),
             hot_end: outline.hot_end.and_then(|row| Some((row, outline.position_of(row)?))),
             metric_scope: sheet.metric_scope,
@@ -143,7 +146,11 @@ impl Session {
                     let times = query::time_by_lane(trace, scope, &extent, progress)?;
                     Ok((
                         scope.lanes.iter().zip(times).map(|(&lane, time)| (table[lane].site, time.0 as f64)).collect(),
-                        Scale::Nanos,
+                        match table.quantity_of(scope.lanes) {
+                            Quantity::Time | Quantity::BlockedTime => Scale::Nanos,
+                            Quantity::Bytes => Scale::Bytes,
+                            Quantity::Events => Scale::Number,
+                        },
                     ))
                 })?,
             };

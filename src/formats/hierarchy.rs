@@ -172,7 +172,7 @@ pub fn arrange(nodes: &[Node]) -> Vec<Placed> {
         let unit = units[node.parent.filter(|_| roles[index] == Role::Worker).unwrap_or(index)];
         let place = Place { rank: process_of[index].and_then(|process| ranks[process]), unit, node: None };
         let caption = (captioned[index] && !names[index].is_empty()).then(|| names[index].to_owned());
-        let identity = Identity { name: node.name.to_owned(), caption, id: node.id };
+        let identity = Identity { name: node.name.to_owned(), caption, id: node.id.clone() };
         Placed { site: Site { place, identity: Some(Arc::new(identity)) }, host: hosts[index] }
     };
     nodes.iter().enumerate().map(place).collect()

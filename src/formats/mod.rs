@@ -1,5 +1,6 @@
 //! A module per trace format. Readers only decode: the rules of the model are in [`TraceBuilder`].
 
+mod chrome;
 mod files;
 mod hierarchy;
 mod hpcrun;
@@ -7,10 +8,12 @@ mod hpctoolkit;
 mod hpctoolkit_legacy;
 mod hpctrace;
 mod ids;
+mod jfr;
 mod locate;
 mod otf;
 mod otf2;
 mod paje;
+mod paraver;
 mod tau;
 mod xml;
 
@@ -29,6 +32,10 @@ pub struct Format {
     pub is_used_in_place: bool,
     pub lacks_time_unit: bool,
     pub lacks_collectives: bool,
+    /// Its arrows lead from a cause to its effect, as from a launch to its kernel, and carry no data.
+    pub has_flows: bool,
+    /// A folder of its files is one run, and yet each can be opened alone.
+    pub gathers_files: bool,
     /// How to know one, for the message that says that there is none.
     looks_like: &'static str,
     /// A trace has its folder to itself, so that any file in there stands for it.
@@ -48,6 +55,8 @@ impl Format {
         is_used_in_place: false,
         lacks_time_unit: false,
         lacks_collectives: false,
+        has_flows: false,
+        gathers_files: false,
         looks_like: "",
         owns_folder: true,
         find: |_| Vec::new(),
@@ -60,7 +69,7 @@ impl Format {
     }
 }
 
-const FORMATS: [&Format; 8] = [
+const FORMATS: [&Format; 11] = [
     &hpctoolkit::FORMAT,
     &hpctoolkit_legacy::FORMAT,
     &hpcrun::FORMAT,
@@ -69,6 +78,9 @@ const FORMATS: [&Format; 8] = [
     &otf::FORMAT,
     &paje::PAJE,
     &paje::VITE,
+    &paraver::FORMAT,
+    &jfr::FORMAT,
+    &chrome::FORMAT,
 ];
 
 /// The trace to read.
@@ -124,6 +136,10 @@ impl FileFailures {
             builder.mark_cut(slot);
         }
         Ok(outcome)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.lock().is_none()
     }
 
     fn fail_if_nothing_was_read(self, builder: &TraceBuilder) -> Result<(), ReadError> {

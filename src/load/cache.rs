@@ -31,7 +31,7 @@ pub struct Cache {
 /// Which trace an index is of.
 #[derive(Clone, Hash, PartialEq, Serialize, Deserialize)]
 pub(super) struct Key {
-    /// The bytes of the path of its main file or archive.
+    /// The bytes of the path of its main file, archive or folder.
     path: Vec<u8>,
     time_unit: Option<TimeUnit>,
 }
@@ -91,8 +91,10 @@ pub struct Entry {
 }
 
 impl Key {
-    pub fn new(folder: &Folder, main: &InputFile, time_unit: Option<TimeUnit>) -> Option<Key> {
-        let path = folder.path().join(".").canonicalize().ok()?.join(main.path.file_name()?);
+    /// Without a `main` file it is of the folder as a whole.
+    pub fn new(folder: &Folder, main: Option<&InputFile>, time_unit: Option<TimeUnit>) -> Option<Key> {
+        let mut path = folder.path().join(".").canonicalize().ok()?;
+        path.extend(main.and_then(|main| main.path.file_name()));
         Some(Key { path: path.into_os_string().into_encoded_bytes(), time_unit })
     }
 }

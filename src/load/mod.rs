@@ -156,7 +156,9 @@ impl Loader<'_> {
             None => formats::recognise(&folder).map(|(format, main)| (Some(format), main))?,
         };
         let time_unit = self.order.time_unit.filter(|_| format.is_none_or(|format| format.lacks_time_unit));
-        let key = Key::new(&folder, main, time_unit).filter(|_| *scratch == self.cache.folder);
+        let is_gathered = format.is_some_and(|format| format.gathers_files) && folder.picked().is_none();
+        let key =
+            Key::new(&folder, Some(main).filter(|_| !is_gathered), time_unit).filter(|_| *scratch == self.cache.folder);
         self.watch.note(&main.path, main.stamp());
         match key.as_ref().and_then(|key| self.cache.find(key, &folder, &self.watch)) {
             Some(found) if found.kind == Kind::Survey => {

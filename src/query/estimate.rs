@@ -45,7 +45,7 @@ pub fn estimate_times(trace: &Trace) -> Vec<(ContextId, u64)> {
         }
     }
     let times = stretches.into_iter().flat_map(|(stretch, scale)| {
-        stretch.intervals().map(move |(context, time)| (context, time.duration().0.saturating_mul(scale)))
+        stretch.intervals().map(move |(context, time)| (context, time.duration().0.max(1).saturating_mul(scale)))
     });
     times.collect()
 }

@@ -3,6 +3,7 @@
 mod calls;
 pub mod chart;
 mod counters;
+pub mod density;
 mod estimate;
 pub mod filter;
 pub mod findings;

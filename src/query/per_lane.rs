@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Glob, Moments};
 use crate::trace::{
-    Cancelled, ContextTable, Function, FunctionId, LaneId, LaneTime, Nanos, Progress, Scope, TimeRange, Trace,
+    Cancelled, ContextTable, Function, FunctionId, LaneId, LaneTime, Nanos, Progress, Quantity, Scope, TimeRange, Trace,
 };
 
 /// By function: the one of this name, or else those in the group of this name, or else those that it matches as a glob.
@@ -38,17 +38,18 @@ impl Extent {
     }
 }
 
+/// Or weight.
 pub fn time_by_lane(
     trace: &Trace,
     scope: Scope,
     extent: &Extent,
     progress: &Progress,
 ) -> Result<Vec<Nanos>, Cancelled> {
-    let masks = extent.0.map(|&counts| -i8::from(counts));
+    let (masks, quantity) = (extent.0.map(|&counts| -i8::from(counts)), trace.lanes.quantity_of(scope.lanes));
     let of_lane = |&lane: &LaneId| {
         let (mask_of, mut sum) = (masks.lookup(), 0u64);
         let add = |context, nanos| sum = sum.wrapping_add(nanos & *mask_of(context) as u64);
-        trace.for_each_duration(lane, scope.time, progress, add)?;
+        trace.for_each_cost(quantity, lane, scope.time, progress, add)?;
         Ok(Nanos(sum))
     };
     scope.lanes.par_iter().map(of_lane).collect()
@@ -83,7 +84,7 @@ impl Spread {
     }
 }
 
-/// In nanoseconds, over all lanes of the scope. `functions` are those that occur in it.
+/// Of time or weight, over all lanes of the scope. `functions` are those that occur in it.
 pub(super) fn spread_over_lanes(
     trace: &Trace,
     scope: Scope,
@@ -91,7 +92,7 @@ pub(super) fn spread_over_lanes(
     progress: &Progress,
 ) -> Result<Spread, Cancelled> {
     let spread = Spread::new(trace, functions, scope.lanes.len());
-    let count = spread.moments.len();
+    let (count, quantity) = (spread.moments.len(), trace.lanes.quantity_of(scope.lanes));
     let slots = trace.contexts.inherit(0, |_, _, context| spread.slots[context.function.index()]);
     let (moments, next) = (Mutex::new(spread.moments), AtomicUsize::new(0));
     // One table per thread, not per task: it is as large as the list of functions.
@@ -101,7 +102,7 @@ pub(super) fn spread_over_lanes(
             scope.lanes.chunks(scope.lanes.len() / 512 + 1).nth(next.fetch_add(1, Ordering::Relaxed))
         {
             for lane in trace.prefetching(lanes, scope.time) {
-                add_lane(trace, lane, scope.time, &slots, (&mut sums, &mut touched), progress)?;
+                add_lane(trace, (lane, quantity), scope.time, &slots, (&mut sums, &mut touched), progress)?;
                 found.extend(touched.drain(..).map(|slot| (slot, std::mem::take(&mut sums[slot as usize]))));
             }
             let moments = &mut *moments.lock();
@@ -116,7 +117,7 @@ pub(super) fn spread_over_lanes(
 #[inline(never)]
 fn add_lane(
     trace: &Trace,
-    lane: LaneId,
+    (lane, quantity): (LaneId, Quantity),
     time: TimeRange,
     slots: &ContextTable<u32>,
     (sums, touched): (&mut [u64], &mut Vec<u32>),
@@ -126,14 +127,14 @@ fn add_lane(
     // Looking through all sums is cheaper than noting each new one, if there are far more segments.
     let share = LaneTime::from(time.overlap(trace.span)).share_of(trace.span.duration().into());
     if trace.lanes[lane].segments as f64 * share > 8.0 * sums.len() as f64 {
-        trace.for_each_duration(lane, time, progress, |context, nanos| {
+        trace.for_each_cost(quantity, lane, time, progress, |context, nanos| {
             let sum = &mut sums[*slot_of(context) as usize];
             *sum = sum.wrapping_add(nanos);
         })?;
         touched.extend((0..).zip(sums).filter(|(_, sum)| **sum > 0).map(|(slot, _)| slot));
         return Ok(());
     }
-    trace.for_each_duration(lane, time, progress, |context, nanos| {
+    trace.for_each_cost(quantity, lane, time, progress, |context, nanos| {
         let (slot, sum) = (*slot_of(context), &mut sums[*slot_of(context) as usize]);
         if *sum == 0 && nanos > 0 {
             touched.push(slot);

@@ -11,7 +11,7 @@ use crate::trace::{Cancelled, ContextTable, LaneTime, Nanos, Progress, Scope, St
 /// A run is followed for this many segments in each direction.
 const RUN_LIMIT: usize = 1 << 20;
 
-/// The time of each item in a small scope, longest first. Unlike `Trace::totals` it costs nothing per context.
+/// The time or weight of each item in a small scope, most first. Unlike `Trace::totals` it costs nothing per context.
 pub fn times_within(
     trace: &Trace,
     scope: Scope,
@@ -19,9 +19,10 @@ pub fn times_within(
     progress: &Progress,
 ) -> Result<Vec<(ItemId, LaneTime)>, Cancelled> {
     let mut times = FxHashMap::<ItemId, LaneTime>::default();
-    let mut rest = scope.area();
+    let quantity = trace.lanes.quantity_of(scope.lanes);
+    let mut rest = if quantity.is_weight() { LaneTime(0) } else { scope.area() };
     for &lane in scope.lanes {
-        trace.for_each_duration(lane, scope.time, progress, |context, nanos| {
+        trace.for_each_cost(quantity, lane, scope.time, progress, |context, nanos| {
             if items[context] != ItemId::NOTHING {
                 *times.entry(items[context]).or_default() += Nanos(nanos).into();
                 rest.0 = rest.0.saturating_sub(nanos.into());

@@ -21,7 +21,7 @@ pub use crate::query::short_name;
 pub use colour::{CANVAS, Rgb};
 pub use image::Image;
 pub use inks::{Highlight, Inks, Mode, Style};
-pub use numbers::{brief, bytes_text, count_of, part_of, percent, readable};
+pub use numbers::{brief, bytes_text, count_of, part_of, percent, readable, value_text};
 pub use palette::{ColourRule, Palette, RuleSet, Scheme};
 pub use rows::{Opening, Rows, Spacing, fold_edges};
 pub use surface::{Align, Area, Surface, draw_bar_names, fit_text};

@@ -1,5 +1,7 @@
 //! Counts, shares and measured values, made short enough to read.
 
+use crate::query::tree::Value;
+
 /// `1 lane` or `131,072 lanes`.
 pub fn count_of(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
@@ -45,6 +47,20 @@ pub fn brief(value: f64) -> String {
             format!("{digits} {prefix}").trim_end().to_owned()
         }
         None => format!("{value:.2e}"),
+    }
+}
+
+/// A cost in a table or a legend, in its own unit.
+pub fn value_text(value: Value) -> String {
+    match value {
+        Value::Time(time) => time.to_string(),
+        Value::Bytes(bytes) => bytes_text(bytes as f64),
+        Value::Count(count @ ..10_000_000) => indicatif::HumanCount(count).to_string(),
+        Value::Count(count) => brief(count as f64),
+        Value::Number(number) => brief(number),
+        Value::Share(share) if share.abs() >= 10.0 => format!("{}×", brief(share)),
+        Value::Share(share) => percent(share),
+        Value::Missing => String::new(),
     }
 }
 

@@ -67,7 +67,7 @@ const LIBRARIES: [(GroupKind, Role, &str); 5] = [
         Role::Library,
         "libc libm libmvec libpthread libdl librt ld ld-linux* libstdc++ libc++ libgcc_s libgfortran libnuma libhwloc \
          libmonitor libhpcrun* libevent* libpmi* libfabric libpsm* libucp libucs libuct* libucm libibverbs libmlx* \
-         libdrm* vmlinux* vdso",
+         libdrm* libjvm libjava libjli libnio libnet libzip libasyncProfiler* vmlinux* vdso",
     ),
 ];
 
@@ -119,11 +119,11 @@ fn by_construct(name: &str) -> Option<GroupKind> {
 fn by_group(group: &str) -> Option<GroupKind> {
     let group = group.to_ascii_uppercase();
     Some(match group.strip_prefix("TAU_").unwrap_or(&group) {
-        "MPI" | "MESSAGE" => GroupKind::Mpi,
+        "MPI" | "MESSAGE" | "COMMUNICATION" => GroupKind::Mpi,
         "OPENMP" | "OMP" | "OMPT" | "OMP-SYNC" | "OMP_SYNC" => GroupKind::OpenMp,
         "GPU" | "CUDA" | "CUPTI" | "HIP" | "OPENCL" | "OPENACC" => GroupKind::Gpu,
         "IO" | "I/O" | "LIBC-I/O" | "READ" | "WRITE" => GroupKind::Io,
-        "TRACER" | "VT_API" | "PTHREAD" | "MEM" => GroupKind::System,
+        "TRACER" | "VT_API" | "PTHREAD" | "MEM" | "JVM" => GroupKind::System,
         "OPENMP WORK" => GroupKind::User,
         "IDLE" => GroupKind::Idle,
         _ => return None,

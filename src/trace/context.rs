@@ -8,7 +8,23 @@ use serde::{Deserialize, Serialize};
 use super::{FunctionId, SourceLocation};
 
 /// Ids in segments are untrusted: every lookup gives "unknown" for one that is not in the tree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    zerocopy::FromBytes,
+    zerocopy::IntoBytes,
+    zerocopy::Immutable,
+)]
+#[repr(transparent)]
 pub struct ContextId(pub u32);
 
 impl ContextId {
@@ -33,8 +49,10 @@ impl From<ContextId> for usize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ContextKind {
     Frame,
-    /// A tracer's root frame on a worker thread: time spent in the frame itself is time without work.
+    /// Time in the frame itself is time without work, as in a tracer's root frame on a worker or in a sleeping thread.
     IdleFrame,
+    /// What a thread does while it is in no call, as far as the trace tells. It is drawn and counted as a frame.
+    BetweenCalls,
     /// A loop or line inside the parent's frame.
     Inside,
     /// The parent's frame as a sample found it, in a trace that has calls too.
@@ -82,7 +100,7 @@ impl Context {
     }
 
     pub fn is_frame(self) -> bool {
-        matches!(self.kind, ContextKind::Frame | ContextKind::IdleFrame)
+        matches!(self.kind, ContextKind::Frame | ContextKind::IdleFrame | ContextKind::BetweenCalls)
     }
 }
 

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::{SiteId, Time, TimeRange, mpi_verb};
+use super::{FunctionId, SiteId, Time, TimeRange, Weight, mpi_verb};
 
 /// Plain data that is stored as its bytes, at any alignment.
 pub trait Record: FromBytes + IntoBytes + Immutable + KnownLayout + Copy {
@@ -156,6 +156,18 @@ record! {
 #[repr(transparent)]
 pub struct InstantName(pub(super) u32);
 
+record! {
+    /// Where the trace's own file says more about a call. That is most of such a file, and so is read only on demand.
+    pub struct Annotation {
+        pub start: Time,
+        pub end: Time,
+        pub offset: u64,
+        /// Among [`Events::annotated_files`].
+        pub file: u32,
+        pub function: FunctionId,
+    }
+}
+
 /// An array that is cheap to clone.
 #[derive(Clone)]
 pub struct Records<T>(Bytes, PhantomData<T>);
@@ -184,6 +196,8 @@ pub struct SiteEvents {
     pub collectives: Records<Collective>,
     pub samples: Records<CounterSample>,
     pub instants: Records<Instant>,
+    pub weights: Records<Weight>,
+    pub annotations: Records<Annotation>,
 }
 
 /// Empty until the trace has been read to its end.
@@ -191,6 +205,7 @@ pub struct SiteEvents {
 pub struct Events {
     pub(super) counters: Vec<Counter>,
     pub(super) instant_names: Vec<Arc<str>>,
+    pub annotated_files: Vec<Arc<str>>,
     /// Only the sites that have any.
     pub sites: BTreeMap<SiteId, SiteEvents>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Site, SiteId, Time, Unit};
+use super::{Place, Quantity, Site, SiteId, Time, Unit};
 
 /// A lane's position in its [`LaneTable`].
 #[derive(
@@ -33,7 +33,23 @@ impl LaneId {
 }
 
 /// One of the ways in which a trace records its sites over the same time, such as a Paje state type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    zerocopy::FromBytes,
+    zerocopy::IntoBytes,
+    zerocopy::KnownLayout,
+    zerocopy::Immutable,
+)]
+#[repr(transparent)]
 pub struct LayerId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +81,8 @@ pub struct LaneTable {
     lanes: Arc<[Lane]>,
     sites: Arc<[Site]>,
     layers: Arc<[Arc<str>]>,
+    /// By layer. Time for those beyond its end.
+    quantities: Arc<[Quantity]>,
     pub default_layer: LayerId,
     /// These three leave out the empty lanes.
     pub active_lanes: usize,
@@ -101,9 +119,14 @@ impl LaneTable {
             lanes,
             sites,
             layers,
+            quantities: Arc::default(),
             default_layer,
         };
         table.showing(Some(default_layer))
+    }
+
+    pub(super) fn measuring(self, quantities: Arc<[Quantity]>) -> LaneTable {
+        LaneTable { quantities, ..self }
     }
 
     /// The same lanes, labelled for a view of one layer or of all.
@@ -150,6 +173,21 @@ impl LaneTable {
 
     pub fn layer_name(&self, layer: LayerId) -> &str {
         &self.layers[layer.0 as usize]
+    }
+
+    pub fn quantity(&self, layer: LayerId) -> Quantity {
+        self.quantities.get(layer.0 as usize).copied().unwrap_or_default()
+    }
+
+    pub fn has_weights(&self) -> bool {
+        self.quantities.iter().any(|quantity| quantity.is_weight())
+    }
+
+    /// What numbers for these lanes are in. Weights of different layers cannot be added up, and so that is time.
+    pub fn quantity_of(&self, lanes: &[LaneId]) -> Quantity {
+        let layer = lanes.first().map(|&first| self[first].layer).filter(|&layer| self.quantity(layer).is_weight());
+        let layer = layer.filter(|&layer| lanes.iter().all(|&lane| self[lane].layer == layer));
+        layer.map_or(Quantity::Time, |layer| self.quantity(layer))
     }
 
     pub fn mixes_layers(&self) -> bool {

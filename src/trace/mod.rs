@@ -22,22 +22,23 @@ mod time;
 mod totals;
 mod warning;
 mod watch;
+mod weights;
 mod window;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use builder::{
-    CallCache, Clock, EventLog, Index, IndexError, LaneBuilder, LaneSlot, Lifetime, MappedLane, ProcessId, Scratch,
-    StateChange, StateLane, Tables, TickRate, TraceBuilder,
+    CallCache, Clock, EventLog, Index, IndexError, LaneBuilder, LaneSlot, Lifetime, MappedLane, ProcessId, SampleLane,
+    Scratch, StateChange, StateLane, Tables, TickRate, TimedSample, Timing, TraceBuilder,
 };
 pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep, mpi_verb};
 pub use condenser::Condenser;
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts, Spot, SpotId, SpotKind};
 pub use disk::{Patience, read_soon};
 pub use events::{
-    Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName, Message,
-    Pattern, Record, Records, SiteEvents,
+    Annotation, Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName,
+    Message, Pattern, Record, Records, SiteEvents,
 };
 pub use function::{Function, FunctionId, Functions, Group, GroupId, GroupKind, Role, SourceLocation};
 pub use lane::{Activity, Lane, LaneId, LaneTable, LayerId};
@@ -49,6 +50,7 @@ pub use spill::{Batch, Spill, Spilled};
 pub use time::{LaneTime, Nanos, ParseTimeError, Time, TimeRange, TimeUnit};
 pub use totals::{Total, Totals};
 pub use watch::{Change, Stamp, Watch};
+pub use weights::{Quantity, Weight};
 pub use window::TimeWindow;
 
 #[derive(Clone)]

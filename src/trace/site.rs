@@ -50,10 +50,20 @@ pub struct Identity {
     pub id: Option<NativeId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NativeId {
     Location(u64),
     Process(u32),
+    /// As Chrome's format writes them, which need not be as numbers.
+    Track {
+        process: String,
+        thread: String,
+    },
+    Java {
+        process: Option<u64>,
+        system: Option<u64>,
+        java: Option<u64>,
+    },
 }
 
 impl Site {

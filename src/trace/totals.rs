@@ -14,6 +14,7 @@ use super::{Activity, Cancelled, ContextId, ContextTable, Contexts, LaneId, Lane
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Total {
+    /// Or the weight, in a layer that has weights.
     pub time: LaneTime,
     /// Of samples, or of calls that were entered.
     pub count: u64,
@@ -32,6 +33,9 @@ pub type Totals = ContextTable<Total>;
 impl Trace {
     /// Time is clipped to the scope. Calls and samples count where they begin.
     pub fn totals(&self, scope: Scope, progress: &Progress) -> Result<Arc<Totals>, Cancelled> {
+        if self.lanes.quantity_of(scope.lanes).is_weight() {
+            return self.weigh(scope, progress).map(Arc::new);
+        }
         let time = self.with_last_instant(scope.time);
         let is_active = |lane: &LaneId| self.lanes[*lane].activity != Activity::Empty;
         let by_default = self.lanes.iter().filter(|(_, lane)| lane.layer == self.lanes.default_layer).map(|(id, _)| id);

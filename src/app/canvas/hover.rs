@@ -6,8 +6,9 @@ use crate::app::action::{Action, Actions};
 use crate::app::document::{Place, Sight};
 use crate::app::widgets::{swatch, wrapped_name};
 use crate::engine::{Probe, Region, Request, Share, Topic};
-use crate::render::{count_of, percent, short_name};
-use crate::trace::{Nanos, TimeRange};
+use crate::query::tree::Value;
+use crate::render::{count_of, percent, short_name, value_text};
+use crate::trace::{Nanos, Quantity, TimeRange};
 
 /// There is one pointer, and so one of these for all pictures.
 #[derive(Default)]
@@ -91,7 +92,7 @@ fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight
             );
         }
     }
-    if let [only @ Share { share: 1.0.., .. }] = &probe.shares[..] {
+    if let [only @ Share { share: 1.0.., quantity: Quantity::Time, .. }] = &probe.shares[..] {
         ui.horizontal_top(|ui| {
             ui.set_max_width(480.0);
             ui.vertical(|ui| {
@@ -112,11 +113,13 @@ fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight
             swatch(ui, share.colour);
             ui.label(percent(share.share));
             ui.strong(short_name(&share.item.label()));
-            ui.weak(share.time.to_string());
+            let amount = value_text(Value::of(share.quantity, share.time));
+            ui.weak(if share.quantity == Quantity::Events { count_of(share.time.0 as usize, "event") } else { amount });
             ui.end_row();
         }
     });
     match probe.count - probe.shares.len() {
+        0 if probe.count == 0 => ui.weak(format!("nothing in this pixel of {pixel}")),
         0 => ui.weak(format!("in this pixel of {pixel}")),
         more => ui.weak(format!("and {more} more in this pixel of {pixel}")),
     };

@@ -6,7 +6,7 @@ use super::{Geometry, tooltip};
 use crate::app::action::{Action, Actions, Edit, Navigation};
 use crate::app::document::{Crosshair, Sight};
 use crate::app::widgets::{Screen, area, named_area, wrapped_name};
-use crate::engine::{Overlay, Region, Request, Topic};
+use crate::engine::{EventCounts, Overlay, Region, Request, Topic};
 use crate::query::InstantMark;
 use crate::query::messages::{Arrow, End};
 use crate::render::events;
@@ -58,7 +58,7 @@ impl EventLayer {
             ),
             (
                 has_messages,
-                "message",
+                counts.map_or("", EventCounts::arrow_noun),
                 shown.map(|(_, all)| (all.messages.count, &all.messages.density, all.messages.each.is_some())),
             ),
         ];
@@ -136,8 +136,11 @@ impl Pointed {
         match self {
             Pointed::Arrow(Arrow { from, to, bytes, tag }, _) => {
                 let [sender, receiver] = [from, to].map(|end| sight.shown.table.site_label(end.site));
-                ui.strong(format!("Message from {sender} to {receiver}"));
+                let is_flow = sight.document.overview.events.is_some_and(|events| events.are_flows);
+                ui.strong(format!("{} from {sender} to {receiver}", if is_flow { "Flow" } else { "Message" }));
                 let flight = match to.time >= from.time {
+                    true if is_flow => format!("ends after {}", to.time - from.time),
+                    false if is_flow => format!("ends {} before it begins, by their clocks", from.time - to.time),
                     true => format!("under way for {}", to.time - from.time),
                     false => format!("received {} before it was sent, by their clocks", from.time - to.time),
                 };

@@ -15,8 +15,8 @@ use crate::app::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, pain
 use crate::cli::{self, Cell};
 use crate::engine::{Request, Table, TableRequest, TableRow, Topic, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, RowId, RowKind, Shape, Sort, TreeView, Value};
-use crate::render::{Align, Surface, brief, percent};
-use crate::trace::LaneTime;
+use crate::render::{Align, Surface, value_text};
+use crate::trace::{LaneTime, Quantity};
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
 const PAGE: usize = 200;
@@ -41,11 +41,11 @@ pub enum Touch {
     Toggled,
 }
 
-fn heading(column: &Column, is_grouped: bool) -> Heading {
+fn heading(column: &Column, quantity: Quantity, is_grouped: bool) -> Heading {
     let (title, about, width) = match column.aspect {
         Aspect::Inclusive => ("Inclusive", "With all that it calls. Recursion counts once", 70.0),
         Aspect::Exclusive => ("Exclusive", "Without what it calls", 70.0),
-        Aspect::InclusiveShare | Aspect::ExclusiveShare if column.measure == Measure::Time => {
+        Aspect::InclusiveShare | Aspect::ExclusiveShare if column.measure == Measure::Time && !quantity.is_weight() => {
             ("%", "Of the time of all lanes in the scope", 54.0)
         }
         Aspect::InclusiveShare | Aspect::ExclusiveShare => ("%", "Of the value for all functions together", 54.0),
@@ -56,7 +56,9 @@ fn heading(column: &Column, is_grouped: bool) -> Heading {
         Aspect::Max => ("Max", "The greatest exclusive value of any lane", 58.0),
         Aspect::Deviation => ("Std dev", "The standard deviation of the exclusive value over the lanes", 60.0),
     };
-    Heading { group: is_grouped.then(|| column.measure.name().to_owned()), title, about, width }
+    let measure =
+        if column.measure == Measure::Time && quantity.is_weight() { quantity.name() } else { column.measure.name() };
+    Heading { group: is_grouped.then(|| measure.to_owned()), title, about, width }
 }
 
 fn columns(view: TreeView, sight: &Sight) -> Vec<Column> {
@@ -86,13 +88,7 @@ fn text_of((value, column): (&Value, &Column)) -> String {
         Value::Number(number) if let Some(nanos) = nanos_per_unit => {
             LaneTime((number * nanos).round() as u128).to_string()
         }
-        Value::Time(time) => time.to_string(),
-        Value::Count(count @ ..10_000_000) => indicatif::HumanCount(count).to_string(),
-        Value::Count(count) => brief(count as f64),
-        Value::Number(number) => brief(number),
-        Value::Share(share) if share.abs() >= 10.0 => format!("{}×", brief(share)),
-        Value::Share(share) => percent(share),
-        Value::Missing => String::new(),
+        other => value_text(other),
     }
 }
 
@@ -173,12 +169,15 @@ impl CostTable {
             why_empty(ui, why);
             return None;
         }
-        let is_grouped = request.columns.iter().any(|column| column.measure != Measure::Time);
+        let is_grouped =
+            table.quantity == Quantity::Events || request.columns.iter().any(|column| column.measure != Measure::Time);
         let fitted = |(index, column): (usize, &Column)| {
             let values = table.rows.iter().filter_map(|row| row.row.values.get(index));
             let greatest = values.max_by(|a, b| a.size().total_cmp(&b.size()));
-            let (usual, length) =
-                (heading(column, is_grouped), greatest.map_or(0, |value| text_of((value, column)).len()));
+            let (usual, length) = (
+                heading(column, table.quantity, is_grouped),
+                greatest.map_or(0, |value| text_of((value, column)).len()),
+            );
             Heading { width: usual.width.max(DIGIT_WIDTH * (length + 1) as f32), ..usual }
         };
         let headings: Vec<Heading> = request.columns.iter().enumerate().map(fitted).collect();
@@ -292,9 +291,9 @@ fn row_ui(
 pub fn write_table(request: &TableRequest, table: &Table, out: impl Write) -> io::Result<()> {
     let name = |column: &Column| {
         if column.measure == Measure::Time {
-            column.key()
+            column.key(table.quantity)
         } else {
-            format!("{} {}", column.measure.name(), column.key())
+            format!("{} {}", column.measure.name(), column.key(table.quantity))
         }
     };
     let names: Vec<String> = request.columns.iter().map(name).collect();

@@ -83,7 +83,9 @@ impl FunctionTable {
             }
             layout => {
                 let (function, with_callees) = (function.clone(), self.with_callees);
-                let what = metric.as_ref().map_or("time".to_owned(), |metric| format!("{metric} in the whole run"));
+                let what = metric
+                    .as_ref()
+                    .map_or(desk.sight.quantity().name().to_owned(), |metric| format!("{metric} in the whole run"));
                 (
                     Request::Distribution(DistributionRequest {
                         region,
@@ -129,12 +131,15 @@ impl FunctionTable {
                 (places().next().is_some_and(differs), places().any(|place| place.unit != Unit::Thread(0)))
             }
         };
-        let has_choice = has_ranks && has_units;
+        let (has_choice, has_durations) = (has_ranks && has_units, has_lanes && !desk.sight.quantity().is_weight());
+        if !has_durations && self.layout == charts::Layout::LogHistogram {
+            self.layout = charts::Layout::ByRank;
+        }
         ui.horizontal_wrapped(|ui| {
             let name = LAYOUTS.iter().find(|(layout, _)| *layout == self.layout).map_or("", |(_, name)| name);
             let combo = ComboBox::from_id_salt("chart").width(104.0).selected_text(name).show_ui(ui, |ui| {
                 for (layout, name) in
-                    LAYOUTS.into_iter().filter(|(layout, _)| has_lanes || *layout != charts::Layout::LogHistogram)
+                    LAYOUTS.into_iter().filter(|(layout, _)| has_durations || *layout != charts::Layout::LogHistogram)
                 {
                     ui.selectable_value(&mut self.layout, layout, name);
                 }

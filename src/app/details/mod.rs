@@ -90,7 +90,7 @@ impl Tab {
         match self {
             Tab::Findings | Tab::Depth | Tab::Summary => has_lanes,
             Tab::Functions | Tab::CallTree => has_lanes || !overview.metrics.is_empty(),
-            Tab::Messages => overview.events.is_some_and(|events| events.messages > 0),
+            Tab::Messages => overview.events.is_some_and(|events| events.messages > 0 && !events.are_flows),
             Tab::Counters => overview.events.is_some_and(|events| events.counter_samples > 0),
             Tab::Source => overview.has_sources || overview.has_lines,
             Tab::Metadata => true,

@@ -7,7 +7,7 @@ use crate::engine::{Region, Selection, describe_scope};
 use crate::query::filter::LaneFilter;
 use crate::render::{ColourRule, Colours, Spacing, Style};
 use crate::settings::Settings;
-use crate::trace::{LaneId, Nanos, Time};
+use crate::trace::{LaneId, Nanos, Quantity, Time};
 
 /// It has at least one lane in view, unless the trace has none.
 #[derive(Clone)]
@@ -78,6 +78,11 @@ impl ViewColours {
 }
 
 impl<'a> Sight<'a> {
+    /// What the numbers for the shown lanes are in.
+    pub fn quantity(&self) -> Quantity {
+        self.shown.table.quantity_of(&self.shown.lanes)
+    }
+
     pub fn lanes(&self) -> &[LaneId] {
         self.region.lanes(&self.shown.lanes)
     }

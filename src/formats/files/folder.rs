@@ -129,6 +129,10 @@ impl Folder {
         path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
     }
 
+    pub fn scratch(&self) -> &Scratch {
+        &self.scratch
+    }
+
     pub fn requested(&self) -> &Path {
         &self.requested
     }

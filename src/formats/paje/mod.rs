@@ -17,6 +17,7 @@ use crate::trace::TraceBuilder;
 use reader::Reader;
 use sources::Sources;
 use survey::{Dialect, find, owner_of, survey};
+pub(super) use words::parse_time;
 
 pub const PAJE: Format = Format {
     name: "paje",

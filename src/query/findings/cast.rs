@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::states::{State, States};
 use crate::query::filter::describe_ranks;
 use crate::trace::{
-    Activity, Cancelled, ContextKind, GroupKind, LaneId, LaneTable, Progress, Scope, Time, TimeRange, Trace, Unit,
+    Activity, Cancelled, ContextKind, GroupKind, LaneId, LaneTable, Progress, Quantity, Scope, Time, TimeRange, Trace,
+    Unit,
 };
 
 /// One rank's lanes.
@@ -54,6 +55,15 @@ impl Cast {
             let layer = table.layers().find(|(layer, _)| lanes.iter().any(|&lane| table[lane].layer == *layer));
             lanes.retain(|&lane| layer.is_some_and(|(layer, _)| table[lane].layer == layer));
             notes.extend(layer.map(|(_, name)| format!("Only the layer {name} is analysed.")));
+        }
+        if let Some(layer) =
+            lanes.first().map(|&lane| table[lane].layer).filter(|&layer| table.quantity(layer) != Quantity::Time)
+        {
+            notes.push(format!(
+                "The layer {} does not show how threads spend their time, so it has no findings.",
+                table.layer_name(layer)
+            ));
+            lanes.clear();
         }
         let time = leave_out_what_is_lost(trace, &mut lanes, scope.time, &mut notes);
         let helpers = helpers(trace, states, &lanes, progress)?;

@@ -10,12 +10,13 @@ use super::walk::{Costs, Walk};
 use crate::query::per_lane::{Spread, spread_over_lanes};
 use crate::query::{Derived, Formula, Measured, MetricScope, Moments, Variable};
 use crate::trace::{
-    Cancelled, ContextKind, FunctionId, LaneTime, Metric, Progress, Recording, Scope, Total, Totals, Trace,
+    Cancelled, ContextKind, FunctionId, LaneTime, Metric, Progress, Quantity, Recording, Scope, Total, Totals, Trace,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Measure {
+    /// Or weight, in a layer that has weights.
     Time,
     Metric(Arc<str>),
     Derived(Derived),
@@ -61,7 +62,7 @@ pub struct Column {
 
 impl Column {
     /// Its name in JSON and CSV, without that of its measure.
-    pub fn key(&self) -> String {
+    pub fn key(&self, quantity: Quantity) -> String {
         let (name, is_amount) = match self.aspect {
             Aspect::Inclusive => ("inclusive", true),
             Aspect::InclusiveShare => ("inclusive_share", false),
@@ -74,13 +75,15 @@ impl Column {
             Aspect::Max => ("exclusive_max", true),
             Aspect::Deviation => ("exclusive_stddev", true),
         };
-        format!("{name}{}", if is_amount && self.measure == Measure::Time { "_ns" } else { "" })
+        let unit = if quantity.is_weight() { quantity.name() } else { "ns" };
+        if is_amount && self.measure == Measure::Time { format!("{name}_{unit}") } else { name.to_owned() }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     Time(LaneTime),
+    Bytes(u64),
     Count(u64),
     Number(f64),
     Share(f64),
@@ -89,11 +92,20 @@ pub enum Value {
 }
 
 impl Value {
+    pub fn of(quantity: Quantity, amount: LaneTime) -> Value {
+        let weight = amount.0.try_into().unwrap_or(u64::MAX);
+        match quantity {
+            Quantity::Time | Quantity::BlockedTime => Value::Time(amount),
+            Quantity::Bytes => Value::Bytes(weight),
+            Quantity::Events => Value::Count(weight),
+        }
+    }
+
     /// Less than any other if it is missing.
     pub fn size(self) -> f64 {
         match self {
             Value::Time(time) => time.0 as f64,
-            Value::Count(count) => count as f64,
+            Value::Count(count) | Value::Bytes(count) => count as f64,
             Value::Number(number) | Value::Share(number) => number,
             Value::Missing => f64::NEG_INFINITY,
         }
@@ -113,6 +125,7 @@ pub(super) struct Part<'a> {
 /// All that some columns need for a scope, whatever the view.
 pub struct Sheet {
     pub(super) walk: Walk,
+    pub quantity: Quantity,
     area: LaneTime,
     time: Costs<LaneTime>,
     calls: Option<Vec<u64>>,
@@ -210,7 +223,8 @@ impl Sheet {
             || (has_calls.then(|| calls().exclusive), has_samples.then(samples)),
         );
         Ok(Sheet {
-            area: scope.area(),
+            quantity: trace.lanes.quantity_of(scope.lanes),
+            area: trace.whole(scope, totals),
             time,
             calls,
             samples,
@@ -250,13 +264,14 @@ impl Sheet {
 
     fn amount(&self, measure: &Measure, part: Part, is_inclusive: bool) -> Value {
         let variable = |variable: &Variable| match variable {
+            Variable::Seconds if self.quantity.is_weight() => None,
             Variable::Seconds => Some(self.sum(&self.time, part, is_inclusive).0 as f64 / 1e9),
             Variable::Calls => self.calls(part).map(|calls| calls as f64),
             Variable::Samples => self.samples.as_ref().map(|samples| self.sum(samples, part, is_inclusive) as f64),
             Variable::Metric(name) => self.metric(name, part, is_inclusive),
         };
         let number = match measure {
-            Measure::Time => return Value::Time(self.sum(&self.time, part, is_inclusive)),
+            Measure::Time => return Value::of(self.quantity, self.sum(&self.time, part, is_inclusive)),
             Measure::Metric(name) => self.metric(name, part, is_inclusive),
             Measure::Derived(derived) => {
                 self.formulas.iter().find(|(own, _)| own == derived).and_then(|(_, formula)| {
@@ -285,7 +300,9 @@ impl Sheet {
         let spread = |pick: fn(&Moments) -> f64| {
             let spread = self.spreads.iter().find(|(own, spread)| own == measure && spread.population > 0);
             match spread.zip(part.function).map(|((_, spread), function)| pick(&spread.of(function))) {
-                Some(nanos) if *measure == Measure::Time => Value::Time(LaneTime(nanos.round() as u128)),
+                Some(amount) if *measure == Measure::Time && self.quantity != Quantity::Events => {
+                    Value::of(self.quantity, LaneTime(amount.round() as u128))
+                }
                 number => number.map_or(Value::Missing, Value::Number),
             }
         };

@@ -14,7 +14,7 @@ use tempfile::TempPath;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::log::Logged;
+use super::log::{Logged, try_map};
 use super::metrics::Measured;
 use super::roster::{Draft, Roster};
 use super::sampled::InPlace;
@@ -139,8 +139,8 @@ impl TraceBuilder {
         let (mut out, roster) = (self.appender()?, self.roster.lock());
         let columns = [out.place_all(roster.lanes.iter().map(|lane| &lane.segments))?, out.place_all(&roster.pages)?];
         let mut logs = Vec::new();
-        for (&site, [a, b, c, d]) in self.logs.lock().iter() {
-            logs.push((site, [out.place(a)?, out.place(b)?, out.place(c)?, out.place(d)?]));
+        for (&site, columns) in self.logs.lock().iter() {
+            logs.push((site, try_map(columns, |column| out.place(column))?));
         }
         let mut measured = Measured::new();
         for (&site, [runs, values]) in self.measured.lock().iter() {
@@ -205,9 +205,8 @@ impl Index {
             Ok::<(), IndexError>(())
         })?;
         let column = |placement| self.column(placement, progress);
-        let logs = logs
-            .into_par_iter()
-            .map(|(site, [a, b, c, d])| Ok((site, [column(a)?, column(b)?, column(c)?, column(d)?])));
+        let logs =
+            logs.into_par_iter().map(|(site, columns)| Ok((site, try_map(&columns, |placement| column(*placement))?)));
         *builder.logs.lock() = logs.collect::<Result<_, IndexError>>()?;
         let measured =
             measured.into_par_iter().map(|(site, [runs, values])| Ok((site, [column(runs)?, column(values)?])));

@@ -8,6 +8,8 @@ use crate::trace::segment::Transition;
 use crate::trace::{Context, ContextId, ContextKind, FunctionId, Segment, Time, TimeRange};
 
 const BLOCKS_PER_STEP: u64 = 64;
+/// Each frame that goes on under another caller costs a context, so that many would cost their square.
+const MOST_MOVED_FRAMES: usize = 128;
 
 /// Remembers recent calls, so that a reading thread rarely has to lock the shared context tree.
 pub struct CallCache(Box<[(u64, ContextId); Self::SLOTS]>);
@@ -38,6 +40,7 @@ struct Faults {
     stray_leaves: u64,
     skipped_leaves: u64,
     misnamed_leaves: u64,
+    clipped: u64,
 }
 
 /// Builds one lane. Nothing is visible in snapshots before [`publish`](Self::publish) or [`finish`](Self::finish).
@@ -208,6 +211,34 @@ impl LaneBuilder<'_> {
         self.step(time, self.innermost.context, Transition::Resume);
     }
 
+    /// Leaves the frame that has so many `inner` ones. They go on under its caller; gives how many of them do.
+    #[inline]
+    pub fn leave_under(&mut self, time: Time, inner: usize, cache: &mut CallCache) -> usize {
+        if inner == 0 {
+            self.pop(time, None);
+            return 0;
+        }
+        let mut moved = self.callers.split_off(self.callers.len() - inner + 1);
+        moved.push(self.innermost);
+        self.callers.pop();
+        self.innermost = self.callers.pop().unwrap_or(OpenFrame::NONE);
+        moved.truncate(MOST_MOVED_FRAMES);
+        self.faults.clipped += (inner - moved.len()) as u64;
+        for &OpenFrame { context, function } in &moved {
+            let kind = self.trace.tables().context(context).kind;
+            let context =
+                if kind == ContextKind::Frame { self.callee(function, cache) } else { self.intern(function, kind) };
+            self.callers.push(std::mem::replace(&mut self.innermost, OpenFrame { context, function }));
+        }
+        self.step(time, self.innermost.context, Transition::Resume);
+        moved.len()
+    }
+
+    /// For a lane that is in no call. It is in `context` until its next call, which is not inside that.
+    pub fn rest_in(&mut self, time: Time, context: ContextId) {
+        self.step(time, context, Transition::Resume);
+    }
+
     #[cold]
     fn unwind_to(&mut self, function: FunctionId) -> bool {
         let Some(depth) = self.callers.iter().rposition(|frame| frame.function == function) else {
@@ -271,7 +302,7 @@ impl LaneBuilder<'_> {
         trace.roster.lock().lanes[self.slot.0].activity = activity;
         // A lane that was cancelled is open because of that, not because of its file.
         let unclosed = if trace.progress.check().is_ok() { unclosed } else { 0 };
-        let Faults { backwards, stray_leaves, skipped_leaves, misnamed_leaves } = self.faults;
+        let Faults { backwards, stray_leaves, skipped_leaves, misnamed_leaves, clipped } = self.faults;
         for (count, cause) in [
             (
                 unclosed,
@@ -281,6 +312,7 @@ impl LaneBuilder<'_> {
             (backwards, "calls go back in time; they were moved to the time of the call before them"),
             (stray_leaves, "functions are left that were never entered; this was ignored"),
             (skipped_leaves, "calls are never left; they end with their caller"),
+            (clipped, "calls overlap more than 128 others without nesting; they were ended early"),
             (misnamed_leaves, "leaves name another function than the innermost; the innermost was left"),
         ] {
             trace.warn_counted(file, cause, count);

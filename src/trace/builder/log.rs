@@ -1,4 +1,4 @@
-//! Collects a site's messages, collectives, counter samples and instants.
+//! Collects what a site has beside its lanes: messages, collectives, counter samples, instants, weights and annotations.
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,10 @@ use super::TraceBuilder;
 use super::matching::{Arrival, Departure, Halves, ProcessId};
 use super::store::{Column, Stored};
 use crate::trace::events::record;
-use crate::trace::{Collective, CounterId, CounterSample, Envelope, Instant, InstantName, Message, SiteId, Time};
+use crate::trace::{
+    Annotation, Collective, CounterId, CounterSample, Envelope, Instant, InstantName, Message, SiteEvents, SiteId,
+    Time, Weight,
+};
 
 /// What all open logs together hold back, so that a long one is written in few pieces.
 const BUFFERED_BYTES: usize = 16 << 20;
@@ -25,8 +28,31 @@ record! {
 }
 
 /// A site's columns, in the order of the fields of `SiteEvents`.
-pub(super) type Logged<T = Stored> = [T; 4];
+pub(super) type Logged<T = Stored> = [T; 6];
 pub(super) const MESSAGES: usize = 0;
+
+pub(super) fn events_of([messages, collectives, samples, instants, weights, annotations]: Logged) -> SiteEvents {
+    SiteEvents {
+        messages: messages.records(),
+        collectives: collectives.records(),
+        samples: samples.records(),
+        instants: instants.records(),
+        weights: weights.records(),
+        annotations: annotations.records(),
+    }
+}
+
+/// Fails with the first column that does.
+pub(super) fn try_map<T, U: Default, E>(
+    columns: &Logged<T>,
+    mut convert: impl FnMut(&T) -> Result<U, E>,
+) -> Result<Logged<U>, E> {
+    let mut converted = Logged::<U>::default();
+    for (column, place) in columns.iter().zip(&mut converted) {
+        *place = convert(column)?;
+    }
+    Ok(converted)
+}
 
 /// Records may come in any order.
 pub struct EventLog<'a> {
@@ -40,14 +66,30 @@ pub struct EventLog<'a> {
     collectives: Column<Collective>,
     samples: Column<CounterSample>,
     instants: Column<Instant>,
+    weights: Column<Weight>,
+    annotations: Column<Annotation>,
 }
 
 impl TraceBuilder {
     /// `process` is what other sites call this one, or the process that it is a thread of, in their sends and receives.
     pub fn open_log(&self, site: SiteId, process: ProcessId) -> EventLog<'_> {
         self.open_logs.fetch_add(1, Relaxed);
-        let (departures, arrivals, changes, messages, collectives, samples, instants) = Default::default();
-        EventLog { trace: self, site, process, departures, arrivals, changes, messages, collectives, samples, instants }
+        let (departures, arrivals, changes, messages, collectives, samples, instants, weights, annotations) =
+            Default::default();
+        EventLog {
+            trace: self,
+            site,
+            process,
+            departures,
+            arrivals,
+            changes,
+            messages,
+            collectives,
+            samples,
+            instants,
+            weights,
+            annotations,
+        }
     }
 }
 
@@ -94,6 +136,14 @@ impl EventLog<'_> {
         self.instants.push(Instant { time, name });
     }
 
+    pub fn weight(&mut self, weight: Weight) {
+        self.weights.push(weight);
+    }
+
+    pub fn annotation(&mut self, annotation: Annotation) {
+        self.annotations.push(annotation);
+    }
+
     /// Call it now and then, to move records out of private memory.
     pub fn end_block(&mut self) -> io::Result<()> {
         let TraceBuilder { store, workspace, open_logs, .. } = self.trace;
@@ -104,7 +154,9 @@ impl EventLog<'_> {
         self.messages.flush_if_over(share, store)?;
         self.collectives.flush_if_over(share, store)?;
         self.samples.flush_if_over(share, store)?;
-        self.instants.flush_if_over(share, store)
+        self.instants.flush_if_over(share, store)?;
+        self.weights.flush_if_over(share, store)?;
+        self.annotations.flush_if_over(share, store)
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -130,6 +182,8 @@ impl EventLog<'_> {
             self.collectives.finish(&trace.store)?,
             self.samples.finish(&trace.store)?,
             self.instants.finish(&trace.store)?,
+            self.weights.finish(&trace.store)?,
+            self.annotations.finish(&trace.store)?,
         ];
         if logged.iter().any(|column| !column.bytes.is_empty()) {
             trace.logs.lock().insert(self.site, logged);

@@ -9,6 +9,8 @@ mod matching;
 mod metrics;
 mod roster;
 mod sampled;
+mod slices;
+mod spaced;
 mod states;
 mod store;
 mod survey;
@@ -28,15 +30,14 @@ pub use log::EventLog;
 pub use matching::ProcessId;
 pub use roster::LaneSlot;
 pub use sampled::MappedLane;
+pub use spaced::{SampleLane, TimedSample, Timing};
 pub use states::{StateChange, StateLane};
 pub use store::{Lifetime, Scratch};
 pub use tables::Tables;
 
 use super::blocks::Blocks;
 use super::warning::Warnings;
-use super::{
-    Activity, Events, Progress, Recording, Segments, SiteEvents, SiteId, TimeRange, TimeUnit, Totals, Trace, Watch,
-};
+use super::{Activity, Events, Progress, Recording, Segments, SiteId, TimeRange, TimeUnit, Totals, Trace, Watch};
 use roster::Roster;
 use store::Store;
 
@@ -175,16 +176,14 @@ impl TraceBuilder {
     pub fn finish(self) -> Trace {
         self.settle_lanes();
         let roster = std::mem::take(&mut *self.roster.lock());
-        let of_site = |(site, [messages, collectives, samples, instants]): (SiteId, log::Logged)| {
-            let (messages, collectives) = (messages.records(), collectives.records());
-            (site, SiteEvents { messages, collectives, samples: samples.records(), instants: instants.records() })
+        let sites = std::mem::take(&mut *self.logs.lock());
+        let sites = sites.into_iter().map(|(site, columns)| (site, log::events_of(columns))).collect();
+        let events = {
+            let Tables { counters, instant_names, annotated_files, .. } = &mut *self.tables();
+            let (counters, instant_names) = (std::mem::take(counters), std::mem::take(instant_names));
+            Events { counters, instant_names, annotated_files: std::mem::take(annotated_files), sites }
         };
-        let sites = std::mem::take(&mut *self.logs.lock()).into_iter().map(of_site).collect();
-        let mut tables = self.tables();
-        let (counters, instant_names) =
-            (std::mem::take(&mut tables.counters), std::mem::take(&mut tables.instant_names));
-        drop(tables);
-        let (events, metrics) = (Arc::new(Events { counters, instant_names, sites }), Arc::new(self.take_metrics()));
+        let (events, metrics) = (Arc::new(events), Arc::new(self.take_metrics()));
         Trace { events, metrics, ..self.assemble(roster, None) }
     }
 

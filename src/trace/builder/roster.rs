@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::TraceBuilder;
 use super::store::Stored;
-use crate::trace::{Activity, Lane, LaneTable, LayerId, Place, Recording, Segments, Site, SiteId, Time, TimeRange};
+use crate::trace::{
+    Activity, Lane, LaneTable, LayerId, Place, Quantity, Recording, Segments, Site, SiteId, Time, TimeRange,
+};
 
 /// A lane that has been announced. Unlike a `LaneId`, it counts in the order of announcement.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +23,7 @@ pub(super) struct Roster {
     /// Machines by name, in formats that do not number nodes.
     hosts: FxHashMap<SiteId, Arc<str>>,
     layers: Vec<Arc<str>>,
+    quantities: Vec<Quantity>,
     preferred_layer: Option<LayerId>,
     pub lanes: Vec<Draft>,
     /// As a survey leaves them.
@@ -65,6 +68,15 @@ impl TraceBuilder {
     /// Equal names are one layer.
     pub fn layer(&self, name: &str) -> LayerId {
         self.roster.lock().layer(name)
+    }
+
+    /// A layer that may measure something other than time.
+    pub fn layer_of(&self, name: &str, quantity: Quantity) -> LayerId {
+        let roster = &mut *self.roster.lock();
+        let layer = roster.layer(name);
+        roster.quantities.resize(roster.layers.len(), Quantity::Time);
+        roster.quantities[layer.0 as usize] = quantity;
+        layer
     }
 
     /// Otherwise the layer with the most segments is the default.
@@ -160,7 +172,7 @@ impl Roster {
     pub fn into_table(mut self, recording: Recording, start: Time) -> (LaneTable, Vec<Segments>) {
         self.number_hosts();
         let default_layer = self.default_layer();
-        let Roster { sites, layers, lanes: mut drafts, .. } = self;
+        let Roster { sites, layers, quantities, lanes: mut drafts, .. } = self;
         drafts.retain(|draft| draft.layer.is_some());
         drafts.sort_by_cached_key(|draft| (sites[draft.site.index()].place, draft.site, draft.layer));
         let lane = |draft: &Draft| Lane {
@@ -173,7 +185,7 @@ impl Roster {
         };
         let table = LaneTable::new(drafts.iter().map(lane).collect(), sites.into(), layers.into(), default_layer);
         (
-            table,
+            table.measuring(quantities.into()),
             drafts
                 .into_iter()
                 .map(|draft| Segments::new(draft.segments.bytes, recording).with_blocks(draft.blocks))

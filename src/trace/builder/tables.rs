@@ -18,6 +18,8 @@ pub struct Tables {
     pub(super) contexts: Arc<Contexts>,
     pub(super) counters: Vec<Counter>,
     pub(super) instant_names: Vec<Arc<str>>,
+    /// The names that annotations refer to.
+    pub annotated_files: Vec<Arc<str>>,
     pub(super) metrics: Vec<Metric>,
     pub(super) accounting: Accounting,
     #[serde(skip)]
@@ -39,6 +41,10 @@ impl Tables {
 
     pub fn contexts(&mut self) -> &mut Contexts {
         Arc::make_mut(&mut self.contexts)
+    }
+
+    pub fn context(&self, id: ContextId) -> Context {
+        self.contexts.get(id)
     }
 
     /// The one id for this parent and function.

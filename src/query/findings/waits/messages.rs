@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::{Stamp, Walker};
 use super::{Claim, Search, WaitKind};
+use crate::formats::Format;
 use crate::query::findings::Halt;
 use crate::query::findings::states::Operation;
 use crate::trace::{LaneId, Message, Time};
@@ -37,6 +38,9 @@ fn receives(operation: Operation) -> bool {
 
 impl Search<'_> {
     pub(super) fn claim_messages(&self) -> Result<(), Halt> {
+        if Format::named(self.trace.format).is_some_and(|format| format.has_flows) {
+            return Ok(());
+        }
         let senders = self.trace.events.sites.iter().filter_map(|(&site, events)| Some((self.lane_of(site)?, events)));
         let pieces = senders.flat_map(|(lane, events)| {
             (0..events.messages.len()).step_by(PIECE_MESSAGES).map(move |first| {
