@@ -3,6 +3,7 @@
 
 mod commands;
 mod drawing;
+mod export;
 mod findings;
 mod inputs;
 mod measure;
@@ -26,13 +27,14 @@ const SUM_MAPPED: &str = "--sum-mapped";
 const FRAMES: &str = "--frames";
 
 type Part = (&'static str, fn(&Subject));
-const PARTS: [Part; 7] = [
+const PARTS: [Part; 8] = [
     ("drawing", drawing::benchmark),
     ("opening", opening::benchmark),
     ("returning", returning::benchmark),
     ("commands", commands::benchmark),
     ("panes", panes::benchmark),
     ("findings", findings::benchmark),
+    ("export", export::benchmark),
     ("window", window::benchmark),
 ];
 

@@ -13,7 +13,7 @@ use super::{Answer, Region, Source};
 use crate::files::{Draft, Existing, resolved};
 pub use crate::formats::export::Target;
 use crate::formats::export::{Export, ExportError, holds_only_an_export, is_part_of_a_trace};
-use crate::formats::folder_of;
+use crate::formats::{folder_of, recognise};
 use crate::query::ItemRef;
 use crate::render::{CANVAS, Style};
 use crate::trace::{Progress, Scratch};
@@ -160,6 +160,8 @@ fn check_apart(target: Target, destination: &Path, trace: &Path, scratch: &Scrat
     let Ok(opened) = trace.canonicalize() else { return Ok(()) };
     let folder = || folder_of(trace, scratch).ok()?.path().join(".").canonicalize().ok();
     let is_beside = || folder().is_some_and(|folder| destination.starts_with(folder));
+    let main_file = |path: &Path| recognise(&folder_of(path, scratch).ok()?).ok()?.1.path.canonicalize().ok();
+    let is_of_it = || destination.is_file() && main_file(destination).is_some_and(|own| Some(own) == main_file(trace));
     // A folder of links has the trace's files elsewhere.
     let leads_there = |entry: std::fs::DirEntry| {
         entry.file_type().is_ok_and(|kind| kind.is_symlink())
@@ -167,7 +169,9 @@ fn check_apart(target: Target, destination: &Path, trace: &Path, scratch: &Scrat
     };
     if opened.starts_with(destination) || opened.read_dir().is_ok_and(|entries| entries.flatten().any(leads_there)) {
         Err(Refusal::IsTheTrace)
-    } else if destination.starts_with(&opened) || !target.is_folder() && has_a_traces_name(destination) && is_beside() {
+    } else if destination.starts_with(&opened)
+        || (!target.is_folder() && has_a_traces_name(destination) || is_of_it()) && is_beside()
+    {
         Err(Refusal::InTheTrace)
     } else {
         Ok(())

@@ -28,7 +28,6 @@ pub fn write(pipeline: &mut Pipeline, path: &Path) -> Result<(), ExportError> {
         counters: excerpt.counter_names().map(quoted).collect(),
         instants: excerpt.instant_names().map(quoted).collect(),
     };
-    losses.add(Loss::IdleFrames, excerpt.count_idling());
     losses.add(Loss::CountersAsLevels, chrome.counters.len());
     let head = chrome.name_tracks(losses)?;
     let layout = Layout::track_by_track(path.to_owned(), head, excerpt, b"\n]}\n".into());

@@ -76,7 +76,10 @@ impl Csv<'_> {
     #[inline(always)]
     fn times<'t>(&self, start: Time, end: Time, text: &'t mut Vec<u8>) -> &'t mut Vec<u8> {
         text.decimal(self.excerpt.since_start(start).0).put(",").decimal(self.excerpt.since_start(end).0).put(",");
-        text.decimal(end.0.wrapping_sub(start.0) as i64).put(",")
+        if end < start {
+            text.put("-");
+        }
+        text.decimal(end.0.abs_diff(start.0)).put(",")
     }
 
     /// From the exclusive time on.
@@ -85,7 +88,7 @@ impl Csv<'_> {
         bytes.into_iter().for_each(|bytes| _ = text.decimal(bytes));
         text.put(if bytes.is_some() { ",bytes," } else { ",," });
         text.put(partner.map_or(&b","[..], |partner| &self.labels[partner.index()]));
-        tag.into_iter().for_each(|tag| _ = text.decimal(tag));
+        tag.into_iter().for_each(|tag| _ = text.decimal(tag.into()));
         text.put("\n");
     }
 }
@@ -106,7 +109,7 @@ impl Writer for Csv<'_> {
                     caller.in_callees.0 = caller.in_callees.0.saturating_add(duration);
                 }
                 self.times(start, time, text.put("call,").put(lane).put(&self.calls[callee.index()]));
-                text.decimal(duration.saturating_sub(in_callees.0)).put(",").decimal(open.len()).put(",,,,\n");
+                text.decimal(duration.saturating_sub(in_callees.0)).put(",").decimal(open.len() as u64).put(",,,,\n");
             }
             Event::Send(transfer, receiver) => {
                 let message = transfer.message;

@@ -8,7 +8,7 @@ use super::losses::{Loss, Losses};
 use super::messages::Messages;
 use super::survey::Survey;
 use super::text::spell;
-use super::{Export, ExportError, marks, sources};
+use super::{Export, ExportError, Target, marks, sources};
 use crate::trace::{
     ContextId, ContextKind, Function, LaneId, Nanos, Place, Recording, SiteId, Time, TimeRange, Totals, Trace,
 };
@@ -63,6 +63,8 @@ impl<'a> Excerpt<'a> {
         let sites: Vec<SiteId> = lanes.keys().map(|&(_, site)| site).collect();
         let totals = trace.totals(scope, progress)?;
         losses.add(Loss::Samples, count_samples(trace, &totals));
+        let with_events = sites.iter().filter_map(|site| trace.events.sites.get(site));
+        losses.add(Loss::Arguments, with_events.map(|events| events.annotations.within(time).len()).sum());
         losses.add(Loss::Metrics, trace.metrics.list.len());
         let mut excerpt = Excerpt {
             trace,
@@ -76,6 +78,11 @@ impl<'a> Excerpt<'a> {
             survey: Survey::new(&trace.events, &sites, time, progress)?,
         };
         excerpt.lay_out(lanes);
+        // A mark makes every call of the function on a worker idle, while of samples only some are.
+        let has_marks = trace.recording == Recording::Calls && matches!(export.target, Target::Otf | Target::Tau);
+        for callee in excerpt.frames.callees.iter_mut().filter(|_| !has_marks) {
+            losses.add_if(Loss::IdleFrames, std::mem::take(&mut callee.idles) && export.target != Target::Csv);
+        }
         if excerpt.tracks.is_empty() { Err(ExportError::Empty) } else { Ok(excerpt) }
     }
 
@@ -145,10 +152,6 @@ impl<'a> Excerpt<'a> {
 
     pub fn instant_names(&self) -> impl Iterator<Item = &'a str> {
         self.survey.instants.all.iter().copied()
-    }
-
-    pub fn count_idling(&self) -> usize {
-        self.frames.callees.iter().filter(|callee| callee.idles).count()
     }
 
     /// The names of the groups with their [marks](marks::group_name), and each callee's position among them.

@@ -26,7 +26,7 @@ impl CalleeId {
 #[derive(Clone, Copy)]
 pub struct Callee {
     pub function: FunctionId,
-    /// Whether it is a root frame in which some worker thread idles.
+    /// Whether some thread idles in it, as a worker does in its root frame.
     pub idles: bool,
 }
 

@@ -6,6 +6,7 @@ pub enum Loss {
     MessagesAcrossEdges,
     Samples,
     Metrics,
+    Arguments,
     Cuts,
     Names,
     Layers,
@@ -26,15 +27,16 @@ pub enum Loss {
 
 /// In the order of [`Loss`].
 const CAUSES: [&str; Loss::InstantsAsCounters as usize + 1] = [
-    "calls were already under way; they are clipped, and each counts as one call in the export",
+    "frames are open at the start, or go on without a new call; each counts as one call in the export",
     "messages are sent in the scope but received outside it; they were left out",
     "samples became calls that last as long as their frames stay on the stack; loops and lines were left out",
     "measured metrics have no place in a trace and were left out",
+    "slices lost their arguments",
     "lanes whose data is cut off or missing are not marked as such",
     "names have characters that the format cannot hold; they were changed, and kept distinct",
     "lanes of further layers became threads of their own, since the format has one stack for each",
     "lanes do not fit TAU's nodes and threads; other tools than Traceloom show them under other numbers",
-    "functions in which worker threads idle are drawn as work, since the format cannot mark them",
+    "functions in which threads idle or sleep are drawn as work, since the format cannot mark that",
     "times were rounded down to TAU's whole microseconds, so totals may differ",
     "records of collectives were left out; their calls are kept",
     "collectives lost their communicator, root and sizes; TAU knows them only by the names of their calls",

@@ -69,7 +69,7 @@ struct Paje<'a> {
     /// Each is a state type, numbered in this order.
     layers: Vec<LayerId>,
     /// By track: the state type and the container.
-    lanes: Vec<String>,
+    lanes: Vec<[u32; 2]>,
 }
 
 impl<'a> Paje<'a> {
@@ -78,7 +78,7 @@ impl<'a> Paje<'a> {
         let layers = Vec::from_iter(BTreeSet::from_iter((0..excerpt.tracks.len()).filter_map(layer_of)));
         let lane = |track: usize| {
             let state_type = layers.partition_point(|&layer| Some(layer) < layer_of(track));
-            format!(" S{state_type} t{}", excerpt.tracks[track].head.0)
+            [state_type as u32, excerpt.tracks[track].head.0]
         };
         Paje { excerpt, lanes: (0..excerpt.tracks.len()).map(lane).collect(), layers }
     }
@@ -125,7 +125,6 @@ impl<'a> Paje<'a> {
         let excerpt = self.excerpt;
         let names = spell(excerpt.function_names(), quotable, losses);
         let (groups, group_of) = excerpt.marked_groups(quotable, losses);
-        losses.add(Loss::IdleFrames, excerpt.count_idling());
         // Types of all kinds share their names.
         let layers = self.layers.iter().map(|&layer| excerpt.trace.lanes.layer_name(layer));
         let types = spell(layers.chain(excerpt.counter_names()), quotable, losses);
@@ -157,9 +156,9 @@ impl<'a> Paje<'a> {
     fn ending(&self, process: usize) -> Vec<u8> {
         let (excerpt, mut out) = (self.excerpt, Vec::new());
         for track in excerpt.processes[process].clone().filter(|&track| excerpt.is_head(track)) {
-            self.begin("7 ", excerpt.edges.end, &mut out).put(" T t").decimal(track).put("\n");
+            self.begin("7 ", excerpt.edges.end, &mut out).put(" T t").decimal(track as u64).put("\n");
         }
-        self.begin("7 ", excerpt.edges.end, &mut out).put(" P p").decimal(process).put("\n");
+        self.begin("7 ", excerpt.edges.end, &mut out).put(" P p").decimal(process as u64).put("\n");
         out
     }
 
@@ -174,28 +173,31 @@ impl Writer for Paje<'_> {
 
     #[inline(always)]
     fn write(&self, time: Time, track: TrackId, event: Event, (): &mut (), Output { text, losses }: &mut Output) {
+        let [state_type, container] = self.lanes[track.index()].map(u64::from);
         match event {
             Event::Enter(callee) => {
-                self.begin("8 ", time, text).put(&self.lanes[track.index()]).put(" f").decimal(callee.index())
+                self.begin("8 ", time, text).put(" S").decimal(state_type).put(" t").decimal(container);
+                text.put(" f").decimal(callee.index() as u64)
             }
-            Event::Leave(_) => self.begin("9 ", time, text).put(&self.lanes[track.index()]),
-            Event::Instant(name) => self.begin("10 ", time, text).put(" E t").decimal(track.0).put(" e").decimal(name),
-            Event::Sample(counter, value) => self
-                .begin("11 ", time, text)
-                .put(" V")
-                .decimal(counter)
-                .put(" t")
-                .decimal(track.0)
-                .put(" ")
-                .value(value),
+            Event::Leave(_) => self.begin("9 ", time, text).put(" S").decimal(state_type).put(" t").decimal(container),
+            Event::Instant(name) => {
+                self.begin("10 ", time, text).put(" E t").decimal(container).put(" e").decimal(name as u64)
+            }
+            Event::Sample(counter, value) => {
+                self.begin("11 ", time, text).put(" V").decimal(counter as u64);
+                text.put(" t").decimal(container).put(" ").value(value)
+            }
             Event::Send(transfer, _) => {
                 let envelope = transfer.message.envelope;
-                self.begin("12 ", time, text).put(" L 0 m t").decimal(track.0).put(" ").decimal(transfer.serial);
-                text.put(" ").decimal(envelope.size().map_or(-1, i128::from));
-                text.put(" ").decimal(envelope.known_tag().map_or(-1, i64::from))
+                self.begin("12 ", time, text).put(" L 0 m t").decimal(container).put(" ").decimal(transfer.serial);
+                [envelope.size(), envelope.known_tag().map(u64::from)].into_iter().fold(text, |text, known| match known
+                {
+                    Some(number) => text.put(" ").decimal(number),
+                    None => text.put(" -1"),
+                })
             }
             Event::Receive(transfer, _) => {
-                self.begin("13 ", time, text).put(" L 0 m t").decimal(track.0).put(" ").decimal(transfer.serial)
+                self.begin("13 ", time, text).put(" L 0 m t").decimal(container).put(" ").decimal(transfer.serial)
             }
             Event::Collective(_) => return losses.add(Loss::Collectives, 1),
         }

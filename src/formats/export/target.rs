@@ -65,9 +65,9 @@ pub(super) fn stem_of(name: &str) -> String {
 
 /// Whether some format with several files has files of such a name.
 pub fn is_part_of_a_trace(name: &str) -> bool {
-    const EXTENSIONS: [&str; 19] = [
+    const EXTENSIONS: [&str; 20] = [
         "db", "xml", "mt", "mdb", "metric-db", "hpctrace", "hpcrun", "hpcstruct", "trc", "edf", "otf2", "evt", "def",
-        "otf", "events", "marker", "ept", "pcf", "row",
+        "otf", "events", "marker", "ept", "prv", "pcf", "row",
     ];
     let name = name.to_lowercase();
     let unpacked = name.trim_end_matches(".gz").trim_end_matches(".z");

@@ -7,26 +7,50 @@ use rustc_hash::FxHashSet;
 use super::losses::Losses;
 use crate::trace::{Nanos, TimeUnit};
 
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+const NINE_DIGITS: u64 = 100_000_000;
+
 /// Appends to what is being written. Calls can be chained.
 pub trait Text {
     fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
 
-    #[inline(always)]
-    fn decimal(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.put(itoa::Buffer::new().format(number))
-    }
+    fn decimal(&mut self, number: u64) -> &mut Self;
 
-    #[inline(always)]
-    fn hex(&mut self, number: u64) -> &mut Self {
-        let digits: [u8; 16] = std::array::from_fn(|at| b"0123456789abcdef"[(number >> (60 - 4 * at)) as usize & 15]);
-        self.put(&digits[(number | 1).leading_zeros() as usize / 4..])
-    }
+    fn hex(&mut self, number: u64) -> &mut Self;
 
     /// With every digit down to the nanosecond. `unit` must be longer than that.
     fn time(&mut self, time: Nanos, unit: TimeUnit) -> &mut Self;
 
     /// With just enough digits to be read back as it is. It must be finite.
     fn value(&mut self, value: f64) -> &mut Self;
+}
+
+/// A digit in each byte, the first in the lowest. Each step splits all parts at once, dividing by multiplying.
+#[inline(always)]
+fn decimal_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let twos = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((twos - 10 * tens) << 8)
+}
+
+#[inline(always)]
+fn hex_digits(number: u32) -> u64 {
+    let fours = (u64::from(number) | u64::from(number) << 16) & 0x0000_ffff_0000_ffff;
+    let twos = (fours | fours << 8) & 0x00ff_00ff_00ff_00ff;
+    ((twos | twos << 4) & (ONES * 0xf)).swap_bytes()
+}
+
+/// The last `count` of eight digits, or with `None` those from the first that is not 0. It appends all eight bytes and
+/// takes some back: copies of a length that varies were a quarter of an export's time.
+#[inline(always)]
+fn put_digits(text: &mut Vec<u8>, digits: u64, count: Option<u32>) -> &mut Vec<u8> {
+    let skipped = count.map_or((digits | 1 << 56).trailing_zeros() / 8, |count| 8 - count);
+    let letters = ((digits + ONES * 6) >> 4 & ONES) * u64::from(b'a' - b'0' - 10);
+    text.extend_from_slice(&((digits + ONES * u64::from(b'0') + letters) >> (8 * skipped)).to_le_bytes());
+    text.truncate(text.len() - skipped as usize);
+    text
 }
 
 impl Text for Vec<u8> {
@@ -37,17 +61,35 @@ impl Text for Vec<u8> {
     }
 
     #[inline(always)]
+    fn decimal(&mut self, number: u64) -> &mut Self {
+        match number {
+            ..NINE_DIGITS => put_digits(self, decimal_digits(number), None),
+            _ => self.put(itoa::Buffer::new().format(number)),
+        }
+    }
+
+    #[inline(always)]
+    fn hex(&mut self, number: u64) -> &mut Self {
+        let [high, low] = [(number >> 32) as u32, number as u32];
+        if high != 0 {
+            put_digits(self, hex_digits(high), None);
+        }
+        put_digits(self, hex_digits(low), (high != 0).then_some(8))
+    }
+
+    #[inline(always)]
     fn time(&mut self, time: Nanos, unit: TimeUnit) -> &mut Self {
-        let one = unit.nanos();
-        // The leading 1 keeps the fraction's zeros, and then makes way for the point.
-        let point = self.decimal(time.0 / one).len();
-        self.decimal(one + time.0 % one)[point] = b'.';
-        self
+        let fraction = time.0 % unit.nanos();
+        self.decimal(time.0 / unit.nanos()).put(".");
+        if unit.digits() > 8 {
+            self.push(b'0' + (fraction / NINE_DIGITS) as u8);
+        }
+        put_digits(self, decimal_digits(fraction % NINE_DIGITS), Some(unit.digits().min(8)))
     }
 
     fn value(&mut self, value: f64) -> &mut Self {
         if value.abs() < 1e15 && value as i64 as f64 == value {
-            return self.decimal(value as i64);
+            return self.put(itoa::Buffer::new().format(value as i64));
         }
         let _ = write!(self, "{value:?}");
         self
@@ -105,6 +147,13 @@ mod tests {
         text.put(" ").hex(0).put(" ").hex(0xf0a).put(" ").hex(u64::MAX);
         text.put(" ").value(-3.0).put(" ").value(0.1).put(" ").value(1e300);
         assert_eq!(text, b"1672924881.007000123 0.005 0 f0a ffffffffffffffff -3 0.1 1e300");
+        let mut random = fastrand::Rng::with_seed(1);
+        for number in (0..100_000).map(|_| random.u64(..) >> random.u32(..64)).chain([NINE_DIGITS - 1, NINE_DIGITS]) {
+            let mut text = Vec::new();
+            text.decimal(number).put(" ").hex(number).put(" ").time(Nanos(number), TimeUnit::Second);
+            let (whole, fraction) = (number / 1_000_000_000, number % 1_000_000_000);
+            assert_eq!(text, format!("{number} {number:x} {whole}.{fraction:09}").into_bytes());
+        }
     }
 
     #[test]

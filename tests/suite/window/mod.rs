@@ -2,6 +2,7 @@
 
 mod causes;
 mod colours;
+mod exporting;
 mod filtering;
 mod finding;
 mod keeping;
