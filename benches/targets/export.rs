@@ -25,7 +25,7 @@ fn size_of(path: &Path) -> u64 {
 pub fn benchmark(subject: &Subject) {
     let (overview, folder) = (subject.open().1, subject.scratch.path().join("export"));
     // Consecutive samples may have nothing in common, and then each is two records for every frame.
-    let most = MOST_SEGMENTS / (u64::from(overview.max_depth) / 16 + 1);
+    let most = MOST_SEGMENTS / if overview.events.is_none() { u64::from(overview.max_depth).max(1) } else { 1 };
     let time = format!("--time=..{}ns", overview.span.duration().0 / overview.segments.div_ceil(most).max(1));
     if !subject.exceeds_memory() {
         read_all(&subject.path);

@@ -207,7 +207,7 @@ fn deep_stacks_and_many_calls_at_one_instant_come_back() {
 
 #[test]
 fn ranks_beyond_taus_sixteen_bits_keep_their_numbers() {
-    let lanes = vec![vec![(START, vec!["a"]), (START + 1000, vec![])]; 4];
+    let lanes = vec![vec![(1000, vec!["a"]), (2000, vec![])]; 4];
     let trace = sampled(&lanes, |lane| place([0, 1, 65_536, 131_072][lane]));
     let exported = Exported::whole(&trace, Target::Tau);
     exported.assert_lost(&["samples became calls", "under other numbers (2 in all)"]);

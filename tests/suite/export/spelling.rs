@@ -12,7 +12,7 @@ const ODD_NAMES: [&str; 11] =
     ["say \"hi\"", "say 'hi'", "a  b", "a b", "a\nb", "", "=1+1", "'=1+1", "f1", "# \\ é, ü", "EZTrace Flush"];
 
 fn odd_calls() -> Trace {
-    let mut time = START;
+    let mut time = 0;
     let call = |(index, &name): (u64, &&'static str)| {
         time += 1000 * index;
         [(time - 1000 * index, vec![name]), (time, vec![])]
