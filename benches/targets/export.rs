@@ -10,8 +10,10 @@ use crate::report::judged;
 use crate::subject::Subject;
 
 const LEAST_MEGABYTES_PER_SECOND: f64 = 300.0;
-/// Of a longer trace only the start is exported, since text is up to 25 times as large as the segments.
-const MOST_SEGMENTS: u64 = 16_000_000;
+/// Of a longer trace only as much of the start is exported, since text may be 25 times as large as the segments.
+const ENOUGH_BYTES: u64 = 1_000_000_000;
+/// That part is found by trying, from so many segments upwards.
+const FIRST_SEGMENTS: f64 = 1e5;
 /// With less, the time is that of starting the program and opening the trace.
 const FEWEST_BYTES_TO_JUDGE: u64 = 50_000_000;
 
@@ -24,15 +26,13 @@ fn size_of(path: &Path) -> u64 {
 
 pub fn benchmark(subject: &Subject) {
     let (overview, folder) = (subject.open().1, subject.scratch.path().join("export"));
-    // Consecutive samples may have nothing in common, and then each is two records for every frame.
-    let most = MOST_SEGMENTS / if overview.events.is_none() { u64::from(overview.max_depth).max(1) } else { 1 };
-    let time = format!("--time=..{}ns", overview.span.duration().0 / overview.segments.div_ceil(most).max(1));
     if !subject.exceeds_memory() {
         read_all(&subject.path);
     }
     for target in Target::ALL {
         let name = format!("{target:?}").to_lowercase();
-        let export = || {
+        let export = |part: f64| {
+            let time = format!("--time=..{:.0}ns", (overview.span.duration().0 as f64 * part).ceil());
             let _ = std::fs::remove_dir_all(&folder);
             std::fs::create_dir(&folder).unwrap();
             let mut command = subject.traceloom();
@@ -40,15 +40,21 @@ pub fn benchmark(subject: &Subject) {
             command.stderr(Stdio::null());
             command
         };
-        // An index serves only the program that wrote it.
-        run(&mut export());
-        let bytes = size_of(&folder);
-        let [own, plain] = medians([&mut || run(&mut export()), &mut || plain_write(&folder, bytes)]);
+        let mut part = (FIRST_SEGMENTS / overview.segments as f64).min(1.0);
+        let bytes = loop {
+            run(&mut export(part));
+            let bytes = size_of(&folder);
+            if bytes > ENOUGH_BYTES / 2 || part == 1.0 {
+                break bytes;
+            }
+            part = (part * (ENOUGH_BYTES as f64 / bytes as f64).min(8.0)).min(1.0);
+        };
+        let [own, plain] = medians([&mut || run(&mut export(part)), &mut || plain_write(&folder, bytes)]);
         let [rate, plain_rate] = [own, plain].map(|milliseconds| bytes as f64 / 1e3 / milliseconds);
         let is_met = rate >= LEAST_MEGABYTES_PER_SECOND || bytes < FEWEST_BYTES_TO_JUDGE;
         subject.add("Export, MB/s", &name, judged(format!("{rate:.0}"), is_met));
         subject.add("A plain write of as much, MB/s", &name, format!("{plain_rate:.0} for {} MB", bytes / 1_000_000));
-        let peak = peak_private_memory(&mut export());
+        let peak = peak_private_memory(&mut export(part));
         subject.add("Export, private memory", &name, peak.map(|peak| format!("{peak:.0} MB")).unwrap_or_default());
     }
     std::fs::remove_dir_all(folder).unwrap();

@@ -89,7 +89,7 @@ impl ExportDialog {
         }
         let (warn, error) = (ui.visuals().warn_fg_color, ui.visuals().error_fg_color);
         match &self.stage {
-            Stage::Writing(done) => ui.add(ProgressBar::new(*done).show_percentage()),
+            Stage::Writing(done) => ui.add(ProgressBar::new(*done).show_percentage().desired_height(16.0)),
             Stage::Exists => ui.colored_label(warn, "Something of this name exists."),
             Stage::Failed(cause) => ui.add(Label::new(RichText::new(cause).color(error)).wrap()),
             Stage::Choosing | Stage::Done(_) => ui.label(""),
@@ -142,7 +142,7 @@ fn result_ui(ui: &mut Ui, Written { file, bytes, notes, losses }: &Written) {
         let lists = [("At the edges", notes), ("What this format cannot hold", losses)];
         for (title, lines) in lists.into_iter().filter(|(_, lines)| !lines.is_empty()) {
             ui.add_space(6.0);
-            ui.strong(title);
+            ui.weak(title);
             lines.iter().for_each(|line| _ = ui.add(Label::new(format!("• {line}")).wrap()));
         }
     });

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::ExportError;
 use super::excerpt::{Excerpt, TrackId};
 use super::losses::{Loss, Losses};
-use super::marks::SIGNATURE;
+use super::marks::{SIGNATURE, site_name};
 use super::pipeline::{Layout, Output, Pipeline, Writer};
 use super::sources::Event;
 use super::text::Text;
-use crate::trace::{Function, Time, TimeUnit};
+use crate::trace::{Function, Place, Time};
 
 pub fn write(pipeline: &mut Pipeline, path: &Path) -> Result<(), ExportError> {
     let (excerpt, losses) = (pipeline.excerpt, &mut pipeline.losses);
@@ -53,25 +53,26 @@ struct Chrome<'a> {
 impl Chrome<'_> {
     /// Gives the start of the file. Perfetto takes 0 for the kernel's idle task, and wants ids that no other has.
     fn name_tracks(&mut self, losses: &mut Losses) -> io::Result<Vec<u8>> {
-        let (excerpt, mut records) = (self.excerpt, Vec::new());
-        let mut describe = |what: &str, (pid, tid): (usize, usize), args: Value| {
-            records.push(json!({"ph": "M", "name": what, "pid": pid, "tid": tid, "args": args}).to_string());
+        let (excerpt, mut out) = (self.excerpt, Vec::new());
+        let about = json!({"creator": SIGNATURE, "origin_ns": excerpt.trace.span.start.0.to_string()});
+        write!(out, "{{\"displayTimeUnit\":\"ns\",\"otherData\":{about},\"traceEvents\":[")?;
+        let mut separator = "";
+        let mut describe = |what: &str, pid: usize, tid: usize, name: &str| {
+            let start = format_args!("\n{{\"ph\":\"M\",\"pid\":{pid},\"tid\":{tid},\"name\":\"{what}");
+            write!(out, "{}{start}_name\",\"args\":{{\"name\":{name}}}}},", std::mem::replace(&mut separator, ","))?;
+            write!(out, "{start}_sort_index\",\"args\":{{\"sort_index\":{tid}}}}}")
         };
         for (pid, tracks) in (1..).zip(&excerpt.processes) {
-            describe("process_name", (pid, pid), json!({"name": excerpt.process_name(tracks)}));
-            describe("process_sort_index", (pid, pid), json!({"sort_index": pid}));
+            describe("process", pid, pid, &quoted(&excerpt.process_name(tracks)))?;
             for track in tracks.clone() {
                 let (tid, unit) = (excerpt.processes.len() + 1 + track, excerpt.tracks[track].place.unit);
-                let name = excerpt.track_caption(track, losses).unwrap_or_else(|| unit.to_string());
-                describe("thread_name", (pid, tid), json!({"name": name}));
-                describe("thread_sort_index", (pid, tid), json!({"sort_index": track}));
+                let place = Place { rank: None, unit, node: None };
+                let name = quoted(&site_name(place, excerpt.track_caption(track, losses).as_deref()));
+                describe("thread", pid, tid, &name)?;
                 self.threads.push(format!(",\n{{\"pid\":{pid},\"tid\":{tid},\"ts\":"));
-                self.counter_keys.push(quoted(if track == tracks.start { "value" } else { &name }));
+                self.counter_keys.push(if track == tracks.start { quoted("value") } else { name });
             }
         }
-        let about = json!({"creator": SIGNATURE, "origin_ns": excerpt.trace.span.start.0.to_string()});
-        let mut out = Vec::new();
-        write!(out, "{{\"displayTimeUnit\":\"ns\",\"otherData\":{about},\"traceEvents\":[\n{}", records.join(",\n"))?;
         Ok(out)
     }
 }
@@ -85,7 +86,7 @@ impl Writer for Chrome<'_> {
         if let Event::Collective(_) = event {
             return losses.add(Loss::Collectives, 1);
         }
-        text.put(&self.threads[track.index()]).time(self.excerpt.since_start(time), TimeUnit::Microsecond);
+        text.put(&self.threads[track.index()]).microseconds(self.excerpt.since_start(time));
         match event {
             Event::Enter(callee) => text.put(&self.calls[callee.index()]),
             Event::Leave(_) => text.put(",\"ph\":\"E\"}"),

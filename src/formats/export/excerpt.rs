@@ -133,8 +133,8 @@ impl<'a> Excerpt<'a> {
         let shares_site = self.tracks.get(head.index() + 1).is_some_and(|next| next.head == *head);
         losses.add_if(Loss::Layers, !self.is_head(track));
         let Some(lane) = lane.filter(|_| shares_site) else { return caption.map(str::to_owned) };
-        let own = caption.map_or_else(|| place.unit.to_string(), str::to_owned);
-        Some(format!("{own}, {}", table.layer_name(table[lane].layer)))
+        let layer = table.layer_name(table[lane].layer);
+        Some(caption.map_or_else(|| format!("{}, {layer}", place.unit), |caption| format!("{caption}, {layer}")))
     }
 
     /// In the order of the callees.

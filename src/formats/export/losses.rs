@@ -27,7 +27,7 @@ pub enum Loss {
 
 /// In the order of [`Loss`].
 const CAUSES: [&str; Loss::InstantsAsCounters as usize + 1] = [
-    "frames are open at the start, or go on without a new call; each counts as one call in the export",
+    "frames are open at the start or resume without a call; each became a call",
     "messages are sent in the scope but received outside it; they were left out",
     "samples became calls that last as long as their frames stay on the stack; loops and lines were left out",
     "measured metrics have no place in a trace and were left out",

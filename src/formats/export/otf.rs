@@ -14,7 +14,7 @@ use super::marks::{SIGNATURE, site_name};
 use super::messages::Transfer;
 use super::pipeline::{Layout, Output, Pipeline, Writer};
 use super::sources::{Event, collectives_of};
-use super::text::{Text, quotable, spell, spell_one};
+use super::text::{Snippet, Text, quotable, spell, spell_one};
 use crate::trace::{Collective, CounterKind, Envelope, Pattern, Time};
 
 pub const MASTER_FILE: &str = ".otf";
@@ -40,7 +40,10 @@ pub fn write(pipeline: &mut Pipeline, folder: &Path, stem: &str) -> Result<(), E
         false => (communicator, id(excerpt.tracks.len() + position)),
     };
     let groups = members.keys().enumerate().map(group).collect();
-    let otf = Otf { excerpt, groups, instants: spell(excerpt.instant_names(), quotable, losses) };
+    let processes = (0..excerpt.tracks.len()).map(|track| Snippet::new(format_args!("\n*{:x}\n", id(track)))).collect();
+    let functions =
+        (0..excerpt.frames.callees.len()).map(|callee| Snippet::new(format_args!("{:x}", id(callee)))).collect();
+    let otf = Otf { excerpt, processes, functions, groups, instants: spell(excerpt.instant_names(), quotable, losses) };
     losses.add(Loss::Overtaking, excerpt.messages.count_overtaken());
     let mut master = Vec::new();
     for (stream, tracks) in excerpt.processes.iter().enumerate() {
@@ -51,7 +54,7 @@ pub fn write(pipeline: &mut Pipeline, folder: &Path, stem: &str) -> Result<(), E
     let of_stream = |(stream, tracks): (usize, &Range<usize>)| {
         let for_all = |time: Time, record: &str| {
             let mut text = Vec::new();
-            tracks.clone().for_each(|track| _ = set_time(time, track, &mut text).put(record));
+            tracks.clone().for_each(|track| _ = otf.set_time(time, track, &mut text).put(record));
             text
         };
         let (head, tail) = (for_all(excerpt.edges.start, "PB\n"), for_all(excerpt.edges.end, "PE\n"));
@@ -76,11 +79,6 @@ fn listed(tracks: impl Iterator<Item = usize>) -> String {
     tracks.map(|track| format!("{:x},", id(track))).collect()
 }
 
-#[inline(always)]
-fn set_time(time: Time, track: usize, text: &mut Vec<u8>) -> &mut Vec<u8> {
-    text.hex(time.0).put("\n*").hex(id(track)).put("\n")
-}
-
 /// The tracks that use each, which is all that a trace tells of it.
 fn members_of_communicators(excerpt: &Excerpt) -> BTreeMap<u32, BTreeSet<usize>> {
     let mut uses = FxHashSet::default();
@@ -99,6 +97,9 @@ fn members_of_communicators(excerpt: &Excerpt) -> BTreeMap<u32, BTreeSet<usize>>
 
 struct Otf<'a> {
     excerpt: &'a Excerpt<'a>,
+    /// By track, the line that sets it; and by callee, its id.
+    processes: Vec<Snippet<12>>,
+    functions: Vec<Snippet<8>>,
     /// By communicator.
     groups: FxHashMap<u32, u64>,
     instants: Vec<String>,
@@ -157,6 +158,11 @@ impl Otf<'_> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn set_time<'t>(&self, time: Time, track: usize, text: &'t mut Vec<u8>) -> &'t mut Vec<u8> {
+        text.hex(time.0).snippet(&self.processes[track])
+    }
+
     fn group(&self, communicator: u32) -> u64 {
         self.groups.get(&communicator).copied().unwrap_or(0)
     }
@@ -184,11 +190,11 @@ impl Writer for Otf<'_> {
     fn write(&self, time: Time, track: TrackId, event: Event, set: &mut Self::Memory, output: &mut Output) {
         let Output { text, losses } = output;
         if set.replace((time, track)) != Some((time, track)) {
-            set_time(time, track.index(), text);
+            self.set_time(time, track.index(), text);
         }
         match event {
-            Event::Enter(callee) => text.put("E").hex(id(callee.index())),
-            Event::Leave(callee) => text.put("L").hex(id(callee.index())),
+            Event::Enter(callee) => text.put("E").snippet(&self.functions[callee.index()]),
+            Event::Leave(callee) => text.put("L").snippet(&self.functions[callee.index()]),
             Event::Send(Transfer { message, .. }, receiver) => {
                 losses.add_if(Loss::UnknownSizes, message.envelope.size().is_none());
                 self.message(receiver, message.envelope, text.put("S"))

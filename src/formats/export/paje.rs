@@ -11,8 +11,8 @@ use super::losses::{Loss, Losses};
 use super::marks::{PROCESS_TYPE, SIGNATURE, THREAD_TYPE, site_name};
 use super::pipeline::{Layout, Output, Pipeline, Writer};
 use super::sources::Event;
-use super::text::{Text, quotable, spell, spell_one};
-use crate::trace::{FunctionId, LayerId, Time, TimeUnit};
+use super::text::{NINE_DIGITS, Snippet, Text, quotable, spell, spell_one};
+use crate::trace::{FunctionId, LayerId, Nanos, Time};
 
 pub const ROOT_FILE: &str = "_root.ept";
 
@@ -69,7 +69,11 @@ struct Paje<'a> {
     /// Each is a state type, numbered in this order.
     layers: Vec<LayerId>,
     /// By track: the state type and the container.
-    lanes: Vec<[u32; 2]>,
+    lanes: Vec<Snippet<24>>,
+    /// What the aliases of functions and instants begin with.
+    letter: char,
+    /// By callee.
+    values: Vec<Snippet<12>>,
 }
 
 impl<'a> Paje<'a> {
@@ -78,9 +82,15 @@ impl<'a> Paje<'a> {
         let layers = Vec::from_iter(BTreeSet::from_iter((0..excerpt.tracks.len()).filter_map(layer_of)));
         let lane = |track: usize| {
             let state_type = layers.partition_point(|&layer| Some(layer) < layer_of(track));
-            [state_type as u32, excerpt.tracks[track].head.0]
+            Snippet::new(format_args!(" S{state_type} t{}", excerpt.tracks[track].head.0))
         };
-        Paje { excerpt, lanes: (0..excerpt.tracks.len()).map(lane).collect(), layers }
+        // PajeNG refuses a value that is named like another's alias, as a function `f1` would be.
+        let is_number = |text: &str| text.parse::<u32>().is_ok();
+        let names = || excerpt.function_names().chain(excerpt.instant_names());
+        let is_free = |&letter: &char| !names().any(|name| name.strip_prefix(letter).is_some_and(is_number));
+        let letter = ('f'..='z').chain('A'..='Z').find(is_free).unwrap_or('_');
+        let values = (0..excerpt.frames.callees.len()).map(|id| Snippet::new(format_args!(" {letter}{id}"))).collect();
+        Paje { excerpt, lanes: (0..excerpt.tracks.len()).map(lane).collect(), letter, values, layers }
     }
 
     /// Numbered by rank. What has none comes after the last.
@@ -108,13 +118,14 @@ impl<'a> Paje<'a> {
         }
         writeln!(out, "0 P 0 \"{PROCESS_TYPE}\"\n0 T P \"{THREAD_TYPE}\"")?;
         self.define_types(colours, losses, &mut out)?;
+        let (start, clock) = (excerpt.since_start(excerpt.edges.start), &mut Clock::default());
         for (process, tracks) in excerpt.processes.iter().enumerate() {
-            self.begin(if stem.is_some() { "14 " } else { "6 " }, excerpt.edges.start, &mut out);
+            clock.begin(if stem.is_some() { "14 " } else { "6 " }, start, &mut out);
             let file = stem.map(|stem| format!(" \"{}\"", self.file_of(tracks, stem))).unwrap_or_default();
             writeln!(out, " p{process} P 0 \"{}\"{file}", excerpt.process_name(tracks))?;
             for track in tracks.clone().filter(|&track| excerpt.is_head(track)) {
                 let name = site_name(excerpt.tracks[track].place, excerpt.tracks[track].caption);
-                self.begin("6 ", excerpt.edges.start, &mut out);
+                clock.begin("6 ", start, &mut out);
                 writeln!(out, " t{track} T p{process} \"{}\"", spell_one(&name, quotable, losses))?;
             }
         }
@@ -122,7 +133,7 @@ impl<'a> Paje<'a> {
     }
 
     fn define_types(&self, colours: Colours, losses: &mut Losses, out: &mut Vec<u8>) -> io::Result<()> {
-        let excerpt = self.excerpt;
+        let (excerpt, letter) = (self.excerpt, self.letter);
         let names = spell(excerpt.function_names(), quotable, losses);
         let (groups, group_of) = excerpt.marked_groups(quotable, losses);
         // Types of all kinds share their names.
@@ -134,7 +145,7 @@ impl<'a> Paje<'a> {
             for (id, (callee, name)) in excerpt.frames.callees.iter().zip(&names).enumerate() {
                 let [red, green, blue] = colours(callee.function).map(|part| f32::from(part) / 255.0);
                 let group = &groups[group_of[id]];
-                writeln!(out, "5 f{id} S{layer} \"{name}\" \"{red:.3} {green:.3} {blue:.3}\" \"{group}\"")?;
+                writeln!(out, "5 {letter}{id} S{layer} \"{name}\" \"{red:.3} {green:.3} {blue:.3}\" \"{group}\"")?;
             }
         }
         for (id, (counter, name)) in excerpt.survey.counters.all.iter().zip(counters).enumerate() {
@@ -145,7 +156,7 @@ impl<'a> Paje<'a> {
             writeln!(out, "2 E T \"Instant event\"")?;
         }
         for (id, name) in spell(excerpt.instant_names(), quotable, losses).iter().enumerate() {
-            writeln!(out, "5 e{id} E \"{name}\" {GREY} -")?;
+            writeln!(out, "5 {letter}{id} E \"{name}\" {GREY} -")?;
         }
         if !excerpt.messages.all().is_empty() {
             writeln!(out, "4 L 0 T T Message\n5 m L message {GREY} -")?;
@@ -154,42 +165,65 @@ impl<'a> Paje<'a> {
     }
 
     fn ending(&self, process: usize) -> Vec<u8> {
-        let (excerpt, mut out) = (self.excerpt, Vec::new());
+        let (excerpt, mut out, clock) = (self.excerpt, Vec::new(), &mut Clock::default());
+        let end = excerpt.since_start(excerpt.edges.end);
         for track in excerpt.processes[process].clone().filter(|&track| excerpt.is_head(track)) {
-            self.begin("7 ", excerpt.edges.end, &mut out).put(" T t").decimal(track as u64).put("\n");
+            clock.begin("7 ", end, &mut out).put(" T t").decimal(track as u64).put("\n");
         }
-        self.begin("7 ", excerpt.edges.end, &mut out).put(" P p").decimal(process as u64).put("\n");
+        clock.begin("7 ", end, &mut out).put(" P p").decimal(process as u64).put("\n");
         out
+    }
+}
+
+/// Writes times as seconds with nine decimals. It keeps all but the last eight digits, which seldom change.
+pub struct Clock {
+    tenths: u64,
+    text: Snippet<16>,
+}
+
+impl Default for Clock {
+    fn default() -> Clock {
+        Clock::at(0)
+    }
+}
+
+impl Clock {
+    #[cold]
+    fn at(tenths: u64) -> Clock {
+        Clock { tenths, text: Snippet::new(format_args!("{}.{}", tenths / 10, tenths % 10)) }
     }
 
     #[inline(always)]
-    fn begin<'t>(&self, record: &str, time: Time, out: &'t mut Vec<u8>) -> &'t mut Vec<u8> {
-        out.put(record).time(self.excerpt.since_start(time), TimeUnit::Second)
+    fn begin<'t>(&mut self, record: &str, time: Nanos, out: &'t mut Vec<u8>) -> &'t mut Vec<u8> {
+        if self.tenths != time.0 / NINE_DIGITS {
+            *self = Clock::at(time.0 / NINE_DIGITS);
+        }
+        out.put(record).snippet(&self.text).eight_digits(time.0)
     }
 }
 
 impl Writer for Paje<'_> {
-    type Memory = ();
+    type Memory = Clock;
 
     #[inline(always)]
-    fn write(&self, time: Time, track: TrackId, event: Event, (): &mut (), Output { text, losses }: &mut Output) {
-        let [state_type, container] = self.lanes[track.index()].map(u64::from);
+    fn write(&self, time: Time, track: TrackId, event: Event, clock: &mut Clock, Output { text, losses }: &mut Output) {
+        // Only a site's first track has other events than calls, and its number is the container's.
+        let (time, container) = (self.excerpt.since_start(time), u64::from(track.0));
         match event {
             Event::Enter(callee) => {
-                self.begin("8 ", time, text).put(" S").decimal(state_type).put(" t").decimal(container);
-                text.put(" f").decimal(callee.index() as u64)
+                clock.begin("8 ", time, text).snippet(&self.lanes[track.index()]).snippet(&self.values[callee.index()])
             }
-            Event::Leave(_) => self.begin("9 ", time, text).put(" S").decimal(state_type).put(" t").decimal(container),
+            Event::Leave(_) => clock.begin("9 ", time, text).snippet(&self.lanes[track.index()]),
             Event::Instant(name) => {
-                self.begin("10 ", time, text).put(" E t").decimal(container).put(" e").decimal(name as u64)
+                clock.begin("10 ", time, text).put(" E t").decimal(container).put([b' ', self.letter as u8]).decimal(name as u64)
             }
             Event::Sample(counter, value) => {
-                self.begin("11 ", time, text).put(" V").decimal(counter as u64);
+                clock.begin("11 ", time, text).put(" V").decimal(counter as u64);
                 text.put(" t").decimal(container).put(" ").value(value)
             }
             Event::Send(transfer, _) => {
                 let envelope = transfer.message.envelope;
-                self.begin("12 ", time, text).put(" L 0 m t").decimal(container).put(" ").decimal(transfer.serial);
+                clock.begin("12 ", time, text).put(" L 0 m t").decimal(container).put(" ").decimal(transfer.serial);
                 [envelope.size(), envelope.known_tag().map(u64::from)].into_iter().fold(text, |text, known| match known
                 {
                     Some(number) => text.put(" ").decimal(number),
@@ -197,7 +231,7 @@ impl Writer for Paje<'_> {
                 })
             }
             Event::Receive(transfer, _) => {
-                self.begin("13 ", time, text).put(" L 0 m t").decimal(container).put(" ").decimal(transfer.serial)
+                clock.begin("13 ", time, text).put(" L 0 m t").decimal(container).put(" ").decimal(transfer.serial)
             }
             Event::Collective(_) => return losses.add(Loss::Collectives, 1),
         }

@@ -9,13 +9,14 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Condvar, Mutex};
+use rayon::prelude::*;
 
 use super::ExportError;
 use super::excerpt::{Excerpt, TrackId};
 use super::frames::{CalleeId, Turn};
 use super::losses::{Loss, Losses};
-use super::sources::{self, Content, Entry, Event, Source};
-use super::windows::Windows;
+use super::sources::{self, Content, Entry, Event, Source, count_records};
+use super::windows::{self, FEW_RECORDS, Windows};
 use crate::trace::{Progress, Recording, Time};
 
 /// Text is written in pieces that are still in the processor's cache.
@@ -75,8 +76,8 @@ pub struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     pub fn new(excerpt: &'a Excerpt<'a>, progress: &'a Progress, losses: Losses) -> Self {
-        let of_track = |track| sources::of_tracks(excerpt, track..track + 1);
-        let records: usize = (0..excerpt.tracks.len()).flat_map(of_track).map(|source| source.range.len()).sum();
+        let of_track = |track| count_records(&sources::of_tracks(excerpt, track..track + 1));
+        let records: usize = (0..excerpt.tracks.len()).into_par_iter().map(of_track).sum();
         progress.expect_bytes(records as u64);
         Pipeline { excerpt, progress, losses, bytes: 0 }
     }
@@ -91,8 +92,8 @@ impl<'a> Pipeline<'a> {
         let jobs = Mutex::new(files.flat_map(|layout| jobs_of(layout, excerpt, W::REMEMBERS_ALL)));
         let has_failed = AtomicBool::new(false);
         let work = || {
-            let (output, entries, path, bytes) = Default::default();
-            let mut worker = Worker { excerpt, progress, writer, output, entries, path, bytes };
+            let (output, entries, spare, path, bytes) = Default::default();
+            let mut worker = Worker { excerpt, progress, writer, output, entries, spare, path, bytes };
             let next = || jobs.lock().next().filter(|_| !has_failed.load(Relaxed));
             let outcome = std::iter::from_fn(next).try_for_each(|job| worker.run(job));
             has_failed.fetch_or(outcome.is_err(), Relaxed);
@@ -150,7 +151,8 @@ impl Drop for Ticket {
 struct Job<'a> {
     ticket: Ticket,
     before: Vec<u8>,
-    sources: Vec<Source<'a>>,
+    /// Windows, or whole streams.
+    parts: Vec<Vec<Source<'a>>>,
     after: Vec<u8>,
 }
 
@@ -164,9 +166,15 @@ fn jobs_of<'a>(layout: Layout, excerpt: &'a Excerpt, keeps_streams: bool) -> imp
     };
     let mut parts = streams.into_iter().flat_map(parts_of).peekable();
     (0..).map_while(move |number| {
-        let sources = parts.next().or_else(|| (number == 0).then(Vec::new))?;
+        // Taking turns costs more than a short stream does.
+        let (mut own, mut records) = (Vec::new(), 0);
+        while let Some(part) = parts.next_if(|_| records < FEW_RECORDS / 2) {
+            records += count_records(&part);
+            own.push(part);
+        }
         let after = if parts.peek().is_none() { std::mem::take(&mut tail) } else { Vec::new() };
-        Some(Job { ticket: Ticket(file.clone(), number), before: std::mem::take(&mut head), sources, after })
+        let (before, is_needed) = (std::mem::take(&mut head), number == 0 || !own.is_empty());
+        is_needed.then(|| Job { ticket: Ticket(file.clone(), number), before, parts: own, after })
     })
 }
 
@@ -176,18 +184,22 @@ struct Worker<'a, W> {
     writer: &'a W,
     output: Output,
     entries: Vec<Entry>,
+    spare: Vec<Entry>,
     path: Vec<CalleeId>,
     bytes: u64,
 }
 
 impl<W: Writer> Worker<'_, W> {
-    fn run(&mut self, Job { ticket, before, sources, after }: Job) -> Result<(), ExportError> {
+    fn run(&mut self, Job { ticket, before, parts, after }: Job) -> Result<(), ExportError> {
         let mut memory = W::Memory::default();
         self.output.text.extend(before);
         if W::REMEMBERS_ALL {
-            Windows::new(sources).try_for_each(|window| self.write(&window, &mut memory, &ticket))?;
+            parts
+                .into_iter()
+                .flat_map(Windows::new)
+                .try_for_each(|window| self.write(&window, &mut memory, &ticket))?;
         } else {
-            self.write(&sources, &mut memory, &ticket)?;
+            parts.iter().try_for_each(|window| self.write(window, &mut memory, &ticket))?;
         }
         self.output.text.extend(after);
         Ok(self.flush(&ticket)?)
@@ -199,7 +211,7 @@ impl<W: Writer> Worker<'_, W> {
         entries.clear();
         (0..).zip(window).for_each(|(position, source)| source.gather(position, self.excerpt, &mut entries));
         if window.len() > 1 {
-            entries.sort_by_key(|entry| entry.time);
+            windows::sort(&mut entries, window.len(), &mut self.spare);
         }
         let mut enough = PIECE_BYTES;
         for &entry in &entries {
@@ -213,7 +225,7 @@ impl<W: Writer> Worker<'_, W> {
             }
         }
         self.entries = entries;
-        self.progress.advance(window.iter().map(|source| source.range.len() as u64).sum());
+        self.progress.advance(count_records(window) as u64);
         Ok(())
     }
 

@@ -165,6 +165,10 @@ impl Source<'_> {
     }
 }
 
+pub fn count_records(sources: &[Source]) -> usize {
+    sources.iter().map(|source| source.range.len()).sum()
+}
+
 /// Those that begin in the scope, and the one that is under way at its start.
 pub fn collectives_of<'a>(excerpt: &Excerpt<'a>, site: SiteId) -> &'a [Collective] {
     let all = excerpt.trace.events.sites.get(&site).map_or(&[][..], |events| &events.collectives);

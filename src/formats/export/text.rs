@@ -5,21 +5,46 @@ use std::io::Write;
 use rustc_hash::FxHashSet;
 
 use super::losses::Losses;
-use crate::trace::{Nanos, TimeUnit};
+use crate::trace::Nanos;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
-const NINE_DIGITS: u64 = 100_000_000;
+/// The least number that has so many.
+pub const NINE_DIGITS: u64 = 100_000_000;
+
+/// A few bytes that are written often, and so are made beforehand. Copies of a length that varies were a quarter of an
+/// export's time, so all `N` are appended and some taken back.
+#[derive(Clone, Copy)]
+pub struct Snippet<const N: usize> {
+    bytes: [u8; N],
+    spare: u8,
+}
+
+impl<const N: usize> Snippet<N> {
+    /// `text` must fit.
+    pub fn new(text: std::fmt::Arguments) -> Self {
+        let mut bytes = [0; N];
+        let mut rest = &mut bytes[..];
+        let outcome = rest.write_fmt(text);
+        debug_assert!(outcome.is_ok(), "`{text}` is too long");
+        Snippet { spare: rest.len() as u8, bytes }
+    }
+}
 
 /// Appends to what is being written. Calls can be chained.
 pub trait Text {
     fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
 
+    fn snippet<const N: usize>(&mut self, snippet: &Snippet<N>) -> &mut Self;
+
     fn decimal(&mut self, number: u64) -> &mut Self;
 
     fn hex(&mut self, number: u64) -> &mut Self;
 
-    /// With every digit down to the nanosecond. `unit` must be longer than that.
-    fn time(&mut self, time: Nanos, unit: TimeUnit) -> &mut Self;
+    /// With three decimals.
+    fn microseconds(&mut self, time: Nanos) -> &mut Self;
+
+    /// The last eight digits, with any zeros before them.
+    fn eight_digits(&mut self, number: u64) -> &mut Self;
 
     /// With just enough digits to be read back as it is. It must be finite.
     fn value(&mut self, value: f64) -> &mut Self;
@@ -42,15 +67,13 @@ fn hex_digits(number: u32) -> u64 {
     ((twos | twos << 4) & (ONES * 0xf)).swap_bytes()
 }
 
-/// The last `count` of eight digits, or with `None` those from the first that is not 0. It appends all eight bytes and
-/// takes some back: copies of a length that varies were a quarter of an export's time.
+/// The last `count` of eight digits, or with `None` those from the first that is not 0.
 #[inline(always)]
 fn put_digits(text: &mut Vec<u8>, digits: u64, count: Option<u32>) -> &mut Vec<u8> {
     let skipped = count.map_or((digits | 1 << 56).trailing_zeros() / 8, |count| 8 - count);
     let letters = ((digits + ONES * 6) >> 4 & ONES) * u64::from(b'a' - b'0' - 10);
-    text.extend_from_slice(&((digits + ONES * u64::from(b'0') + letters) >> (8 * skipped)).to_le_bytes());
-    text.truncate(text.len() - skipped as usize);
-    text
+    let bytes = ((digits + ONES * u64::from(b'0') + letters) >> (8 * skipped)).to_le_bytes();
+    text.snippet(&Snippet { bytes, spare: skipped as u8 })
 }
 
 impl Text for Vec<u8> {
@@ -58,6 +81,19 @@ impl Text for Vec<u8> {
     fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.extend_from_slice(text.as_ref());
         self
+    }
+
+    #[inline(always)]
+    fn snippet<const N: usize>(&mut self, snippet: &Snippet<N>) -> &mut Self {
+        let end = self.len() + N - usize::from(snippet.spare);
+        self.extend_from_slice(&snippet.bytes);
+        self.truncate(end);
+        self
+    }
+
+    #[inline(always)]
+    fn eight_digits(&mut self, number: u64) -> &mut Self {
+        self.put((decimal_digits(number % NINE_DIGITS) + ONES * u64::from(b'0')).to_le_bytes())
     }
 
     #[inline(always)]
@@ -78,13 +114,8 @@ impl Text for Vec<u8> {
     }
 
     #[inline(always)]
-    fn time(&mut self, time: Nanos, unit: TimeUnit) -> &mut Self {
-        let fraction = time.0 % unit.nanos();
-        self.decimal(time.0 / unit.nanos()).put(".");
-        if unit.digits() > 8 {
-            self.push(b'0' + (fraction / NINE_DIGITS) as u8);
-        }
-        put_digits(self, decimal_digits(fraction % NINE_DIGITS), Some(unit.digits().min(8)))
+    fn microseconds(&mut self, time: Nanos) -> &mut Self {
+        put_digits(self.decimal(time.0 / 1000).put("."), decimal_digits(time.0 % 1000), Some(3))
     }
 
     fn value(&mut self, value: f64) -> &mut Self {
@@ -142,17 +173,19 @@ mod tests {
 
     #[test]
     fn numbers_are_exact() {
-        let mut text = Vec::new();
-        text.time(Nanos(1_672_924_881_007_000_123), TimeUnit::Second).put(" ").time(Nanos(5), TimeUnit::Microsecond);
-        text.put(" ").hex(0).put(" ").hex(0xf0a).put(" ").hex(u64::MAX);
-        text.put(" ").value(-3.0).put(" ").value(0.1).put(" ").value(1e300);
-        assert_eq!(text, b"1672924881.007000123 0.005 0 f0a ffffffffffffffff -3 0.1 1e300");
-        let mut random = fastrand::Rng::with_seed(1);
-        for number in (0..100_000).map(|_| random.u64(..) >> random.u32(..64)).chain([NINE_DIGITS - 1, NINE_DIGITS]) {
+        assert_eq!(Vec::new().value(-3.0).put(" ").value(0.1).put(" ").value(1e300), b"-3 0.1 1e300");
+        let (mut random, edges) = (fastrand::Rng::with_seed(1), [0, NINE_DIGITS - 1, NINE_DIGITS, 1 << 32, u64::MAX]);
+        for number in (0..100_000).map(|_| random.u64(..) >> random.u32(..64)).chain(edges) {
             let mut text = Vec::new();
-            text.decimal(number).put(" ").hex(number).put(" ").time(Nanos(number), TimeUnit::Second);
-            let (whole, fraction) = (number / 1_000_000_000, number % 1_000_000_000);
-            assert_eq!(text, format!("{number} {number:x} {whole}.{fraction:09}").into_bytes());
+            text.decimal(number)
+                .put(" ")
+                .hex(number)
+                .put(" ")
+                .microseconds(Nanos(number))
+                .put(" ")
+                .eight_digits(number);
+            let (whole, fraction, last) = (number / 1000, number % 1000, number % NINE_DIGITS);
+            assert_eq!(text, format!("{number} {number:x} {whole}.{fraction:03} {last:08}").into_bytes());
         }
     }
 

@@ -1,10 +1,10 @@
 //! Cuts sorted sources into windows of time, each with few enough records to be sorted in memory.
 
-use super::sources::Source;
+use super::sources::{Entry, Source, count_records};
 use crate::trace::{Nanos, Time};
 
 /// Their entries stay in the processor's cache.
-const FEW_RECORDS: usize = 1 << 14;
+pub const FEW_RECORDS: usize = 1 << 14;
 /// Finding a source's part of a window costs about as much as writing some of its records.
 const RECORDS_PER_SOURCE: usize = 12;
 const MOST_RECORDS: usize = 1 << 20;
@@ -47,7 +47,7 @@ impl<'a> Iterator for Windows<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.sources.retain(|source| !source.range.is_empty());
-        let left: usize = self.sources.iter().map(|source| source.range.len()).sum();
+        let left = count_records(&self.sources);
         if left <= 2 * self.wanted {
             return Some(std::mem::take(&mut self.sources)).filter(|_| left > 0);
         }
@@ -64,6 +64,35 @@ impl<'a> Iterator for Windows<'a> {
             (!range.is_empty()).then(|| source.part(range))
         };
         Some(self.sources.iter_mut().zip(counts).filter_map(take).collect())
+    }
+}
+
+/// By time, and otherwise as they were. Comparing took a quarter of the time of an export of many lanes, so two passes
+/// deal the entries by the leading bits of their times, and only those that agree in all of these are compared.
+pub fn sort(entries: &mut Vec<Entry>, sources: usize, spare: &mut Vec<Entry>) {
+    const BITS: u32 = 11;
+    if sources <= 2 || entries.len() < 1 << BITS {
+        return entries.sort_by_key(|entry| entry.time);
+    }
+    let times = entries.iter().map(|entry| entry.time.0);
+    let (first, last) = times.fold((u64::MAX, 0), |(first, last), time| (first.min(time), last.max(time)));
+    let dropped = (u64::BITS - (last - first).leading_zeros()).saturating_sub(2 * BITS);
+    let leading = |entry: &Entry| (entry.time.0 - first) >> dropped;
+    spare.resize(entries.len(), entries[0]);
+    for shift in [0, BITS] {
+        let (digit, mut places) = (|entry: &Entry| (leading(entry) >> shift) as usize % (1 << BITS), [0u32; 1 << BITS]);
+        entries.iter().for_each(|entry| places[digit(entry)] += 1);
+        places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
+        for entry in entries.iter() {
+            let place = &mut places[digit(entry)];
+            spare[*place as usize] = *entry;
+            *place += 1;
+        }
+        std::mem::swap(entries, spare);
+    }
+    if dropped > 0 {
+        let alike = entries.chunk_by_mut(|a, b| leading(a) == leading(b)).filter(|alike| alike.len() > 1);
+        alike.for_each(|alike| alike.sort_by_key(|entry| entry.time));
     }
 }
 

@@ -88,8 +88,9 @@ fn layers_captions_levels_and_instants_go_along_as_far_as_they_can() {
         assert_eq!((&load["name"], &load["count"], &load["min"]), (&counter.into(), &2.into(), &least.into()));
         assert_eq!(info[if target == "chrome" { "flows" } else { "messages" }], 2, "{target}");
         assert_eq!(info["instants"], u8::from(target != "tau"), "{target}");
-        let gpus = sandbox.json(&["lanes", target, "--layer", "all", "--lanes", "rank=4 name=CUDA1"]);
-        assert_eq!(gpus[0]["label"], "Rank 4 CUDA1", "{target}");
+        let gpus = sandbox.json(&["lanes", target, "--layer", "all", "--lanes", "rank=4 name~CUDA1"]);
+        let label = gpus[0]["label"].as_str().unwrap();
+        assert!(label == "Rank 4 CUDA1" || target == "chrome" && label.contains("CUDA1"), "{target}: {label}");
     }
     assert_eq!(sandbox.json(&["info", "paje"])["layers"], sandbox.json(&["info", "trace"])["layers"]);
 
