@@ -11,7 +11,7 @@ use crate::measure::memory_bytes;
 use crate::support::hpctoolkit::{Sample, Stacks, thread, write_v4};
 use crate::support::otf2::Value::Number;
 use crate::support::run::{FUNCTIONS, Run};
-use crate::support::{otf, otf2, paje, tau};
+use crate::support::{chrome, jfr, otf, otf2, paje, paraver, tau};
 
 const START: u64 = 1_700_000_000_000_000_000;
 const KERNELS: u32 = 40;
@@ -48,7 +48,7 @@ const fn run(ranks: u32, steps: u64) -> Run {
 
 const OTF: otf::Form = otf::Form { streams: 64, is_long: false, is_compressed: false };
 
-pub const INPUTS: [Input; 21] = [
+pub const INPUTS: [Input; 27] = [
     input("small", Size::Small, 1, |folder| sampled(folder, 64, 10_000)),
     input("sample", Size::Small, 1, |folder| replayed_sample(folder, 1, 1)),
     input("deep", Size::Usual, 3, |folder| sampled(folder, 2_048, 100_000)),
@@ -57,6 +57,9 @@ pub const INPUTS: [Input; 21] = [
     input("otf", Size::Usual, 1, |folder| otf::write(folder, run(16, 2_250), OTF)),
     input("otf2", Size::Usual, 2, |folder| otf2::write(folder, run(64, 2_800), otf2::USUAL)),
     input("tau", Size::Usual, 2, |folder| replayed_sample(folder, 4, 51)),
+    input("kineto", Size::Usual, 1, |folder| chrome::write_kineto(folder, run(1, 19_000))),
+    input("paraver", Size::Usual, 1, |folder| paraver::write(folder, run(16, 1_300))),
+    input("jfr", Size::Usual, 1, |folder| recording(folder, 1)),
     input("single", Size::Extreme, 3, |folder| sampled(folder, 1, 200_000_000)),
     input("billion", Size::Extreme, 13, |folder| sampled(folder, 2_048, 488_282)),
     input("files", Size::Extreme, 2, many_files),
@@ -69,6 +72,9 @@ pub const INPUTS: [Input; 21] = [
     input("otf10", Size::Tenfold, 4, |folder| otf::write(folder, run(16, 22_500), OTF)),
     input("otf2x10", Size::Tenfold, 14, |folder| otf2::write(folder, run(64, 28_000), otf2::USUAL)),
     input("tau10", Size::Tenfold, 17, |folder| replayed_sample(folder, 4, 510)),
+    input("kineto10", Size::Tenfold, 8, |folder| chrome::write_kineto(folder, run(10, 19_000))),
+    input("paraver10", Size::Tenfold, 6, |folder| paraver::write(folder, run(16, 13_000))),
+    input("jfr10", Size::Tenfold, 2, |folder| recording(folder, 10)),
     input("huge", Size::BeyondMemory, 0, |folder| {
         sampled(folder, 2_048, (bytes_beyond_memory() / 12 / 2_048) as usize)
     }),
@@ -128,6 +134,36 @@ fn named_steps(folder: &Path) {
     }
     fs::create_dir_all(folder).unwrap();
     fs::write(folder.join("steps.paje"), text).unwrap();
+}
+
+/// Chunks of four million samples of 64 threads, in 20,000 stacks of about 30 frames.
+fn recording(folder: &Path, chunks: u64) {
+    const ROUNDS: u64 = 62_500;
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut stacks = vec!["java/lang/Thread.run".to_owned()];
+    while stacks.len() < 20_000 {
+        let outer = &stacks[random.usize(stacks.len() / 2..stacks.len())];
+        let inner =
+            (0..random.usize(1..3)).map(|_| format!(" > shop/Part{}.step{}", random.u32(..300), random.u32(..10)));
+        stacks.push(outer.clone() + &inner.collect::<String>());
+    }
+    let mut bytes = Vec::new();
+    for first in (0..chunks).map(|chunk| chunk * ROUNDS) {
+        let mut chunk = jfr::Chunk::of_profiler(START + first * 10_000_000, &[("event", "cpu")]);
+        let keys: Vec<u64> = stacks.iter().map(|stack| chunk.stack(stack)).collect();
+        (1..=64).for_each(|thread| chunk.thread(7000 + thread, &format!("worker-{thread}")));
+        for (round, thread) in (0..ROUNDS).flat_map(|round| (1..=64).map(move |thread| (round, thread))) {
+            let stack = keys[(random.f64().powi(4) * keys.len() as f64) as usize];
+            chunk.event(
+                "jdk.ExecutionSample",
+                round * 10_000_000 + random.u64(..2_000_000),
+                &[7000 + thread, stack, 1],
+            );
+        }
+        bytes.extend(chunk.finish());
+    }
+    fs::create_dir_all(folder).unwrap();
+    fs::write(folder.join("shop.jfr"), bytes).unwrap();
 }
 
 /// 100,000 ranks with a TAU file of 200 records each, and its definitions.

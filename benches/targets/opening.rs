@@ -13,8 +13,10 @@ use crate::subject::Subject;
 
 const TABLE: &str = "Opening a trace that has to be decoded";
 
-/// TAU's own reader counts the records of `tau` in this part of the time that `count_otf2` takes for its input.
-const TAU_READER_PER_COUNT_OTF2: f64 = 0.90 / 1.03;
+/// How long `count_otf2` took for `otf2` when three readers that Debian lacks were timed: TAU's own for `tau`,
+/// Perfetto for `kineto`, and `jfrconv` for a recording as large as `jfr`.
+const COUNT_OTF2_SECONDS: f64 = 1.03;
+const PARAVER_BYTES_PER_SECOND: f64 = 300e6;
 
 struct Yardstick {
     name: &'static str,
@@ -26,11 +28,16 @@ struct Yardstick {
 
 /// `None` if it is not installed.
 fn yardstick(input: &str, folder: &Path) -> Option<Yardstick> {
+    let scaled = |name, seconds: f64, target| {
+        (name, folder.join("bin/count_otf2"), ("otf2", "otf2"), seconds / COUNT_OTF2_SECONDS, target)
+    };
     let (name, program, (input, extension), scale, target) = match input {
         "paje" | "paje10" => ("`pj_dump -q`", "pj_dump".into(), (input, "trace"), 1.0, 10.0),
         "otf" | "otf10" => ("`count_otf`", folder.join("bin/count_otf"), (input, "otf"), 1.0, 2.0),
         "otf2" | "otf2x10" => ("`count_otf2`", folder.join("bin/count_otf2"), (input, "otf2"), 1.0, 2.0),
-        "tau" => ("TAU's reader", folder.join("bin/count_otf2"), ("otf2", "otf2"), TAU_READER_PER_COUNT_OTF2, 2.0),
+        "tau" => scaled("TAU's reader", 0.90, 2.0),
+        "kineto" => scaled("Perfetto", 8.3, 10.0),
+        "jfr" => scaled("`jfrconv`", 0.24, 2.0),
         _ => return None,
     };
     let mut files = folder.join(input).read_dir().ok()?.filter_map(|entry| Some(entry.ok()?.path()));
@@ -82,7 +89,9 @@ pub fn benchmark(subject: &Subject) {
     let against = yardstick.map(|Yardstick { name, target, .. }| {
         judged(format!("{:.1} x {name}, {}", reader / first, time(reader)), reader / first >= target)
     });
-    subject.add(TABLE, "Faster than", against.unwrap_or_default());
+    let rate = subject.path.join("run.prv").metadata().ok().map(|file| file.len() as f64 / (first / 1000.0));
+    let rate = rate.map(|rate| judged(format!("{:.0} MB/s", rate / 1e6), rate >= PARAVER_BYTES_PER_SECOND));
+    subject.add(TABLE, "Faster than", against.or(rate).unwrap_or_default());
     let again = if database.is_some() { ratio_within(again, in_place, Some(1.0)) } else { time(again) };
     subject.add(TABLE, "Another `render`, and beside a `trace.db`", again);
 }

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 pub use files::{Folder, InputFile, Questions};
 pub use locate::{folder_of, is_standard_name, is_trace, recognise};
 
-use crate::trace::{Cancelled, Change, LaneSlot, Recording, TimeUnit, TraceBuilder};
+use crate::trace::{Cancelled, Change, LaneSlot, Progress, Recording, TimeUnit, TraceBuilder};
 
 pub struct Format {
     pub name: &'static str,
@@ -45,7 +45,12 @@ pub struct Format {
     /// The main file of the trace that a file belongs to.
     owner_of: for<'a> fn(&'a Folder, &'a InputFile) -> Option<&'a InputFile>,
     pub read: fn(&Input, &TraceBuilder) -> Result<(), ReadError>,
+    /// Those at an annotation's offset, which must be of a call of this function.
+    pub read_arguments: fn(&InputFile, u64, &str, &Progress) -> Result<Arguments, ReadError>,
 }
+
+/// Names and values.
+pub type Arguments = Vec<[String; 2]>;
 
 impl Format {
     /// What most formats have in common.
@@ -62,6 +67,7 @@ impl Format {
         find: |_| Vec::new(),
         owner_of: |_, _| None,
         read: |_, _| Ok(()),
+        read_arguments: |_, _, _, _| Ok(Vec::new()),
     };
 
     pub fn named(name: &str) -> Option<&'static Format> {

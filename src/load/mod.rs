@@ -230,6 +230,7 @@ impl Loader<'_> {
         self.progress.restart();
         TraceBuilder::new(format.name, format.recording, scratch.clone(), lifetime, self.progress.clone())
             .watched_by(self.watch.clone())
+            .with_snapshots(self.order.snapshots == Snapshots::AsLanesLoad)
     }
 
     /// Reports on `builder` while `work` fills it. A panic in there is passed on.
@@ -253,7 +254,7 @@ impl Loader<'_> {
         if self.events.send(LoadEvent::Progress(done, total)).is_err() {
             self.progress.cancel();
         }
-        (self.order.snapshots == Snapshots::AsLanesLoad && builder.has_segments()).then(|| {
+        builder.is_worth_a_snapshot().then(|| {
             let started = Instant::now();
             let trace = builder.snapshot();
             let for_tables = PAUSE_PER_FUNCTION * trace.functions.count() as u32;

@@ -4,15 +4,36 @@
 const LONGEST: usize = 160;
 const OPERATOR_SIGNS: &str = "<>=!+-*/%^&|~,";
 
-/// Drops template and parameter lists, return types and trailing notes in square brackets; never the function's own name.
+/// Drops template and parameter lists, return types, Java packages and trailing notes in square brackets; never the
+/// function's own name.
 pub fn short_name(name: &str) -> String {
     let (prefix, name) = name.strip_prefix("[I] ").map_or(("", name), |rest| ("[I] ", rest));
+    let name = without_package(name);
     let stripped = if name.starts_with(['<', '[']) { None } else { without_lists(name) };
     let short = stripped.as_deref().map(str::trim).filter(|short| !short.is_empty()).unwrap_or(name);
     let skipped = short.chars().count().saturating_sub(LONGEST);
     let ellipsis = if skipped > 0 { "…" } else { "" };
     let printable = short.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
     prefix.chars().chain(ellipsis.chars()).chain(printable).collect()
+}
+
+/// `HashMap.put` for `java.util.HashMap.put`.
+fn without_package(name: &str) -> &str {
+    let is_package = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_lowercase())
+            && part.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
+    };
+    let rest = &name[name
+        .split('.')
+        .take_while(|part| is_package(part))
+        .map(|part| part.len() + 1)
+        .sum::<usize>()
+        .min(name.len())..];
+    if rest.starts_with(|c: char| c.is_ascii_uppercase()) && rest.contains('.') && !rest.contains(' ') {
+        rest
+    } else {
+        name
+    }
 }
 
 /// `None` if the brackets do not pair up.
@@ -74,6 +95,9 @@ fn shortening_keeps_the_functions_own_name() {
         ("<unknown procedure> 0x1cc90 [libgomp.so]", "<unknown procedure> 0x1cc90 [libgomp.so]"),
         (".TAU application (idle)", ".TAU application (idle)"),
         ("a < b", "a < b"),
+        ("java.util.HashMap$Node.get", "HashMap$Node.get"),
+        ("main._omp_fn.0", "main._omp_fn.0"),
+        ("nn.Linear", "nn.Linear"),
         ("two\nlines", "two lines"),
     ] {
         assert_eq!(short_name(name), short);

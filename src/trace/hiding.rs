@@ -17,6 +17,10 @@ impl Trace {
                 _ if !is_hidden => context,
                 _ if context.parent == ContextId::NOTHING => Context::frame(context.parent, FunctionId::HIDDEN),
                 ContextKind::Sampled => Context { function: parent.function, ..context },
+                // A sleeping thread sleeps on in the caller.
+                ContextKind::IdleFrame if parent.function.is_real() => {
+                    Context { function: parent.function, kind: ContextKind::Inside, ..context }
+                }
                 _ => Context { function: parent.function, kind: ContextKind::Hidden, spot: None, ..context },
             }
         };

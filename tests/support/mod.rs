@@ -2,11 +2,14 @@
 
 #![allow(dead_code, reason = "the tests and the benchmark each use a part")]
 
+pub mod chrome;
 pub mod hpcrun;
 pub mod hpctoolkit;
+pub mod jfr;
 pub mod measured;
 pub mod otf;
 pub mod otf2;
 pub mod paje;
+pub mod paraver;
 pub mod run;
 pub mod tau;

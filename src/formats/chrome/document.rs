@@ -10,14 +10,17 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::event::{Decoder, Event, Label};
+use super::event::{Decoder, Label};
 use super::lanes::Slice;
 use super::marks::Mark;
+use super::scan::event_at;
 use super::tracks::Tracks;
 use crate::formats::{InputFile, ReadError};
 use crate::trace::{Spill, TraceBuilder};
 
 const PIECE_BYTES: usize = 2 << 20;
+/// Without a limit, each of many unclosed events would be followed to the end of the file.
+const LONGEST_GUESS: usize = 1 << 16;
 const PIECES_PER_ROUND: usize = 16;
 const CUT: &str = "the file ends in the middle, as when a run is killed; the events before the cut are shown";
 
@@ -55,7 +58,7 @@ pub fn without_mark(text: &[u8]) -> &[u8] {
 }
 
 /// The value that begins at `start`, and where it ends.
-pub fn value_at<'a, T: Deserialize<'a>>(text: &'a [u8], start: usize) -> Option<serde_json::Result<(T, usize)>> {
+fn value_at<'a, T: Deserialize<'a>>(text: &'a [u8], start: usize) -> Option<serde_json::Result<(T, usize)>> {
     let mut values = serde_json::Deserializer::from_slice(&text[start..]).into_iter();
     Some(values.next()?.map(|value| (value, start + values.byte_offset())))
 }
@@ -70,18 +73,20 @@ fn likely_event(text: &[u8], start: usize) -> Option<usize> {
     let follows_one = |&at: &usize| {
         text[..at].trim_ascii_end().strip_suffix(b",").is_some_and(|before| before.trim_ascii_end().ends_with(b"}"))
     };
-    let is_event = |&at: &usize| matches!(value_at::<Event>(text, at), Some(Ok((event, _))) if !event.ph.is_empty());
+    let is_event = |&at: &usize| {
+        event_at(&text[..text.len().min(at + LONGEST_GUESS)], at).is_some_and(|(event, _)| !event.ph.is_empty())
+    };
     memchr::memchr_iter(b'{', text.get(start..)?).map(|offset| start + offset).filter(follows_one).find(is_event)
 }
 
 impl Reader<'_> {
     pub fn read(&self, index: usize, file: &InputFile, text: &[u8]) -> Result<About, ReadError> {
-        let (text, mut about) = (without_mark(text).trim_ascii(), About::default());
-        let (next, has_events) = match text.first() {
+        let (start, mut about) = (text.len() - without_mark(text).trim_ascii_start().len(), About::default());
+        let (next, has_events) = match text.get(start) {
             // The format lets a bare array go unclosed.
-            Some(b'[') => (self.read_events(index, file, text, 1, &mut about)?.0, true),
-            Some(b'{') => self.read_object(index, file, text, &mut about)?,
-            _ => return Err(file.error(if text.is_empty() { "the file is empty" } else { "this is not JSON" })),
+            Some(b'[') => (self.read_events(index, file, text, start + 1, &mut about)?.0, true),
+            Some(b'{') => self.read_object(index, file, text, start + 1, &mut about)?,
+            _ => return Err(file.error(if start == text.len() { "the file is empty" } else { "this is not JSON" })),
         };
         if !has_events {
             return Err(file.error("the file is cut or damaged before its `traceEvents`, or has none"));
@@ -96,9 +101,10 @@ impl Reader<'_> {
         index: usize,
         file: &InputFile,
         text: &[u8],
+        start: usize,
         about: &mut About,
     ) -> Result<(Next, bool), ReadError> {
-        let (mut at, mut has_events) = (skip_separators(text, 1), false);
+        let (mut at, mut has_events) = (skip_separators(text, start), false);
         while text.get(at) != Some(&b'}') {
             let Some(Ok((key, end))) = value_at::<Cow<str>>(text, at) else { return Ok((Next::Cut, has_events)) };
             let value = text[end..].trim_ascii_start().strip_prefix(b":").unwrap_or_default().trim_ascii_start();
@@ -186,26 +192,23 @@ impl Reader<'_> {
         mut at: usize,
         limit: usize,
     ) -> (Decoder<'t>, Next, usize) {
-        let mut decoder = Decoder::new(self, file);
+        let (mut decoder, mut longest) = (Decoder::new(self, file), text.len());
         loop {
             at = skip_separators(text, at);
-            let event = match text.get(at) {
+            at = match text.get(at) {
+                None => return (decoder, Next::Nothing, at),
                 Some(b']') => return (decoder, Next::Rest, at + 1),
                 Some(_) if at >= limit => return (decoder, Next::Event, at),
-                _ => value_at::<Event>(text, at),
-            };
-            at = match event {
-                None => return (decoder, Next::Nothing, at),
-                Some(Ok((event, end))) => {
-                    decoder.add(event, &text[at..end], at);
+                Some(_) if let Some((event, end)) = event_at(&text[..text.len().min(at + longest)], at) => {
+                    decoder.add(&event, at);
                     end
                 }
-                Some(Err(error)) => {
+                Some(_) => {
                     let whole = value_at::<IgnoredAny>(text, at).and_then(Result::ok).map(|(_, end)| end);
-                    let Some(end) = whole.or_else(|| likely_event(text, at + 1)).filter(|_| !error.is_eof()) else {
+                    let Some(end) = whole.or_else(|| likely_event(text, at + 1)) else {
                         return (decoder, Next::Cut, at);
                     };
-                    decoder.unreadable += 1;
+                    (decoder.unreadable, longest) = (decoder.unreadable + 1, LONGEST_GUESS);
                     end
                 }
             };

@@ -4,45 +4,15 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::document::Reader;
 use super::lanes::{self, Slice};
 use super::marks::Mark;
+use super::scan::{Event, unescaped};
 use super::tracks::{TrackId, Traits};
 use crate::formats::paje::parse_time;
 use crate::trace::{CounterKind, FunctionId, Origin, TimeUnit};
-
-/// Numbers stay text: a time may have more digits than a float holds, and an id may be either.
-#[derive(Deserialize)]
-pub struct Event<'a> {
-    #[serde(default, borrow)]
-    pub ph: Cow<'a, [u8]>,
-    #[serde(default, borrow)]
-    name: Cow<'a, [u8]>,
-    #[serde(default, borrow)]
-    cat: Cow<'a, [u8]>,
-    #[serde(borrow)]
-    ts: Option<&'a RawValue>,
-    #[serde(borrow)]
-    dur: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pid: Option<&'a RawValue>,
-    #[serde(borrow)]
-    tid: Option<&'a RawValue>,
-    #[serde(borrow)]
-    id: Option<&'a RawValue>,
-    args: Option<IgnoredAny>,
-}
-
-/// Read only for the few events that need them.
-#[derive(Deserialize)]
-struct Arguments {
-    args: Map<String, Value>,
-}
 
 /// Of a process or a thread.
 #[derive(Clone, Default)]
@@ -57,29 +27,28 @@ impl Label {
     }
 }
 
-type Bytes<'a> = Cow<'a, [u8]>;
-
 /// For one piece of a file.
 pub struct Decoder<'a> {
     reader: &'a Reader<'a>,
     file: usize,
     /// By name and category.
-    functions: FxHashMap<(Bytes<'a>, Bytes<'a>), (FunctionId, Traits)>,
+    functions: FxHashMap<[&'a [u8]; 2], (FunctionId, Traits)>,
     /// With what the reader's table already knows of each.
-    tracks: FxHashMap<[&'a str; 2], (TrackId, Traits)>,
+    tracks: FxHashMap<[&'a [u8]; 2], (TrackId, Traits)>,
     pub slices: Vec<Slice>,
     pub marks: Vec<Mark>,
     pub labels: Vec<((String, Option<String>), Label)>,
     pub unreadable: u64,
 }
 
-fn bare(value: &RawValue) -> &str {
-    value.get().trim_matches('"')
+#[inline]
+fn nanos(micros: &[u8]) -> Option<i64> {
+    let (sign, digits) = micros.strip_prefix(b"-").map_or((1, micros), |digits| (-1, digits));
+    Some(sign * parse_time(digits, TimeUnit::Microsecond).ok()?.0 as i64)
 }
 
-fn nanos(micros: &RawValue) -> Option<i64> {
-    let (sign, digits) = bare(micros).strip_prefix('-').map_or((1, bare(micros)), |digits| (-1, digits));
-    Some(sign * i64::try_from(parse_time(digits.as_bytes(), TimeUnit::Microsecond).ok()?.0).ok()?)
+pub fn function_name(written: &[u8]) -> Cow<'_, str> {
+    if written.is_empty() { "<unnamed>".into() } else { unescaped(written) }
 }
 
 /// The function's group, and what its slices say about their track.
@@ -108,16 +77,16 @@ impl<'a> Decoder<'a> {
         Decoder { reader, file, functions, tracks, slices, marks, labels, unreadable: 0 }
     }
 
-    /// `text` is the whole event, which lies at `offset` in its file.
+    /// It lies at `offset` in its file.
     #[inline]
-    pub fn add(&mut self, event: Event<'a>, text: &[u8], offset: usize) {
-        self.unreadable += u64::from(self.try_add(event, text, offset).is_none());
+    pub fn add(&mut self, event: &Event<'a>, offset: usize) {
+        self.unreadable += u64::from(self.try_add(event, offset).is_none());
     }
 
-    fn try_add(&mut self, event: Event<'a>, text: &[u8], offset: usize) -> Option<()> {
-        let process = event.pid.map_or("0", bare);
-        let (ids, name) = ([process, event.tid.map_or(process, bare)], || String::from_utf8_lossy(&event.name));
-        let arguments = || serde_json::from_str::<Arguments>(&String::from_utf8_lossy(text)).ok().map(|all| all.args);
+    fn try_add(&mut self, event: &Event<'a>, offset: usize) -> Option<()> {
+        let process = event.pid.unwrap_or(b"0");
+        let (ids, name) = ([process, event.tid.unwrap_or(process)], || unescaped(event.name));
+        let arguments = || serde_json::from_str::<Map<String, Value>>(&String::from_utf8_lossy(event.args?)).ok();
         let (time, tables) = (|| nanos(event.ts?), || self.reader.builder.tables());
         match *event.ph {
             [phase @ (b'X' | b'B' | b'E')] => {
@@ -137,8 +106,7 @@ impl<'a> Decoder<'a> {
                 self.slices.push(Slice { start, length, origin, track, function });
             }
             [phase @ (b's' | b't' | b'f')] => {
-                let key =
-                    BuildHasherDefault::<DefaultHasher>::default().hash_one((self.file, &event.cat, bare(event.id?)));
+                let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((self.file, event.cat, event.id?));
                 let mark = Mark::flow(time()?, self.track(ids, Traits::default()), phase, key);
                 self.marks.push(mark);
             }
@@ -149,7 +117,7 @@ impl<'a> Decoder<'a> {
             }
             [b'C'] => {
                 let (time, name) =
-                    (time()?, event.id.map_or_else(name, |id| format!("{} {}", name(), bare(id)).into()));
+                    (time()?, event.id.map_or_else(name, |id| format!("{} {}", name(), unescaped(id)).into()));
                 let track = self.track([process; 2], Traits::default());
                 for (key, value) in arguments()? {
                     let value = value
@@ -164,7 +132,8 @@ impl<'a> Decoder<'a> {
             [b'M'] if let Some((whose @ ("process" | "thread"), "name" | "sort_index")) = name().split_once('_') => {
                 let all = arguments()?;
                 let name = all.get("name").and_then(Value::as_str).map(str::to_owned);
-                let key = (process.to_owned(), (whose == "thread").then(|| ids[1].to_owned()));
+                let key =
+                    (unescaped(process).into_owned(), (whose == "thread").then(|| unescaped(ids[1]).into_owned()));
                 self.labels.push((key, Label { name, order: all.get("sort_index").and_then(Value::as_i64) }));
             }
             // Async spans, samples and objects lie outside the threads' stacks.
@@ -173,24 +142,24 @@ impl<'a> Decoder<'a> {
         Some(())
     }
 
-    fn function(&mut self, name: Bytes<'a>, category: Bytes<'a>) -> (FunctionId, Traits) {
-        *self.functions.entry((name, category)).or_insert_with_key(|(name, category)| {
-            let [name, category] = [name, category].map(|text| String::from_utf8_lossy(text));
+    fn function(&mut self, name: &'a [u8], category: &'a [u8]) -> (FunctionId, Traits) {
+        *self.functions.entry([name, category]).or_insert_with(|| {
+            let (name, category) = (function_name(name), unescaped(category));
             let (group, traits) = meaning(&name, &category);
-            let name = if name.is_empty() { "<unnamed>" } else { &name };
             (
                 self.reader
                     .builder
                     .tables()
                     .functions()
-                    .intern(name, Origin { group: Some(group), ..Origin::default() }),
+                    .intern(&name, Origin { group: Some(group), ..Origin::default() }),
                 traits,
             )
         })
     }
 
-    fn track(&mut self, ids: [&'a str; 2], traits: Traits) -> TrackId {
-        let note = || (self.reader.tracks.lock().note(self.file, ids, traits), traits);
+    fn track(&mut self, ids: [&'a [u8]; 2], traits: Traits) -> TrackId {
+        let note =
+            || (self.reader.tracks.lock().note(self.file, ids.map(|id| unescaped(id).into_owned()), traits), traits);
         let known = self.tracks.entry(ids).or_insert_with(note);
         if !known.1.has(traits) {
             *known = (note().0, known.1.with(traits));

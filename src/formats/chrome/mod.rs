@@ -1,11 +1,14 @@
 //! Chrome's trace-event JSON. PyTorch's profiler, Kineto, writes a file of it for each rank and window.
 
+mod arguments;
 mod document;
 mod event;
 mod lanes;
 mod marks;
+mod scan;
 mod tracks;
 
+use bytes::Bytes;
 use memchr::memmem;
 use rayon::prelude::*;
 
@@ -15,6 +18,11 @@ use document::Reader;
 
 /// Enough for what Kineto says of its devices before the events.
 const HEAD_BYTES: u64 = 1 << 17;
+
+/// A trace of more stored bytes than this is sketched from the beginnings of its first files, since its events come in
+/// any order and so no lane is known before all are read.
+const WORTH_A_SKETCH: u64 = 8 << 20;
+const SKETCHED_FILES: usize = 16;
 
 pub const FORMAT: Format = Format {
     name: "chrome",
@@ -29,6 +37,7 @@ pub const FORMAT: Format = Format {
         _ => Some(file),
     },
     read,
+    read_arguments: arguments::read,
     ..Format::USUAL
 };
 
@@ -81,18 +90,34 @@ fn files_of_run<'a>(folder: &'a Folder, main: &'a InputFile) -> Vec<&'a InputFil
 fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
     let (is_kineto, files) = (writer_of(main) != Some(Writer::Other), files_of_run(folder, main));
     builder.tables().annotated_files = files.iter().map(|file| file.name.as_str().into()).collect();
-    builder.progress().expect_bytes(files.iter().map(|file| file.size()).sum());
+    let bytes = files.iter().map(|file| file.size()).sum();
+    builder.progress().expect_bytes(bytes);
+    if bytes > WORTH_A_SKETCH {
+        let first = &files[..files.len().min(SKETCHED_FILES)];
+        let head = |file: &InputFile| Ok(file.head(WORTH_A_SKETCH / first.len() as u64).into());
+        builder.sketch(|sketch| drop(read_files(folder, first, is_kineto, head, sketch)));
+    }
+    read_files(folder, &files, is_kineto, |file| folder.read(file, builder), builder)
+}
+
+fn read_files(
+    folder: &Folder,
+    files: &[&InputFile],
+    is_kineto: bool,
+    text_of: impl Fn(&InputFile) -> Result<Bytes, ReadError> + Sync,
+    builder: &TraceBuilder,
+) -> Result<(), ReadError> {
     let (slices, marks, failures) =
         (Spill::new(folder.scratch()), Spill::new(folder.scratch()), FileFailures::default());
     let reader = Reader { builder, tracks: Default::default(), slices, marks };
     let read_one = |(index, file): (usize, &&InputFile)| {
-        let about = folder.read(file, builder).and_then(|text| reader.read(index, file, &text));
+        let about = text_of(file).and_then(|text| reader.read(index, file, &text));
         Ok(failures.tolerate(builder, about)?.unwrap_or_default())
     };
     let abouts: Vec<_> = files.par_iter().enumerate().map(read_one).collect::<Result<_, ReadError>>()?;
     let (mut slices, mut marks) = (reader.slices.finish()?, reader.marks.finish()?);
-    let name = if files.len() == 1 { main.name.clone() } else { folder.name() };
-    let layout = reader.tracks.into_inner().announce(&files, &abouts, is_kineto, builder);
+    let name = if files.len() == 1 { files[0].name.clone() } else { folder.name() };
+    let layout = reader.tracks.into_inner().announce(files, &abouts, is_kineto, builder);
     let shift = layout.shift(&slices, &marks, &name, builder);
     let (logs, ()) =
         rayon::join(|| lanes::build(&mut slices, &layout, shift, &name, builder), || marks::sort(&mut marks));

@@ -86,8 +86,8 @@ fn unit_named(name: &str) -> Option<Unit> {
 }
 
 impl Tracks {
-    pub fn note(&mut self, file: usize, ids: [&str; 2], traits: Traits) -> TrackId {
-        let id = *self.ids.entry((file, ids.map(str::to_owned))).or_insert_with_key(|(_, [process, thread])| {
+    pub fn note(&mut self, file: usize, ids: [String; 2], traits: Traits) -> TrackId {
+        let id = *self.ids.entry((file, ids)).or_insert_with_key(|(_, [process, thread])| {
             self.all.push(Track { file, process: process.clone(), thread: thread.clone(), traits });
             TrackId(self.all.len() as u32 - 1)
         });
@@ -173,9 +173,12 @@ impl Tracks {
                 let caption = match unit {
                     _ if named_unit.is_some() => None,
                     Unit::Other(_) => label(track, process, None).name.filter(|_| !is_kineto).or(Some(process.clone())),
-                    Unit::Thread(_) if !is_kineto => own_name
-                        .clone()
-                        .or_else(|| label(track, process, None).name.map(|name| format!("{name} {thread}"))),
+                    Unit::Thread(_) if !is_kineto => match (label(track, process, None).name, own_name.clone()) {
+                        (Some(of_process), Some(own)) if rank.is_some() && of_process != own => {
+                            Some(format!("{of_process}: {own}"))
+                        }
+                        (of_process, own) => own.or(of_process.map(|name| format!("{name} {thread}"))),
+                    },
                     _ => None,
                 };
                 let id = Some(NativeId::Track { process: process.clone(), thread: thread.clone() });

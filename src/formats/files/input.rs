@@ -80,12 +80,25 @@ impl InputFile {
 
     /// The first `length` bytes of the content, or fewer. Unpacks no more than that.
     pub fn head(&self, length: u64) -> Vec<u8> {
-        let stored = self.stored_bytes(&Watch::default()).unwrap_or_default();
-        let mut head = Vec::new();
-        let content: &mut dyn Read =
-            if stored.starts_with(&GZIP_MAGIC) { &mut MultiGzDecoder::new(&*stored) } else { &mut &*stored };
-        let _ = content.take(length).read_to_end(&mut head);
-        head
+        self.excerpt(0, length, &Progress::default()).unwrap_or_default()
+    }
+
+    /// The same from `offset` on. All before it has to be unpacked.
+    pub fn excerpt(&self, mut offset: u64, length: u64, progress: &Progress) -> Result<Vec<u8>, ReadError> {
+        let stored = self.stored_bytes(&Watch::default())?;
+        if !stored.starts_with(&GZIP_MAGIC) {
+            let rest = stored.get(offset as usize..).unwrap_or_default();
+            return Ok(rest[..rest.len().min(length as usize)].to_vec());
+        }
+        let (mut content, mut excerpt) = (MultiGzDecoder::new(&*stored), Vec::new());
+        while offset > 0 {
+            progress.check()?;
+            let step = offset.min(UNPACKED_IN_MEMORY);
+            offset -= step;
+            let _ = io::copy(&mut (&mut content).take(step), &mut io::sink());
+        }
+        let _ = content.take(length).read_to_end(&mut excerpt);
+        Ok(excerpt)
     }
 }
 

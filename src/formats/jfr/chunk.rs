@@ -9,7 +9,7 @@ use super::cursor::Cursor;
 use crate::trace::{Nanos, Time, TimeRange};
 
 pub const MAGIC: &[u8; 4] = b"FLR\0";
-const PIECE_BYTES: usize = 1 << 21;
+const PIECE_BYTES: usize = 1 << 20;
 const CONSTANT_POOL: u64 = 1;
 
 #[derive(FromBytes, KnownLayout, Immutable)]
@@ -95,7 +95,7 @@ impl<'a> Chunk<'a> {
 
     pub fn clock(&self) -> Clock {
         let nanos_per_tick =
-            (1_000_000_000u128 << Clock::FRACTION_BITS) / u128::from(self.header.ticks_per_second.get());
+            (1_000_000_000u128 << Clock::FRACTION_BITS).div_ceil(self.header.ticks_per_second.get().into());
         Clock { start: self.header.start_nanos.get(), start_ticks: self.header.start_ticks.get(), nanos_per_tick }
     }
 
@@ -120,8 +120,8 @@ impl<'a> Chunk<'a> {
 /// The type and the end of the event at `cursor`, which is left at its first field.
 #[inline(always)]
 pub fn next_event(cursor: &mut Cursor) -> Option<(u64, usize)> {
-    let end = cursor.at.checked_add(usize::try_from(cursor.number()?).ok()?)?;
-    let kind = cursor.number()?;
+    let end = cursor.at.checked_add(usize::try_from(cursor.small_number()?).ok()?)?;
+    let kind = cursor.small_number()?;
     (cursor.at <= end && end <= cursor.bytes.len()).then_some((kind, end))
 }
 

@@ -31,6 +31,28 @@ impl<'a> Cursor<'a> {
     /// Seven bits from each byte, and all eight from a ninth.
     #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
+        // Without a branch on its length, which the processor would often guess wrong.
+        let word = self.bytes.get(self.at..)?.first_chunk().map_or(u64::MAX, |bytes| u64::from_le_bytes(*bytes));
+        let stops = !word & 0x8080_8080_8080_8080;
+        if stops == 0 {
+            let mut after = *self;
+            return after.long_number().inspect(|_| *self = after);
+        }
+        self.at += stops.trailing_zeros() as usize / 8 + 1;
+        let sevens = word & (stops ^ (stops - 1));
+        let fourteens = sevens & 0x007f_007f_007f_007f | (sevens & 0x7f00_7f00_7f00_7f00) >> 1;
+        let halves = fourteens & 0x0000_3fff_0000_3fff | (fourteens & 0x3fff_0000_3fff_0000) >> 2;
+        Some(halves & 0x0fff_ffff | halves >> 32 << 28)
+    }
+
+    /// For numbers that are mostly of one byte, which lets the processor run ahead.
+    #[inline(always)]
+    pub fn small_number(&mut self) -> Option<u64> {
+        if *self.bytes.get(self.at)? < 0x80 { self.byte().map(u64::from) } else { self.number() }
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Option<u64> {
         let mut value = 0;
         for shift in (0..56).step_by(7) {
             let byte = self.byte()?;

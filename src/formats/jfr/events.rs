@@ -61,7 +61,7 @@ pub struct Extra {
     pub repeats: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Group {
     pub samples: Vec<Sample>,
     /// One for each sample, or none at all.
@@ -70,7 +70,7 @@ pub struct Group {
 
 #[derive(Default)]
 pub struct Piece {
-    pub groups: FxHashMap<GroupKey, Group>,
+    pub groups: Vec<(GroupKey, Group)>,
     /// The type, and the place of the first field, of each event that is about the run.
     pub notes: Vec<(ClassId, u64)>,
     pub unreadable: u64,
@@ -96,7 +96,8 @@ impl<'a> Decoder<'a> {
         Decoder { pools, sources: SOURCES.iter().filter_map(source).collect(), noted }
     }
 
-    pub fn decode(&self, bytes: Range<usize>) -> Piece {
+    /// `groups` is only room to work in. With it, the samples that are kept take no more memory than they need.
+    pub fn decode(&self, bytes: Range<usize>, groups: &mut FxHashMap<GroupKey, Group>) -> Piece {
         let (mut piece, clock) = (Piece::default(), self.pools.chunk.clock());
         let mut cursor = self.pools.chunk.cursor(bytes.start as u64);
         while cursor.at < bytes.end
@@ -118,12 +119,22 @@ impl<'a> Decoder<'a> {
                     _ => Some(i64::try_from(amount).ok()? as u64),
                 };
                 let repeats = Some(repeats.max(1)).filter(|&repeats| repeats <= MOST_REPEATS)? as u32;
-                let group = piece.groups.entry(GroupKey { thread, state, source }).or_default();
+                let key = GroupKey { thread, state, source };
+                let group = match groups.get_mut(&key) {
+                    Some(group) => group,
+                    None => groups.entry(key).or_default(),
+                };
                 group.samples.push(sample);
                 amount.into_iter().for_each(|amount| group.extras.push(Extra { amount, repeats }));
                 Some(())
             };
             piece.unreadable += u64::from(add().is_none());
+        }
+        groups.retain(|_, group| !group.samples.is_empty());
+        for (key, group) in groups {
+            piece.groups.push((*key, group.clone()));
+            group.samples.clear();
+            group.extras.clear();
         }
         piece
     }

@@ -96,8 +96,9 @@ impl Reader<'_> {
                 fault.get_or_insert("a chunk is damaged, so some of its samples, stacks or names are missing");
             }
             let decoder = Decoder::new(&pools, &jvm::NOTED);
-            let decode = |bytes| builder.progress().check().map(|()| decoder.decode(bytes));
-            let pieces: Vec<Piece> = outline.pieces.into_par_iter().map(decode).collect::<Result<_, _>>()?;
+            let decode = |room: &mut _, bytes| builder.progress().check().map(|()| decoder.decode(bytes, room));
+            let pieces: Vec<Piece> =
+                outline.pieces.into_par_iter().map_init(Default::default, decode).collect::<Result<_, _>>()?;
             let unreadable = pieces.iter().map(|piece| piece.unreadable).sum();
             builder.warn_counted(&file.name, "events cannot be read and were left out", unreadable);
             let position = *position.get_or_insert_with(|| {

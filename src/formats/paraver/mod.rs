@@ -85,15 +85,15 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
         Ending::Broken(cause) => Some(*cause),
         Ending::Unterminated(line) => {
             let last = records::decode(&Part { text: line.clone(), stored_bytes: 0 }, &header);
-            // A number may be cut short and still be one, so it counts only if it is a state that ends the run.
+            // A number may be cut short and still be one, so it counts only at the end of the run.
             let is_whole =
-                threads.latest() >= header.end || last.records.iter().any(|record| record.reaches(header.end));
+                threads.last_start >= header.end || last.records.iter().any(|record| record.reaches(header.end));
             threads.add(if is_whole { &last.records } else { &[] })?;
             (!is_whole || !last.faults.is_empty()).then_some(CUT_RECORD)
         }
         Ending::Whole => None,
     };
-    if threads.latest() < header.end {
+    if threads.end_before(header.end) {
         ends_early.get_or_insert("its records end before the time that its header gives, as when a file is cut");
     }
     ends_early.into_iter().for_each(|cause| builder.warn(&main.name, cause));

@@ -45,7 +45,7 @@ pub struct Threads<'a> {
     frames: Vec<(u32, FunctionId)>,
     span: Option<TimeRange>,
     /// When the last record begins.
-    last_start: Time,
+    pub last_start: Time,
 }
 
 impl Meanings<'_> {
@@ -94,8 +94,10 @@ impl<'a> Threads<'a> {
         self.all.is_empty()
     }
 
-    pub fn latest(&self) -> Time {
-        self.span.unwrap_or_default().end
+    /// A state that reaches `end` says little, since it is written where it begins.
+    pub fn end_before(&self, end: Time) -> bool {
+        let is_in_call = |thread: &Thread| !thread.open.is_empty();
+        self.span.unwrap_or_default().end < end || self.last_start < end && self.all.iter().any(is_in_call)
     }
 
     #[inline]

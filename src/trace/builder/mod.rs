@@ -17,8 +17,8 @@ mod survey;
 mod tables;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,8 @@ pub struct TraceBuilder {
     halves: Mutex<Vec<matching::Halves>>,
     spare_caches: Mutex<Vec<CallCache>>,
     in_place: Mutex<sampled::InPlace>,
+    /// `None` if nobody takes snapshots.
+    sketch: Option<OnceLock<Trace>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -96,12 +98,31 @@ impl TraceBuilder {
             halves,
             spare_caches,
             in_place,
+            sketch: None,
         }
     }
 
     pub fn watched_by(mut self, watch: Watch) -> Self {
         (self.store.watch, self.workspace.watch) = (watch.clone(), watch);
         self
+    }
+
+    pub fn with_snapshots(self, are_taken: bool) -> Self {
+        TraceBuilder { sketch: are_taken.then(OnceLock::new), ..self }
+    }
+
+    /// For formats that can publish nothing until all is read. Snapshots meanwhile show the part that `read` reads into
+    /// a builder of its own.
+    pub fn sketch(&self, read: impl FnOnce(&TraceBuilder)) {
+        let Some(sketch) = &self.sketch else { return };
+        let scratch = self.workspace.scratch.clone();
+        let part = TraceBuilder::new(self.format, self.recording, scratch, Lifetime::Process, Progress::default());
+        read(&part);
+        part.notes.lock().warnings = Warnings::default();
+        part.roster.lock().lanes.iter_mut().for_each(|lane| (lane.activity, lane.is_cut) = (Activity::Pending, false));
+        if part.has_segments() {
+            sketch.get_or_init(|| part.snapshot());
+        }
     }
 
     /// Whether all that was stored is still there.
@@ -165,8 +186,16 @@ impl TraceBuilder {
         self.roster.lock().lanes.iter().any(|lane| !lane.segments.bytes.is_empty())
     }
 
+    /// Whether a snapshot is wanted and would show anything.
+    pub fn is_worth_a_snapshot(&self) -> bool {
+        self.sketch.as_ref().is_some_and(|sketch| sketch.get().is_some() || self.has_segments())
+    }
+
     /// Everything that has been published so far.
     pub fn snapshot(&self) -> Trace {
+        if let Some(sketch) = self.sketch.as_ref().and_then(OnceLock::get).filter(|_| !self.has_segments()) {
+            return sketch.clone();
+        }
         let roster = self.roster.lock().clone();
         let expected_span = self.notes.lock().expected_span;
         self.assemble(roster, expected_span)

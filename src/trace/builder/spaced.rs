@@ -5,6 +5,9 @@ use std::io;
 use super::{LaneBuilder, LaneSlot, TraceBuilder};
 use crate::trace::{ContextId, Nanos, Time};
 
+/// Few, since the lanes of all threads stay open and keep their buffers.
+const BLOCK_SAMPLES: usize = 1 << 12;
+
 #[derive(Clone, Copy)]
 pub struct TimedSample {
     pub time: Time,
@@ -43,14 +46,19 @@ impl SampleLane<'_> {
         if timing == Timing::Periodic {
             self.make_room(samples);
         }
-        let mut end = self.end;
-        for &mut TimedSample { time, length, context } in samples {
-            end.filter(|&end| end < time).into_iter().for_each(|end| self.lane.sample(end, ContextId::NOTHING));
-            self.lane.sample(time, context);
-            end = Some(time + length);
+        // Room that is not used costs nothing.
+        let most = self.lane.segments.count() + 2 * samples.len() + 1;
+        self.lane.segments.expected = self.lane.segments.expected.max((most as f64 * growth) as usize);
+        for block in samples.chunks(BLOCK_SAMPLES) {
+            for &TimedSample { time, length, context } in block {
+                if let Some(end) = self.end.replace(time + length).filter(|&end| end < time) {
+                    self.lane.sample(end, ContextId::NOTHING);
+                }
+                self.lane.sample(time, context);
+            }
+            self.lane.end_block()?;
         }
-        self.end = end;
-        self.lane.publish_expecting(growth)
+        self.lane.publish()
     }
 
     /// Each still holds its own time afterwards.

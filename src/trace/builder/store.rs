@@ -53,7 +53,7 @@ pub enum Lifetime {
 }
 
 pub(super) struct Store {
-    scratch: Scratch,
+    pub scratch: Scratch,
     lifetime: Lifetime,
     pub watch: Watch,
     heap_bytes: AtomicUsize,
