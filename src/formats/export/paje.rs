@@ -214,9 +214,12 @@ impl Writer for Paje<'_> {
                 clock.begin("8 ", time, text).snippet(&self.lanes[track.index()]).snippet(&self.values[callee.index()])
             }
             Event::Leave(_) => clock.begin("9 ", time, text).snippet(&self.lanes[track.index()]),
-            Event::Instant(name) => {
-                clock.begin("10 ", time, text).put(" E t").decimal(container).put([b' ', self.letter as u8]).decimal(name as u64)
-            }
+            Event::Instant(name) => clock
+                .begin("10 ", time, text)
+                .put(" E t")
+                .decimal(container)
+                .put([b' ', self.letter as u8])
+                .decimal(name as u64),
             Event::Sample(counter, value) => {
                 clock.begin("11 ", time, text).put(" V").decimal(counter as u64);
                 text.put(" t").decimal(container).put(" ").value(value)
