@@ -127,7 +127,7 @@ impl Text for Vec<u8> {
     }
 }
 
-const UNNAMED: &str = "(unnamed)";
+const UNNAMED: &str = "<unnamed>";
 
 /// For Paje and OTF, whose strings have no escapes.
 pub fn quotable(name: &str) -> String {

@@ -29,8 +29,10 @@ fn names_that_must_change_stay_distinct_and_are_reported() {
         let again = exported.open();
         assert_eq!(rows(&again), rows(&trace), "{target:?}");
         let names = whole_profile(&again);
-        assert_eq!(ODD_NAMES.iter().filter(|name| !names.contains_key(**name)).count(), changed, "{names:?}");
-        exported.assert_lost(&["kept distinct (3 in all, the first `` to `(unnamed)`)"][..changed.min(1)]);
+        // JSON holds an empty name, but opening it gives one.
+        let missing = ODD_NAMES.iter().filter(|name| !names.contains_key(**name)).count();
+        assert_eq!(missing, changed.max(1), "{names:?}");
+        exported.assert_lost(&["kept distinct (3 in all, the first `` to `<unnamed>`)"][..changed.min(1)]);
     }
 }
 
