@@ -34,6 +34,8 @@ pub struct Format {
     pub lacks_collectives: bool,
     /// Its arrows lead from a cause to its effect, as from a launch to its kernel, and carry no data.
     pub has_flows: bool,
+    /// Its programs give each thread a job of its own, so that one which does nothing need not wait for another.
+    pub has_unrelated_threads: bool,
     /// A folder of its files is one run, and yet each can be opened alone.
     pub gathers_files: bool,
     /// How to know one, for the message that says that there is none.
@@ -61,6 +63,7 @@ impl Format {
         lacks_time_unit: false,
         lacks_collectives: false,
         has_flows: false,
+        has_unrelated_threads: false,
         gathers_files: false,
         looks_like: "",
         owns_folder: true,

@@ -9,7 +9,12 @@ const OPERATOR_SIGNS: &str = "<>=!+-*/%^&|~,";
 pub fn short_name(name: &str) -> String {
     let (prefix, name) = name.strip_prefix("[I] ").map_or(("", name), |rest| ("[I] ", rest));
     let name = without_package(name);
-    let stripped = if name.starts_with(['<', '[']) { None } else { without_lists(name) };
+    let stripped = match name.split_once(".py(").and_then(|(file, rest)| Some((file, rest.split_once("): ")?.1))) {
+        Some((file, function)) => Some(format!("{}.py: {function}", file.rsplit('/').next().unwrap_or(file))),
+        // Java's constructors are named `<init>`.
+        None if name.starts_with(['<', '[']) || name.contains(".<") => None,
+        None => without_lists(name),
+    };
     let short = stripped.as_deref().map(str::trim).filter(|short| !short.is_empty()).unwrap_or(name);
     let skipped = short.chars().count().saturating_sub(LONGEST);
     let ellipsis = if skipped > 0 { "…" } else { "" };
@@ -97,6 +102,8 @@ fn shortening_keeps_the_functions_own_name() {
         ("a < b", "a < b"),
         ("java.util.HashMap$Node.get", "HashMap$Node.get"),
         ("main._omp_fn.0", "main._omp_fn.0"),
+        ("shop.Shop.<init>", "Shop.<init>"),
+        ("torch/nn/modules/module.py(1501): _call_impl", "module.py: _call_impl"),
         ("nn.Linear", "nn.Linear"),
         ("two\nlines", "two lines"),
     ] {

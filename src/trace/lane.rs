@@ -135,7 +135,9 @@ impl LaneTable {
         let shown = || self.iter().filter(|(_, lane)| layer.is_none_or(|layer| lane.layer == layer));
         let breadth = |&(id, lane): &(LaneId, &Lane)| {
             let layer = if mixes_layers { self.layer_name(lane.layer).len() } else { 0 };
-            (self.site(id).caption().map_or(0, str::len) + layer, lane.place.unit)
+            // About that of `GPU 0.14`.
+            let uncaptioned = if lane.place.unit.is_gpu() { 8 } else { 0 };
+            (self.site(id).caption().map_or(uncaptioned, str::len) + layer, lane.place.unit)
         };
         LaneTable {
             mixes_layers,

@@ -73,7 +73,7 @@ fn each_kind_is_a_layer_with_its_own_unit() {
         json!(["shop.Shop.churn"])
     );
     assert_eq!(sandbox.json(&["lanes", "trace"])[0]["ids"], json!({"tid": 11, "java_thread_id": 11}));
-    for layer in ["alloc", "lock"] {
+    for layer in ["cpu", "wall", "alloc", "lock"] {
         let report = sandbox.json(&["findings", "trace", "--layer", layer]);
         assert_eq!((&report["findings"], &report["efficiency"]["parallel"]), (&json!([]), &json!(null)));
     }

@@ -20,10 +20,11 @@ fn text_of(value: f64, scale: Scale) -> String {
 }
 
 /// Round steps, of which about `count` fit on the axis.
-fn even_marks(count: f64, least: f64) -> impl Fn(GridInput) -> Vec<GridMark> {
+fn even_marks(count: f64, least: f64, are_bytes: bool) -> impl Fn(GridInput) -> Vec<GridMark> {
     uniform_grid_spacer(move |input| {
         let wanted = ((input.bounds.1 - input.bounds.0) / count.max(1.0)).max(least);
-        let power = 10f64.powf(wanted.log10().floor());
+        let unit = if are_bytes { 1024f64.powf((wanted.log2() / 10.0).floor().max(0.0)) } else { 1.0 };
+        let power = unit * 10f64.powf((wanted / unit).log10().floor());
         [[1.0, 2.0, 5.0, 10.0].into_iter().map(|factor| factor * power).find(|&step| step >= wanted).unwrap_or(wanted);
             3]
     })
@@ -104,17 +105,29 @@ pub fn ui(ui: &mut Ui, name: &str, chart: &Chart, ink: Rgb, noun: &str, desk: &m
         .set_margin_fraction([0.03, 0.05].into())
         .y_axis_min_width(36.0)
         .grid_color(colour(desk.sight.colours.line));
-    let plot = plot.y_grid_spacer(even_marks(down, if is_histogram || scale == Scale::Nanos { 1.0 } else { 0.0 }));
+    let plot = plot.y_grid_spacer(even_marks(
+        down,
+        if is_histogram || scale != Scale::Number { 1.0 } else { 0.0 },
+        !is_histogram && scale == Scale::Bytes,
+    ));
     // A few bars would otherwise fill the plot, and leave its axis without a scale.
     let (first, last) =
         (chart.bars.first().map_or([0.0, 1.0], |bar| bar.x), chart.bars.last().map_or(1.0, |bar| bar.x[1]));
-    let least = if scale == Scale::Bytes { 4.0 } else { (first[1] - first[0]) * if is_histogram { 16.0 } else { 4.0 } };
+    let least = if scale == Scale::Bytes && layout == Layout::LogHistogram {
+        4.0
+    } else {
+        (first[1] - first[0]) * if is_histogram { 16.0 } else { 4.0 }
+    };
     let plot = plot
         .include_x((first[0].midpoint(last) - least / 2.0).max(first[0].min(0.0)))
         .include_x(first[0].midpoint(last) + least / 2.0);
     let plot = match layout {
         Layout::LogHistogram => plot.x_grid_spacer(log_marks(across, scale)),
-        _ => plot.x_grid_spacer(even_marks(across, if is_histogram { 0.0 } else { 1.0 })),
+        _ => plot.x_grid_spacer(even_marks(
+            across,
+            if is_histogram { 0.0 } else { 1.0 },
+            is_histogram && scale == Scale::Bytes,
+        )),
     };
     let axes = |hints: egui_plot::AxisHints<'static>| hints.label_spacing(1.0..=2.0);
     let plot = plot.custom_x_axes(vec![axes(egui_plot::AxisHints::new_x()).formatter(|mark, _| x_text(mark.value))]);

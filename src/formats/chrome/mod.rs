@@ -30,6 +30,7 @@ pub const FORMAT: Format = Format {
     has_flows: true,
     looks_like: "Chrome and PyTorch traces (.json)",
     owns_folder: false,
+    has_unrelated_threads: true,
     gathers_files: true,
     find,
     owner_of: |folder, file| match writer_of(file)? {

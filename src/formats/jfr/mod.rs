@@ -28,6 +28,7 @@ pub const FORMAT: Format = Format {
     recording: Recording::Samples,
     looks_like: "JFR recordings (.jfr)",
     owns_folder: false,
+    has_unrelated_threads: true,
     gathers_files: true,
     find: |folder| recordings(folder).take(1).collect(),
     owner_of: |_, file| (file.extension() == "jfr" || file.head(4) == chunk::MAGIC).then_some(file),

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::states::{State, States};
+use crate::formats::Format;
 use crate::query::filter::describe_ranks;
 use crate::trace::{
     Activity, Cancelled, ContextKind, GroupKind, LaneId, LaneTable, Progress, Quantity, Scope, Time, TimeRange, Trace,
@@ -66,18 +67,12 @@ impl Cast {
             lanes.clear();
         }
         let time = leave_out_what_is_lost(trace, &mut lanes, scope.time, &mut notes);
-        let helpers = helpers(trace, states, &lanes, progress)?;
-        if let Some(&first) = helpers.iter().min() {
-            notes.push(match helpers.len() {
-                1 => format!("{} runs only a library's code, and is left out.", table.label(first)),
-                count => {
-                    format!(
-                        "{count} threads that run only a library's code, such as {}, are left out.",
-                        table.label(first)
-                    )
-                }
-            });
-        }
+        let are_unrelated = Format::named(trace.format).is_some_and(|format| format.has_unrelated_threads)
+            && !states.any(|doing| doing.state == State::OpenMp);
+        let helpers = match are_unrelated {
+            true => unrelated_threads(table, states, &lanes, &mut notes),
+            false => helpers(trace, states, &lanes, &mut notes, progress)?,
+        };
         let (mut threads, mut others, mut teams) = (Vec::new(), Vec::new(), Vec::new());
         for rank in by_rank(table, &lanes) {
             let (unit, first) = (|lane: &LaneId| table[*lane].place.unit, threads.len());
@@ -140,12 +135,34 @@ fn leave_out_what_is_lost(
     TimeRange::new(time.start, end.max(time.start))
 }
 
+/// All threads, but for the main ones of ranks that wait for each other or feed GPUs.
+fn unrelated_threads(
+    table: &LaneTable,
+    states: &States,
+    lanes: &[LaneId],
+    notes: &mut Vec<String>,
+) -> FxHashSet<LaneId> {
+    let keeps_main =
+        states.any(|doing| doing.state == State::Mpi) || table.iter().any(|(_, lane)| lane.place.unit.is_gpu());
+    let is_left_out = |&lane: &LaneId| {
+        matches!(table[lane].place.unit, Unit::Thread(_)) && !(keeps_main && main_of(table, lane) == lane)
+    };
+    let left_out: FxHashSet<LaneId> = lanes.iter().copied().filter(is_left_out).collect();
+    let judged = if keeps_main { "only each rank's main thread is judged" } else { "their balance is not judged" };
+    notes.extend(
+        (!left_out.is_empty())
+            .then(|| format!("The trace does not show that its threads wait for each other, so {judged}.")),
+    );
+    left_out
+}
+
 /// The threads that at no time of the run are in the program's code or the OpenMP runtime, such as MPI's progress
 /// threads. A trace of states does not say whose code runs, and has none.
 fn helpers(
     trace: &Trace,
     states: &States,
     lanes: &[LaneId],
+    notes: &mut Vec<String>,
     progress: &Progress,
 ) -> Result<FxHashSet<LaneId>, Cancelled> {
     let is_programs = trace.contexts.inherit(false, |&outer, id, context| {
@@ -163,6 +180,10 @@ fn helpers(
             && !steps.segments.iter().any(|segment| is_programs[steps.context(segment)])
             && main_of(&trace.lanes, lane) != lane
     };
-    let helpers = lanes.par_iter().copied().filter(|&lane| is_helper(lane)).collect();
+    let helpers: FxHashSet<LaneId> = lanes.par_iter().copied().filter(|&lane| is_helper(lane)).collect();
+    notes.extend(helpers.iter().min().map(|&first| trace.lanes.label(first)).map(|first| match helpers.len() {
+        1 => format!("{first} runs only a library's code, and is left out."),
+        count => format!("{count} threads that run only a library's code, such as {first}, are left out."),
+    }));
     progress.check().map(|()| helpers)
 }
