@@ -6,7 +6,7 @@ use crate::saved_view::SavedView;
 use crate::settings::SettingsFile;
 
 const WITHOUT_A_WINDOW: &str =
-    "The commands info, lanes, stack, profile, counters and render need none; see `traceloom --help`";
+    "The commands info, lanes, stack, profile, counters, findings, render and export need none; see `traceloom --help`";
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {

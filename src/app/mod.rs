@@ -2,6 +2,7 @@
 //! engine, so a frame never reads a file and never waits.
 
 mod action;
+mod arguments_pane;
 mod canvas;
 mod colour_dialog;
 mod details;

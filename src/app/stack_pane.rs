@@ -3,6 +3,7 @@
 use egui::{ScrollArea, Ui, pos2};
 
 use super::action::{Action, Actions, Edit, Navigation};
+use super::arguments_pane::ArgumentsPane;
 use super::document::{Place, Sight};
 use super::function_menu;
 use super::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, pane_title};
@@ -17,6 +18,7 @@ const REACH_PIXELS: u64 = 5;
 pub struct StackPane {
     answered: Option<(Time, LaneStack)>,
     is_fresh: bool,
+    pub arguments: ArgumentsPane,
 }
 
 fn place_of(frame: &StackFrame) -> Place {
@@ -52,7 +54,7 @@ impl StackPane {
         let reach = Nanos(crosshair.resolution.0.saturating_mul(REACH_PIXELS).min(crosshair.time.0));
         let time = TimeRange::new(Time(crosshair.time.0 - reach.0), crosshair.time + reach + Nanos(1));
         let region = Region { time, ..sight.of_lanes(&[crosshair.lane]).region };
-        actions.push(Action::ask(Topic::Stack, Request::Stacks { region, style: sight.style.clone() }));
+        actions.push(Action::ask(Topic::Stack, Request::Stacks { region: region.clone(), style: sight.style.clone() }));
 
         let Some((time, stack)) = self.answered.as_ref().filter(|(_, stack)| stack.lane.index() < table.count()) else {
             return;
@@ -64,6 +66,11 @@ impl StackPane {
         );
         if stack.frames.is_empty() {
             ui.weak("Nothing was recorded here.");
+        }
+        let is_current = (*time, stack.lane) == (crosshair.time, crosshair.lane);
+        let shown = stack.shown.and_then(|depth| stack.frames.get(depth));
+        if let Some(frame) = shown.filter(|_| is_current && sight.document.overview.has_arguments) {
+            self.arguments.ui(ui, Region { time: TimeRange::new(*time, *time), ..region }, &frame.name, actions);
         }
         ui.spacing_mut().item_spacing.y = 0.0;
         let mut scroll = ScrollArea::vertical().auto_shrink(false);

@@ -247,6 +247,9 @@ impl App {
                 .receive(region, stacks)
                 .into_iter()
                 .for_each(|place| document.edit(Edit::ShowSource(place))),
+            (_, Answer::Arguments(answer), _) => {
+                self.panes.stack.arguments.answered = Some((reply.request.clone(), answer))
+            }
             (_, Answer::Matches(matches), _) => {
                 self.colour_dialog.iter_mut().for_each(|dialog| dialog.matches.clone_from(&matches))
             }

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::formats::export::without_formula;
 use crate::query::tree::Value;
 use crate::render::{percent, readable, value_text};
 
@@ -126,9 +127,8 @@ impl<Row: Sync> Table<'_, Row> {
             let mut csv = csv::Writer::from_writer(Vec::new());
             for row in rows {
                 csv.write_record(row.into_iter().map(|cell| match cell {
-                    // A spreadsheet would run it as a formula.
-                    Cell::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
-                    Cell::Text(text) | Cell::Number { exact: text, .. } => text,
+                    Cell::Text(text) => without_formula(&text),
+                    Cell::Number { exact, .. } => exact,
                     Cell::Missing => String::new(),
                 }))?;
             }

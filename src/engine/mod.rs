@@ -3,6 +3,7 @@
 //! Every [`Topic`] has a thread. A new request on a topic cancels the one before it, and never waits for other topics.
 
 mod album;
+mod arguments;
 mod browse;
 mod events;
 mod export;

@@ -11,6 +11,7 @@ use super::{
     DistributionRequest, ExportRequest, Exported, FigureFile, FigureRequest, Overlay, PictureRequest, SourceFile,
     SourceRequest, Subject, Table, TableRequest,
 };
+pub use crate::formats::Arguments;
 pub use crate::load::{Cache, Order, Snapshots, Source};
 use crate::query::chart::Chart;
 use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
@@ -37,6 +38,7 @@ pub enum Topic {
     Legend,
     Hover,
     Stack,
+    Arguments,
     Pinned,
     Unfolded,
     Overlay,
@@ -113,6 +115,11 @@ pub enum Request {
     Stacks {
         region: Region,
         style: Style,
+    },
+    /// Of the innermost call of a function, in the middle of the region and on its first lane.
+    Arguments {
+        region: Region,
+        function: Arc<str>,
     },
     Table(TableRequest),
     Distribution(DistributionRequest),
@@ -194,6 +201,7 @@ impl Request {
             | Request::Distribution(DistributionRequest { region, .. })
             | Request::Probe { region, .. }
             | Request::Stacks { region, .. }
+            | Request::Arguments { region, .. }
             | Request::Durations { region, .. }
             | Request::Seek { region, .. }
             | Request::Overlay { region, .. }
@@ -250,6 +258,8 @@ pub enum Answer {
     Legend(Legend),
     Probe(Probe),
     Stacks(Vec<LaneStack>),
+    /// Or why they cannot be read.
+    Arguments(Result<Arguments, String>),
     Figure(FigureFile),
     Exported(Exported),
     Table(Table),

@@ -115,6 +115,9 @@ impl Shared {
                 with_session(&|session| session.probe(region, style, *depth, progress))
             }
             Request::Stacks { region, style } => with_session(&|session| session.stacks(region, style)),
+            Request::Arguments { region, function } => {
+                with_session(&|session| session.arguments(region, function, &self.cache.folder, progress))
+            }
             Request::Table(request) => with_session(&|session| session.table(request, progress)),
             Request::Distribution(request) => with_session(&|session| session.distribution(request, progress)),
             Request::Durations { region, function } => {

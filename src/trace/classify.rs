@@ -123,7 +123,7 @@ fn by_group(group: &str) -> Option<GroupKind> {
         "OPENMP" | "OMP" | "OMPT" | "OMP-SYNC" | "OMP_SYNC" => GroupKind::OpenMp,
         "GPU" | "CUDA" | "CUPTI" | "HIP" | "OPENCL" | "OPENACC" => GroupKind::Gpu,
         "IO" | "I/O" | "LIBC-I/O" | "READ" | "WRITE" => GroupKind::Io,
-        "TRACER" | "VT_API" | "PTHREAD" | "MEM" | "JVM" => GroupKind::System,
+        "TRACER" | "VT_API" | "PTHREAD" | "MEM" | "JVM" | "SYSTEM" => GroupKind::System,
         "OPENMP WORK" => GroupKind::User,
         "IDLE" => GroupKind::Idle,
         _ => return None,

@@ -15,6 +15,12 @@ fn holding(text: &str) -> Sandbox {
     sandbox
 }
 
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
 /// From slices such as `f 0 10`: a name, a start and a length in microseconds.
 fn slices(all: &str) -> Sandbox {
     let slice = |slice: &str| {
@@ -49,17 +55,8 @@ fn a_run_has_the_profile_that_it_has_in_another_format() {
     for run in [SMALL_RUN, Run { ranks: 3, threads: 4, steps: 80, seed: 2 }] {
         let (sandbox, other) = (Sandbox::new(), sandbox_of(run, 0));
         write_halves(&sandbox.trace(), run);
-        let exclusive = |sandbox: &Sandbox| {
-            Vec::from_iter(
-                sandbox
-                    .json(&["profile", "trace"])
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .map(|row| json!([row["function"], row["exclusive_ns"], row["calls"]])),
-            )
-        };
-        assert_eq!(exclusive(&sandbox), exclusive(&other));
+        let tree = |sandbox: &Sandbox| sandbox.json(&["profile", "trace", "--view", "tree"]);
+        assert_eq!(tree(&sandbox), tree(&other));
         assert_eq!(sandbox.labels(&[]), other.labels(&[]));
         assert_eq!(sandbox.json(&["info", "trace"])["start_ns"], BASE_NANOS);
     }
@@ -79,10 +76,9 @@ fn files_of_ranks_are_one_run_plain_or_packed() {
     };
     assert_eq!((calls(&sandbox), sandbox.labels(&[])), (calls(&other), other.labels(&[])));
     let expected = sandbox.profile("trace");
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    packer.write_all(&std::fs::read(sandbox.path("trace/host_98.pt.trace.json")).unwrap()).unwrap();
+    let packed = gzipped(&std::fs::read(sandbox.path("trace/host_98.pt.trace.json")).unwrap());
     sandbox.remove("host_98.pt.trace.json");
-    std::fs::write(sandbox.path("trace/host_98.pt.trace.json.gz"), packer.finish().unwrap()).unwrap();
+    std::fs::write(sandbox.path("trace/host_98.pt.trace.json.gz"), packed).unwrap();
     assert_eq!(
         [sandbox.profile("trace"), sandbox.profile("trace/host_99.pt.trace.json")],
         [expected.clone(), expected]
@@ -135,4 +131,18 @@ fn text_as_users_save_it_reads_the_same_and_any_cut_is_named() {
     damaged.assert_warns(&["t.json", "events cannot be read"]);
     assert_eq!(damaged.labels(&[]).len(), 3);
     holding(r#"{"name": "a package"}"#).assert_fails(&["info", "trace/t.json"], 1, &["no known format"]);
+}
+
+#[test]
+fn arguments_are_read_from_the_file_also_packed() {
+    let sandbox = launches();
+    let arguments = |path| sandbox.json(&["stack", path, "--at", "30us", "--arguments"])[0]["arguments"].clone();
+    let expected = json!({"Input Dims": "[[8,2]]", "note": "a \"b\""});
+    assert_eq!(arguments("trace"), expected);
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), Default::default()));
+    archive.append_dir_all("run", sandbox.trace()).unwrap();
+    std::fs::write(sandbox.path("run.tgz"), archive.into_inner().unwrap().finish().unwrap()).unwrap();
+    assert_eq!(arguments("run.tgz"), expected);
+    sandbox.edit("t.json", |bytes| *bytes = gzipped(&["\u{feff}\n".as_bytes(), bytes].concat()));
+    assert_eq!(arguments("trace"), expected);
 }

@@ -196,3 +196,16 @@ fn what_is_unfinished_or_cut_is_named_and_the_rest_is_shown() {
         assert!(sandbox_of([("a.jfr", [&first[..], &flipped].concat())]).load().lanes.active_lanes >= 1);
     }
 }
+
+#[test]
+fn an_export_keeps_the_time_of_samples_and_says_that_weights_are_lost() {
+    let sandbox = all_kinds();
+    assert_eq!(sandbox.run(&["export", "trace", "-o", "cpu.json"]).status, 0);
+    assert_eq!(sandbox.json(&["profile", "cpu.json"])[0]["exclusive_ns"], 30 * MS);
+    let run = sandbox.run(&["export", "trace", "-o", "alloc.csv", "--layer", "alloc"]);
+    assert!(
+        run.err.contains("lost their weight in bytes or events, and are calls of no length (3 in all)"),
+        "{}",
+        run.err
+    );
+}

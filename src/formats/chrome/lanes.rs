@@ -17,7 +17,7 @@ use crate::trace::{
 #[repr(C)]
 pub struct Slice {
     pub start: i64,
-    /// Or one of the two constants, for a half.
+    /// Or one of the constants, for a half.
     pub length: u64,
     pub origin: Origin,
     pub track: TrackId,
@@ -48,11 +48,12 @@ impl Origin {
 }
 
 impl Slice {
+    const STRAY_END: u64 = u64::MAX - 2;
     pub const BEGIN: u64 = u64::MAX - 1;
     pub const END: u64 = u64::MAX;
 
     fn is_half(&self) -> bool {
-        self.length >= Slice::BEGIN
+        self.length >= Slice::STRAY_END
     }
 }
 
@@ -75,15 +76,24 @@ pub fn build<'a>(
     let build_lane = |(slot, own): (LaneSlot, &mut [Slice])| {
         let site = builder.site_of(slot);
         let mut log = builder.open_log(site, ProcessId::UNKNOWN);
+        // Beginnings and ends say by their order how they nest, also where they have no length.
+        let (is_in_order, mut depth) = (own.iter().all(Slice::is_half), 0usize);
         let [stray, unclosed] = pair_halves(own, last);
         builder.warn_counted(file, "ends have no beginning; they were ignored", stray);
         builder.warn_counted(file, "slices are never ended; they last until the trace's last slice does", unclosed);
-        own.chunk_by_mut(|a, b| a.start == b.start).for_each(|tied| tied.sort_by_key(|slice| Reverse(slice.length)));
+        if !is_in_order {
+            own.chunk_by_mut(|a, b| a.start == b.start)
+                .for_each(|tied| tied.sort_by_key(|slice| Reverse(slice.length)));
+        }
         let mut lane = builder.build_slices(slot, 2 * own.len());
         for block in own.chunks(LaneBuilder::BLOCK_RECORDS) {
             builder.progress().check()?;
             builder.with_call_cache(|cache| {
-                for slice in block.iter().filter(|slice| !slice.is_half()) {
+                for slice in block {
+                    if slice.is_half() {
+                        depth = depth.saturating_sub(usize::from(slice.length == Slice::END));
+                        continue;
+                    }
                     let start = Time(slice.start as u64);
                     let time = TimeRange::new(start, (start + Nanos(slice.length)).min(Time(i64::MAX as u64)));
                     let kind = if slice.origin.0 & Origin::IS_NO_WORK != 0 {
@@ -91,7 +101,8 @@ pub fn build<'a>(
                     } else {
                         ContextKind::Frame
                     };
-                    lane.add(time, slice.function, kind, cache);
+                    lane.add(time, slice.function, kind, depth, cache);
+                    depth += usize::from(is_in_order);
                     slice.origin.annotation(time, slice.function).into_iter().for_each(|own| log.annotation(own));
                 }
             });
@@ -123,7 +134,7 @@ fn pair_halves(slices: &mut [Slice], last: i64) -> [u64; 2] {
                 .map(|back| open.remove(open.len() - 1 - back))
             {
                 Some(own) => slices[own].length = (start - slices[own].start) as u64,
-                None => stray += 1,
+                None => (slices[index].length, stray) = (Slice::STRAY_END, stray + 1),
             }
         }
     }

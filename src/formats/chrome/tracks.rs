@@ -11,6 +11,7 @@ use super::document::About;
 use super::lanes::Slice;
 use super::marks::Mark;
 use crate::formats::InputFile;
+use crate::formats::export::marks::site_named;
 use crate::trace::{Identity, LaneSlot, NativeId, Place, Site, SiteId, Time, TraceBuilder, Unit};
 
 static RANK_IN_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"rank[-_]?(\d+)").ok());
@@ -73,18 +74,6 @@ fn number_in(id: &str) -> u32 {
     id.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
 }
 
-/// From a name such as `Thread 1` or `GPU 0 Stream 14`.
-fn unit_named(name: &str) -> Option<Unit> {
-    Some(match name.split(' ').collect::<Vec<_>>()[..] {
-        ["Thread", thread] => Unit::Thread(thread.parse().ok()?),
-        ["GPU", "Stream", thread] => Unit::StreamAsThread(thread.parse().ok()?),
-        ["GPU", context, "Stream", stream] => {
-            Unit::Stream { context: context.parse().ok()?, stream: stream.parse().ok()? }
-        }
-        _ => return None,
-    })
-}
-
 impl Tracks {
     pub fn note(&mut self, file: usize, ids: [String; 2], traits: Traits) -> TrackId {
         let id = *self.ids.entry((file, ids)).or_insert_with_key(|(_, [process, thread])| {
@@ -138,7 +127,7 @@ impl Tracks {
             abouts[track.file].labels.get(&(process.to_owned(), thread.map(str::to_owned))).cloned().unwrap_or_default()
         };
         let is_unit = |track: &Track| {
-            label(track, &track.process, Some(&track.thread)).name.as_deref().and_then(unit_named).is_some()
+            label(track, &track.process, Some(&track.thread)).name.as_deref().and_then(site_named).is_some()
         };
         let all_are_units = self.all.iter().filter(|track| track.traits.has(Traits::HAS_SLICES)).all(is_unit);
         let mut lanes = BTreeMap::<_, Vec<usize>>::new();
@@ -162,8 +151,8 @@ impl Tracks {
                 // uftrace names a thread in a record that has its id for the process's.
                 let own_name =
                     label(track, process, Some(thread)).name.or_else(|| label(track, thread, Some(thread)).name);
-                let named_unit = own_name.as_deref().and_then(unit_named).filter(|_| !is_kineto && all_are_units);
-                let unit = named_unit.unwrap_or_else(|| match is_thread {
+                let named = own_name.as_deref().and_then(site_named).filter(|_| !is_kineto && all_are_units);
+                let unit = named.as_ref().map(|site| site.place.unit).unwrap_or_else(|| match is_thread {
                     true if traits.has(Traits::ON_GPU) => {
                         Unit::Stream { context: number_in(process), stream: number_in(thread) }
                     }
@@ -171,7 +160,7 @@ impl Tracks {
                     false => Unit::Other(next()),
                 });
                 let caption = match unit {
-                    _ if named_unit.is_some() => None,
+                    _ if let Some(site) = &named => site.caption().map(str::to_owned),
                     Unit::Other(_) => label(track, process, None).name.filter(|_| !is_kineto).or(Some(process.clone())),
                     Unit::Thread(_) if !is_kineto => match (label(track, process, None).name, own_name.clone()) {
                         (Some(of_process), Some(own)) if rank.is_some() && of_process != own => {

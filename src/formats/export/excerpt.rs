@@ -58,6 +58,7 @@ impl<'a> Excerpt<'a> {
         lanes.extend(export.sites.iter().filter_map(|&site| Some(((table.place(site)?, site), Vec::new()))));
         for &lane in scope.lanes {
             lanes.entry((table[lane].place, table[lane].site)).or_default().push(lane);
+            losses.add(Loss::Weights, trace.weights(lane, scope.time).count());
             losses.add_if(Loss::Cuts, table[lane].cut.is_some_and(|cut| cut < scope.time.end));
         }
         let sites: Vec<SiteId> = lanes.keys().map(|&(_, site)| site).collect();

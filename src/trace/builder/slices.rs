@@ -20,10 +20,17 @@ impl TraceBuilder {
 }
 
 impl SliceLane<'_> {
-    /// By their starts, and of two that start together the longer first.
+    /// By their starts, and callers first. So many `callers` stay open even if they end just as it starts.
     #[inline]
-    pub fn add(&mut self, time: TimeRange, function: FunctionId, kind: ContextKind, cache: &mut CallCache) {
-        self.close_until(time.start, cache);
+    pub fn add(
+        &mut self,
+        time: TimeRange,
+        function: FunctionId,
+        kind: ContextKind,
+        callers: usize,
+        cache: &mut CallCache,
+    ) {
+        self.close_until(time.start, callers, cache);
         match kind {
             ContextKind::IdleFrame => self.lane.enter_idle(time.start, function),
             _ => self.lane.enter(time.start, function, cache),
@@ -37,8 +44,10 @@ impl SliceLane<'_> {
     }
 
     #[inline]
-    fn close_until(&mut self, time: Time, cache: &mut CallCache) {
-        while let Some(&[_, earliest]) = self.open.last().filter(|[_, earliest]| *earliest <= time) {
+    fn close_until(&mut self, time: Time, kept_at_time: usize, cache: &mut CallCache) {
+        while let Some(&[_, earliest]) = self.open.last()
+            && (earliest < time || earliest == time && self.open.len() > kept_at_time)
+        {
             let inner = self.open.iter().rev().take_while(|[end, _]| *end != earliest).count();
             let kept = self.lane.leave_under(earliest, inner, cache);
             let moved = self.open.split_off(self.open.len() - inner);
@@ -52,7 +61,7 @@ impl SliceLane<'_> {
     }
 
     pub fn finish(mut self, file: &str, cache: &mut CallCache) -> io::Result<()> {
-        self.close_until(Time(u64::MAX), cache);
+        self.close_until(Time(u64::MAX), 0, cache);
         let cause = "slices outlast the slice in which they begin; they go on under its caller";
         self.lane.trace.warn_counted(file, cause, self.overlapping);
         self.lane.finish(file)

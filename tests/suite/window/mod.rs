@@ -5,6 +5,7 @@ mod colours;
 mod exporting;
 mod filtering;
 mod finding;
+mod formats;
 mod keeping;
 mod layers;
 mod navigating;
