@@ -24,10 +24,7 @@ impl App {
                 let view = sight.to_saved();
                 return self.write(path, existing, move |out| out.write_all(view.to_json()?.as_bytes()));
             }
-            Export::Metadata => {
-                let (overview, table) = (sight.document.overview.clone(), sight.all.table.clone());
-                return self.write(path, existing, move |out| write_facts(&overview, &table, out));
-            }
+            Export::Metadata => Request::Differing { region: sight.region, most: usize::MAX },
             Export::Table(_, request) => *request,
             Export::Picture { size, theme } => Request::Figure(FigureRequest {
                 title: sight.document.title.clone(),
@@ -49,11 +46,13 @@ impl App {
     pub(super) fn receive_export(&mut self, Reply { request, answer, .. }: Reply) {
         let table = self.document.as_ref().and_then(|document| Some(document.shown.as_ref()?.selection.table.clone()));
         let Some(((path, existing), table)) = self.saving.take().zip(table) else { return };
-        let start = self.document.as_ref().map(|document| document.overview.span.start).unwrap_or_default();
+        let Some(overview) = self.document.as_ref().map(|document| document.overview.clone()) else { return };
+        let start = overview.span.start;
         self.write(path, existing, move |out| match (answer, &*request) {
             (Answer::Figure(figure), _) => out.write_all(&figure.bytes),
             (Answer::Table(table), Request::Table(request)) => write_table(request, &table, out),
             (Answer::Counters(rows), _) => write_counters(&rows, out),
+            (Answer::Differing(entries), _) => write_facts(&overview, &table, &entries, out),
             (Answer::Matrix(matrix), _) => write_matrix(&matrix, &table, out),
             (Answer::Findings(report, _), _) => FindingsOutput { report: &report, table: &table, start }.write_csv(out),
             (Answer::Failed(cause), _) => Err(io::Error::other(cause)),

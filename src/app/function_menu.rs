@@ -14,7 +14,7 @@ pub fn ui(ui: &mut Ui, place: Place, sight: &Sight, actions: &mut Actions) {
         if ui.button("Highlight it").clicked() {
             actions.push(Edit::Highlight(Some(Highlight::Item(name.to_owned()))).into());
         }
-        if ui.button("Find its calls").clicked() {
+        if !sight.shown.table.has_bars && ui.button("Find its calls").clicked() {
             actions.push(Action::ShowSearch(Some(Search::glob(&pattern))));
         }
         order_items(ui, name, "it", sight, actions);

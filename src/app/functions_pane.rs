@@ -44,8 +44,11 @@ impl FunctionsPane {
             request.region == sight.scope() && request.style.level == sight.style.level
         };
         let is_current = self.answered.as_ref().is_some_and(is_current);
-        let scope =
-            if sight.document.marks.measured.is_some() { "in the measured range" } else { "in the visible region" };
+        let scope = match sight.document.marks.measured {
+            _ if sight.shown.table.has_bars => "on the lanes in view",
+            Some(_) => "in the measured range",
+            None => "in the visible region",
+        };
         pane_title(ui, "Functions", if is_current { scope } else { "counting…" });
         let search =
             ui.add(TextEdit::singleline(&mut self.search).hint_text("Find a function").desired_width(f32::INFINITY));
@@ -88,7 +91,8 @@ impl FunctionsPane {
         let (y, numbers) = (rect.center().y, rect.right() - TIME_INSET - 50.0);
         screen.text([rect.right() - SHARE_INSET, y], Align::Right, "Share", 11.5, sight.colours.faint_text);
         let (by_amount, amount) = match sight.quantity() {
-            Quantity::Time | Quantity::BlockedTime => ("Sort by time", "Time"),
+            Quantity::Time | Quantity::BlockedTime | Quantity::Scaled { is_time: true, .. } => ("Sort by time", "Time"),
+            Quantity::Scaled { .. } => ("Sort by value", "Value"),
             Quantity::Bytes => ("Sort by bytes", "Bytes"),
             Quantity::Events => ("Sort by events", "Events"),
         };
@@ -145,11 +149,12 @@ fn row_ui(ui: &mut Ui, screen: &mut Screen, row: &Share, sight: &Sight, actions:
     let swatch = Rect::from_min_size(rect.min, vec2(NAME_LEFT - 2.0, ROW_HEIGHT));
     paint_swatch(ui, swatch.center(), row.colour);
 
-    let exactly = match row.quantity.is_weight() {
-        true => format!("{} {}", row.time.0, row.quantity.name()),
-        false => TimeUnit::fitting(row.time.0).format(row.time.0, 1),
+    let exactly = match row.quantity {
+        Quantity::Scaled { .. } => format!("about {time}"),
+        quantity if quantity.is_weight() => format!("exactly {} {}", row.time.0, quantity.name()),
+        _ => format!("exactly {}", TimeUnit::fitting(row.time.0).format(row.time.0, 1)),
     };
-    offer_name(&response, &label, &format!("{}, exactly {exactly}", row.item.group), None);
+    offer_name(&response, &label, &format!("{}, {exactly}", row.item.group), None);
     if response.clicked() && row.is_function {
         actions.push(Edit::Highlight((!is_highlighted).then(|| Highlight::Item(label.to_string()))).into());
     }

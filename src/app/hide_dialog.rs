@@ -1,18 +1,57 @@
 //! The patterns of the functions whose frames are hidden.
 
+use std::sync::Arc;
+
 use egui::{Align, Layout, TextEdit, Ui};
 
 use super::action::{Action, Actions, Navigation};
 use super::widgets::primary_button;
+use crate::query::Glob;
+use crate::query::hiding::{IN_GROUP, OUTSIDE_GROUP};
+use crate::render::count_of;
+
+/// Others can be typed.
+const MOST_GROUPS: usize = 200;
 
 pub struct HideDialog {
     text: String,
+    groups: Vec<(Arc<str>, usize)>,
     wants_focus: bool,
 }
 
 impl HideDialog {
-    pub fn new(hidden: &[String]) -> HideDialog {
-        HideDialog { text: hidden.join("\n"), wants_focus: true }
+    pub fn new(hidden: &[String], groups: &[(Arc<str>, usize)]) -> HideDialog {
+        HideDialog {
+            text: hidden.join("\n"),
+            groups: groups.iter().take(MOST_GROUPS).cloned().collect(),
+            wants_focus: true,
+        }
+    }
+
+    /// Each switch is a line of the text.
+    fn groups_ui(&mut self, ui: &mut Ui) {
+        for (name, count) in &self.groups {
+            ui.add(egui::Label::new(name.chars().take(40).collect::<String>()));
+            ui.weak(count_of(*count, "function"));
+            for (prefix, word, about) in [
+                (IN_GROUP, "Hide", "Hide its functions"),
+                (OUTSIDE_GROUP, "Only", "Hide all that is not in a group with this mark"),
+            ] {
+                let (pattern, mut lines) =
+                    (format!("{prefix}{}", Glob::escape(name)), Vec::from_iter(self.text.lines().map(str::trim)));
+                let mut is_set = lines.contains(&&*pattern);
+                let switch = ui.checkbox(&mut is_set, word).on_hover_text(about);
+                switch.widget_info(|| {
+                    egui::WidgetInfo::selected(egui::Role::CheckBox, true, is_set, format!("{word} {name}"))
+                });
+                if switch.changed() {
+                    lines.retain(|line| !line.is_empty() && *line != pattern);
+                    lines.extend(is_set.then_some(&*pattern));
+                    self.text = lines.join("\n");
+                }
+            }
+            ui.end_row();
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, actions: &mut Actions) {
@@ -23,11 +62,16 @@ impl HideDialog {
         let field = TextEdit::multiline(&mut self.text).code_editor().lock_focus(false).hint_text("[I] *\nlibgomp.so*");
         let field = egui::ScrollArea::vertical()
             .max_height(240.0)
-            .show(ui, |ui| ui.add(field.desired_rows(6).desired_width(f32::INFINITY)));
+            .show(ui, |ui| ui.add(field.desired_rows(4).desired_width(f32::INFINITY)));
         let field = field.inner.labelled_by(label.id);
         if std::mem::take(&mut self.wants_focus) {
             field.request_focus();
         }
+        ui.label("Or by group");
+        let height = (ui.content_rect().height() - 420.0).clamp(50.0, 220.0);
+        egui::ScrollArea::vertical().id_salt("groups").max_height(height).auto_shrink([false, true]).show(ui, |ui| {
+            egui::Grid::new("groups").striped(true).spacing([18.0, 3.0]).show(ui, |ui| self.groups_ui(ui));
+        });
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
             if primary_button(ui, true, "Apply").clicked() {
                 let patterns = self.text.lines().map(str::trim).filter(|line| !line.is_empty());

@@ -109,7 +109,7 @@ fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
     ui.add_enabled_ui(document.is_some(), |ui| bound_item(ui, Dialog::Save(Export::View), actions));
     let has_picture = document.is_some_and(Document::has_lanes);
     ui.add_enabled_ui(has_picture, |ui| bound_item(ui, Dialog::Save(Export::PICTURE), actions));
-    let is_loaded = document.is_some_and(|document| !document.is_loading);
+    let is_loaded = document.is_some_and(|document| !document.is_loading && document.overview.profile.is_none());
     ui.add_enabled_ui(is_loaded, |ui| bound_item(ui, Dialog::ExportRegion, actions));
     item(
         ui,
@@ -133,7 +133,7 @@ fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
         {
             bound_item(ui, action, actions);
         }
-        item(ui, true, "Hide frames…", Dialog::Hide, actions);
+        item(ui, true, "Hide frames or groups…", Dialog::Hide, actions);
         if let Some(document) = document
             .filter(|document| document.overview.events.is_some_and(|events| events.messages + events.instants > 0))
         {

@@ -3,7 +3,7 @@
 use egui::{Align, Button, Checkbox, Grid, Layout, ScrollArea, TextEdit, Ui};
 
 use super::action::{Actions, Edit};
-use super::document::{Columns, Document};
+use super::document::{Columns, Document, Sight};
 use super::widgets::{checked_field, is_entered, primary_button};
 use crate::query::tree::Measure;
 use crate::query::{Derived, Formula};
@@ -18,11 +18,12 @@ pub struct MetricsDialog {
 }
 
 impl MetricsDialog {
-    pub fn ui(&mut self, ui: &mut Ui, document: &Document, actions: &mut Actions) {
-        let (mut chosen, mut derived) = (document.measures(), document.columns.derived.clone());
+    pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
+        let document = sight.document;
+        let (mut chosen, mut derived) = (sight.measures(), document.columns.derived.clone());
         ui.set_width(560.0);
         ui.heading("Metrics");
-        if !document.overview.metrics.is_empty() {
+        if !document.overview.metrics.is_empty() && document.overview.profile.is_none() {
             ui.weak("Measured metrics have no time axis. A table that has one covers the whole run.");
         }
         let height = (ui.content_rect().height() - 330.0).clamp(60.0, 300.0);
@@ -41,7 +42,7 @@ impl MetricsDialog {
         if ui.with_layout(Layout::right_to_left(Align::Min), |ui| ui.button("Close")).inner.clicked() {
             ui.close();
         }
-        if (&chosen, &derived) != (&document.measures(), &document.columns.derived) {
+        if (&chosen, &derived) != (&sight.measures(), &document.columns.derived) {
             actions.push(
                 Edit::Columns(Columns { chosen: Some(chosen).filter(|chosen| !chosen.is_empty()), derived }).into(),
             );
@@ -55,7 +56,11 @@ impl MetricsDialog {
             .metrics
             .iter()
             .map(|metric| (Measure::Metric(metric.name.clone()), format!("{} in all", brief(metric.total))));
-        let time = document.has_lanes().then(|| (Measure::Time, "from the trace".to_owned()));
+        let source = match document.overview.metrics.first().filter(|_| document.overview.profile.is_some()) {
+            Some(clock) => format!("which is {}", clock.name),
+            None => "from the trace".to_owned(),
+        };
+        let time = (document.has_lanes() && document.overview.has_time).then_some((Measure::Time, source));
         let formulas = document.columns.derived.iter().map(|own| (Measure::Derived(own.clone()), own.formula.clone()));
         for (measure, about) in time.into_iter().chain(metrics).chain(formulas) {
             let mut is_chosen = chosen.contains(&measure);
@@ -101,10 +106,9 @@ impl MetricsDialog {
     fn formula_ui(&mut self, ui: &mut Ui, document: &Document) -> Option<Derived> {
         ui.strong("A derived metric");
         let is_blank = self.formula.trim().is_empty();
-        let fault =
-            Formula::check(&self.formula, &document.overview.metric_names(), document.overview.events.is_some())
-                .err()
-                .filter(|_| !is_blank);
+        let fault = Formula::check(&self.formula, &document.overview.metric_names(), document.overview.has_calls)
+            .err()
+            .filter(|_| !is_blank);
         let is_confirmed = ui.horizontal(|ui| {
             let label = ui.label("Name");
             ui.add(TextEdit::singleline(&mut self.name).desired_width(100.0)).labelled_by(label.id);

@@ -251,7 +251,11 @@ impl App {
             Modal::Open(dialog) => dialog.ui(ui, &self.settings.recent, actions),
             Modal::Filter(dialog) => dialog.ui(ui, actions),
             Modal::Hide(dialog) => dialog.ui(ui, actions),
-            Modal::Metrics(dialog) => self.document.iter().for_each(|document| dialog.ui(ui, document, actions)),
+            Modal::Metrics(dialog) => self
+                .document
+                .iter()
+                .filter_map(|own| own.sight(&self.settings))
+                .for_each(|sight| dialog.ui(ui, &sight, actions)),
             Modal::Save(dialog) => dialog.ui(ui, actions),
             Modal::Export(dialog) => dialog.ui(ui, actions),
             Modal::Help => help::ui(ui),
@@ -276,7 +280,9 @@ impl Panes {
                 .show(ui, |ui| self.minimap.ui(ui, sight, is_exact, actions));
             let stack = Panel::bottom("stack").frame(frame).resizable(true).default_size(height * 0.28);
             let tallest = (ui.available_height() - LEAST_FUNCTION_LIST).max(60.0);
-            stack.size_range(60.0..=tallest).show(ui, |ui| self.stack.ui(ui, sight, actions));
+            if !sight.shown.table.has_bars {
+                stack.size_range(60.0..=tallest).show(ui, |ui| self.stack.ui(ui, sight, actions));
+            }
             CentralPanel::default().frame(frame).show(ui, |ui| self.functions.ui(ui, sight, is_exact, actions));
         });
     }

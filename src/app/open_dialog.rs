@@ -84,7 +84,7 @@ impl OpenDialog {
             }
             None if self.is_for_view => ui.weak("It is applied to the trace that is open."),
             None => ui.weak(
-                "HPCToolkit, TAU, OTF2, OTF, Paje, ViTE, Paraver, Chrome, PyTorch or JFR: a file, a folder or a tar archive.",
+                "HPCToolkit, TAU traces and profiles, OTF2, OTF, Paje, ViTE, Paraver, Chrome, PyTorch or JFR: a file, a folder or a tar archive.",
             ),
         };
         let is_confirmed = ui.horizontal(|ui| self.path_ui(ui)).inner;

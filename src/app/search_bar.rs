@@ -165,12 +165,18 @@ impl SearchBar {
 
 fn describe(Found { call, function, .. }: &Found, sight: &Sight) -> String {
     let (duration, lane) = (call.time.duration(), sight.shown.table.title(call.lane));
+    if sight.shown.table.has_bars {
+        return format!("{}: {} on {lane}", short_name(function), sight.length_text(duration));
+    }
     let start = sight.since_start(call.time.start).to_resolution(Nanos(duration.0 / 10));
     format!("{}: {duration} from {start} on {lane}", short_name(function))
 }
 
 fn describe_all(longest: &Found, sight: &Sight) -> String {
     let count = longest.count.unwrap_or(0) as usize;
+    if sight.shown.table.has_bars {
+        return format!("{}, the longest {}", count_of(count, "bar"), sight.length_text(longest.call.time.duration()));
+    }
     let all = if sight.document.overview.events.is_some() {
         count_of(count, "call")
     } else {

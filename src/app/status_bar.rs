@@ -82,7 +82,10 @@ fn modifiers_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
         ((!marks.pinned.is_empty()).then(|| format!("{} pinned", marks.pinned.len())), Edit::UnpinAll.into()),
         (unfolded.map(|lane| format!("{lane} unfolded")), Edit::ToggleUnfolded(marks.unfolded).into()),
         (highlight.map(|label| format!("Highlighting {}", brief(label))), Edit::Highlight(None).into()),
-        (document.marks.measured.map(|time| format!("Measured {}", time.duration())), Edit::Measure(None).into()),
+        (
+            document.marks.measured.map(|time| format!("Measured {}", sight.length_text(time.duration()))),
+            Edit::Measure(None).into(),
+        ),
         (hidden.map(|hidden| format!("Hiding {hidden}")), Navigation::Hide(Vec::new()).into()),
         (order, Navigation::Order(None).into()),
         (document.view_colours.as_ref().map(|_| "The view's colours".to_owned()), Edit::DropViewColours.into()),

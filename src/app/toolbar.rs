@@ -84,21 +84,22 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
 /// Only for a trace that has several.
 fn layer_ui(ui: &mut Ui, filter: &LaneFilter, table: &LaneTable, actions: &mut Actions) {
     let (Ok(current), Some(_)) = (filter.layer.resolve(table), table.layers().nth(1)) else { return };
-    let label = ui.weak("Layer");
+    let label = ui.weak(if table.has_bars { "Metric" } else { "Layer" });
     let combo = ComboBox::from_id_salt("layer").width(112.0).truncate();
     let combo = combo.selected_text(current.map_or("all", |layer| table.layer_name(layer))).show_ui(ui, |ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         let layers = table.layers().map(|(layer, name)| (Some(layer), name, LayerChoice::Named(name.to_owned())));
-        for (id, name, layer) in layers.chain([(None, "all", LayerChoice::All)]) {
+        for (id, name, layer) in layers.chain((!table.has_bars).then_some((None, "all", LayerChoice::All))) {
             if ui.selectable_label(id == current, name).clicked() && id != current {
                 actions.push(Navigation::Filter(LaneFilter { layer, ..filter.clone() }).into());
             }
         }
     });
-    combo
-        .response
-        .on_hover_text("The trace records its threads in several ways over the same time")
-        .labelled_by(label.id);
+    let about = match table.has_bars {
+        true => "What the bars measure",
+        false => "The trace records its threads in several ways over the same time",
+    };
+    combo.response.on_hover_text(about).labelled_by(label.id);
 }
 
 fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
@@ -122,7 +123,9 @@ fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             ("group", Navigation::Level(Level::Group), "MPI, OpenMP, GPU, I/O or the program's own groups"),
             ("waits", Navigation::Level(Level::Waits), "Work, transfer, and each kind of waiting"),
         ] {
-            if ui.selectable_label(level.to_string().starts_with(name), name).on_hover_text(meaning).clicked() {
+            let suits = document.overview.profile.is_none() || ["auto", "group"].contains(&name);
+            if suits && ui.selectable_label(level.to_string().starts_with(name), name).on_hover_text(meaning).clicked()
+            {
                 actions.push(navigation.into());
             }
         }

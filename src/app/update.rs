@@ -106,7 +106,9 @@ impl App {
             (Dialog::Filter, Some(document)) if document.has_lanes() => {
                 Modal::Filter(Box::new(FilterDialog::new(&document.view().filter)))
             }
-            (Dialog::Hide, Some(document)) => Modal::Hide(HideDialog::new(&document.view().hidden)),
+            (Dialog::Hide, Some(document)) => {
+                Modal::Hide(HideDialog::new(&document.view().hidden, &document.overview.groups))
+            }
             (Dialog::Metrics, Some(_)) => Modal::Metrics(Default::default()),
             (Dialog::Save(Export::Picture { .. }), Some(document)) if !document.has_lanes() => return,
             (Dialog::Save(export), Some(document)) if document.sight(&self.settings).is_some() => {
@@ -114,6 +116,7 @@ impl App {
             }
             (Dialog::ExportRegion, Some(document))
                 if !document.is_loading
+                    && document.overview.profile.is_none()
                     && let Some(sight) = document.sight(&self.settings) =>
             {
                 Modal::Export(Box::new(ExportDialog::new(&sight, self.last_saved.as_deref())))

@@ -37,7 +37,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         other => return Err(other.into()),
     };
     if rows.is_empty() {
-        let has_any = opened.overview.events.is_some_and(|events| events.counter_samples > 0);
+        let has_any = opened.overview.has_counters();
         tell("note", if has_any { "no counter has a value in this scope" } else { "this trace has no counters" });
     }
     let caption = (!rows.is_empty() && !opened.selection.lanes.is_empty()).then(|| opened.describe_scope());

@@ -68,18 +68,18 @@ impl Args {
                 };
                 Failure::Usage(format!("this trace has no metric `{wanted}`, {known}"))
             }),
-            (_, Some(formula)) => match Formula::check(formula, &names, opened.overview.events.is_some()) {
+            (_, Some(formula)) => match Formula::check(formula, &names, opened.overview.has_calls) {
                 Ok(()) => Ok(Measure::Derived(Derived { name: formula.clone(), formula: formula.clone() })),
                 Err(fault) => Err(Failure::Usage(format!("in --formula:\n{}", fault.pointing_into(formula)))),
             },
-            _ => Ok(Measure::Time),
+            _ => Ok(opened.overview.usual_measure()),
         }
     }
 
-    fn columns(&self, measure: &Measure) -> Vec<Column> {
+    fn columns(&self, measure: &Measure, is_profile: bool) -> Vec<Column> {
         use Aspect::*;
         let (is_time, is_flat) = (*measure == Measure::Time, self.view == View::Flat);
-        let amounts = if is_flat {
+        let amounts = if is_flat || is_profile && self.view == View::Modules {
             [Exclusive, ExclusiveShare, Inclusive, Calls]
         } else {
             [Inclusive, InclusiveShare, Exclusive, Calls]
@@ -161,7 +161,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let open = if args.metric.is_some() || args.formula.is_some() { Opened::quietly } else { Opened::new };
     let mut opened = open(&args.input, &args.scope.view())?;
     let measure = args.measure(&opened)?;
-    let columns = args.columns(&measure);
+    let columns = args.columns(&measure, opened.overview.profile.is_some());
     let request = TableRequest {
         region: opened.region.clone(),
         style: None,
@@ -178,6 +178,9 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         columns.iter().map(|column| column.key(Quantity::Time)).filter(|key| !names.contains(key)).collect();
     if table.metric_scope.is_some() && opened.region.time != opened.overview.span {
         tell("note", "--time has no effect: measured metrics cover the whole run");
+    }
+    if matches!(args.view, View::Tree | View::Callers) {
+        opened.overview.about_paths().into_iter().for_each(|note| tell("note", note));
     }
     if table.metric_scope == Some(crate::query::MetricScope::OnlySums) {
         tell("note", "--lanes has no effect: this database has its metrics only as sums over all threads");

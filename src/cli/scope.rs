@@ -22,7 +22,8 @@ pub struct ScopeArgs {
     /// Include lanes on which nothing ever happens
     #[arg(long)]
     empty_lanes: bool,
-    /// Count the frames of the functions that match as part of their callers. May be repeated
+    /// Count the frames of the functions that match as part of their callers: a glob, group:NAME, or
+    /// !group:NAME for all but those. May be repeated
     #[arg(long, value_name = "GLOB")]
     hide: Vec<String>,
 }

@@ -42,6 +42,12 @@ struct Row<'a> {
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let mut opened = Opened::new(&args.input, &args.scope.view())?;
+    if opened.overview.profile.is_some() {
+        let path = args.input.path.display();
+        return Err(Failure::Unusable(format!(
+            "{path}: this is a profile: it has totals for each thread, and no timeline"
+        )));
+    }
     let span = opened.overview.span;
     if args.at > span.duration() {
         tell("note", &format!("the trace ends at {}", span.duration().exactly()));

@@ -95,6 +95,7 @@ impl Session {
         };
         // Only a trace that is loaded to its end has one.
         self.analysis()?;
+        self.need_timeline()?;
         let (draft, destination) = match begin(request, self.source(), scratch) {
             Ok(begun) => begun,
             Err(refusal) => return refuse(refusal),

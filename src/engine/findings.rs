@@ -58,7 +58,7 @@ impl Session {
 impl Session {
     pub fn findings(&self, waits: &Waits, region: &Region, progress: &Progress) -> Outcome {
         let (trace, table) = (self.recorded(), self.selection(&region.filter)?.table);
-        self.in_scope(region, |scope| {
+        self.in_scope(&self.counted(region), |scope| {
             let report = Box::new(findings::analyse(trace, waits, scope, progress)?);
             Ok(Answer::Findings(report, describe_scope(scope.time, trace.span.start, &table, scope.lanes)))
         })

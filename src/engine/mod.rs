@@ -10,6 +10,7 @@ mod export;
 mod findings;
 mod memo;
 mod pictures;
+mod profiles;
 mod protocol;
 mod session;
 mod source;

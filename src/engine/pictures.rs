@@ -8,7 +8,8 @@ use super::album::{Likeness, Shelf};
 use super::session::{Outcome, Session, Stop, check_sides};
 use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
 use crate::query::findings::{Report, Waits};
-use crate::query::{self, Glob, Level, density};
+use crate::query::hiding::Hiding;
+use crate::query::{self, Level, density};
 use crate::render::figure::{Content, Figure, FigureError, FigureFormat, LEAST_SIZE, LegendEntry};
 use crate::render::raster::{self, Band, Frame, Picture};
 use crate::render::{Mode, Spacing, Style, Theme};
@@ -201,9 +202,10 @@ impl Session {
             }
             order => notes.extend(order.iter().map(|order| format!("the order by `{}`", order.function))),
         }
-        let hides =
-            |glob: Glob| self.recorded().functions.iter().any(|(_, function)| glob.matches_name(&function.name));
-        let idle = region.hidden.iter().filter(|pattern| !hides(Glob::new(pattern.trim())));
+        let functions = &self.recorded().functions;
+        let hides = |hiding: Hiding| functions.iter().any(|(id, _)| hiding.hides(id));
+        let idle =
+            region.hidden.iter().filter(|&pattern| !hides(Hiding::new(functions, std::slice::from_ref(pattern))));
         notes.extend(idle.map(|pattern| format!("hiding `{pattern}`")));
         let mut notes: Vec<_> =
             notes.iter().map(|what| format!("{what} matches no function as a whole name")).collect();

@@ -17,11 +17,14 @@ use crate::query::chart::Chart;
 use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
 use crate::query::findings::{PathView, Report};
 use crate::query::messages::{Matrix, MatrixWindow};
-use crate::query::{CounterSummary, Found, HeatMap, Item, Level, MetricScope, Run, Search, Seek, Series};
+use crate::query::tree::Measure;
+use crate::query::{
+    CounterSummary, DifferingEntry, Found, HeatMap, Item, Level, MetricScope, Run, Search, Seek, Series,
+};
 use crate::render::raster::{Band, Picture};
 use crate::render::{ColourRule, Image, Rgb, Style, count_of};
 use crate::trace::{
-    Counter, LaneId, LaneTable, LaneTime, Metric, Nanos, Quantity, SourceLocation, Time, TimeRange, TimeUnit,
+    Counter, LaneId, LaneTable, LaneTime, Metric, Nanos, Paths, Quantity, SourceLocation, Time, TimeRange, TimeUnit,
 };
 
 /// A line of requests of which only the newest matters.
@@ -159,6 +162,13 @@ pub enum Request {
     Source(SourceRequest),
     /// Of the sites that the region's filter admits, also those without a lane.
     Counters(Region),
+    /// The metadata in which threads differ, with at `most` so many values of each key.
+    Differing {
+        region: Region,
+        most: usize,
+    },
+    /// The region's threads over the whole run, as a packed TAU profile.
+    Pack(Region),
     CountMatches(Vec<ColourRule>),
     Browse(PathBuf),
 }
@@ -188,7 +198,7 @@ impl Request {
 
     pub fn needs_waits(&self) -> bool {
         use Request::*;
-        matches!(self, Findings(_) | CriticalPath { .. } | Figure(FigureRequest { shows_path: true, .. }))
+        matches!(self, Findings(_) | Pack(_) | CriticalPath { .. } | Figure(FigureRequest { shows_path: true, .. }))
     }
 
     pub fn region(&self) -> Option<&Region> {
@@ -210,6 +220,8 @@ impl Request {
             | Request::Matrix { region, .. }
             | Request::Series { region, .. }
             | Request::HeatMap { region, .. }
+            | Request::Differing { region, .. }
+            | Request::Pack(region)
             | Request::Counters(region) => Some(region),
             Request::Open(_)
             | Request::Lanes(_)
@@ -275,6 +287,8 @@ pub enum Answer {
     HeatMap(HeatMap),
     Source(SourceFile),
     Counters(Vec<CounterSummary>),
+    Differing(Vec<DifferingEntry>),
+    Packed(Vec<u8>),
     Matches(Vec<RuleMatches>),
     Listing(Listing),
     /// Comes before each last answer if the trace's files are no longer those that are open.
@@ -302,7 +316,16 @@ pub struct Overview {
     pub time_unit: Option<TimeUnit>,
     pub span: TimeRange,
     pub segments: u64,
-    /// `None` for a trace of samples, which cannot have any.
+    /// `Some` for a profile, which has no timeline, and so spans its longest bar.
+    pub profile: Option<Paths>,
+    /// False for a profile with no such metric. Its span then means nothing.
+    pub has_time: bool,
+    pub has_calls: bool,
+    /// The names of the functions' groups, sorted, each with how many it has.
+    pub groups: Vec<(Arc<str>, usize)>,
+    /// How many keys of metadata have different values on different threads.
+    pub differing: usize,
+    /// `None` for samples and profiles, which cannot have any.
     pub events: Option<EventCounts>,
     /// By name.
     pub counters: Vec<Counter>,
@@ -342,6 +365,27 @@ impl Overview {
         self.metrics.iter().map(|metric| metric.name.clone()).collect()
     }
 
+    pub fn has_counters(&self) -> bool {
+        self.events.map_or(self.profile.is_some() && !self.counters.is_empty(), |events| events.counter_samples > 0)
+    }
+
+    /// Time, or the first metric of a profile that has none.
+    pub fn usual_measure(&self) -> Measure {
+        self.metrics
+            .first()
+            .filter(|_| !self.has_time)
+            .map_or(Measure::Time, |first| Measure::Metric(first.name.clone()))
+    }
+
+    /// What to say beside a call tree that is not a plain one.
+    pub fn about_paths(&self) -> Option<&'static str> {
+        match self.profile? {
+            Paths::None => Some("this profile has no call paths; TAU records them with TAU_CALLPATH=1"),
+            Paths::Phases => Some("this profile is by phase: under each is all that ran in it, at any depth"),
+            Paths::Calls => None,
+        }
+    }
+
     /// What to say of a trace that opens but has no lane to show.
     pub fn why_empty(&self) -> &'static str {
         match self.events {
@@ -370,7 +414,10 @@ pub struct Selection {
 /// Such as `1.20 s to 3.45 s, 64 lanes in ranks 0-15`. `start` is the trace's.
 pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[LaneId]) -> String {
     let instant = |instant: Time| (instant - start).to_resolution(Nanos(time.duration().0 / 200));
-    let range = format!("{} to {}", instant(time.start), instant(time.end));
+    let range = match table.has_bars {
+        true => "the whole run".to_owned(),
+        false => format!("{} to {}", instant(time.start), instant(time.end)),
+    };
     let who = match (lanes, describe_ranks(table, lanes)) {
         ([], _) if table.active_lanes == 0 => return range,
         ([only], _) => table.label(*only),
@@ -379,6 +426,7 @@ pub fn describe_scope(time: TimeRange, start: Time, table: &LaneTable, lanes: &[
     };
     let layer = match lanes.first().map(|&first| table[first].layer) {
         _ if table.layers().nth(1).is_none() => String::new(),
+        Some(layer) if table.has_bars && !table.mixes_layers() => format!(", bars of {}", table.layer_name(layer)),
         Some(layer) if !table.mixes_layers() => format!(", layer {}", table.layer_name(layer)),
         _ => ", all layers".to_owned(),
     };

@@ -1,6 +1,7 @@
 //! Answers requests about one snapshot of a trace, and keeps the tables that successive requests share.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -15,9 +16,10 @@ use crate::formats::Format;
 use crate::load::Annex;
 use crate::query::filter::{LaneFilter, SyntaxError};
 use crate::query::findings::Waits;
+use crate::query::hiding::Hiding;
 use crate::query::messages::Senders;
-use crate::query::tree::{Column, Outline, Shape, Sheet};
-use crate::query::{self, Glob, Item, ItemId, ItemRef, Items, Level};
+use crate::query::tree::{Column, Outline, Shape, Sheet, TreeView};
+use crate::query::{self, Item, ItemId, ItemRef, Items, Level};
 use crate::render::raster::MAX_SIDE;
 use crate::render::{ColourRule, Inks, RuleSet, Style};
 use crate::trace::{
@@ -73,7 +75,8 @@ struct Recorded {
     senders: Memo<(), Arc<Senders>, 1>,
 }
 
-type SheetKey = (Region, Vec<Column>);
+/// Only a profile's has a view.
+type SheetKey = (Region, Vec<Column>, Option<TreeView>);
 
 /// The memos are small, since each value may be as large as the context tree.
 pub struct Session {
@@ -122,8 +125,8 @@ impl Session {
             return self;
         }
         self.hiding.get(&hidden.to_vec(), || {
-            let globs: Vec<Glob> = hidden.iter().map(|pattern| Glob::new(pattern.trim())).collect();
-            let trace = self.trace.hiding(|function| globs.iter().any(|glob| glob.matches_name(&function.name)));
+            let hiding = Hiding::new(&self.trace.functions, hidden);
+            let trace = self.trace.hiding(|function| hiding.hides(function));
             Arc::new(self.showing_instead(trace))
         })
     }
@@ -179,7 +182,16 @@ impl Session {
             |of_site: fn(&SiteEvents) -> usize| trace.events.sites.values().map(|site| of_site(site) as u64).sum();
         let mut counters: Vec<Counter> = trace.events.counters().map(|(_, counter)| counter.clone()).collect();
         counters.sort_unstable();
+        let (profile, mut groups) = (trace.metrics.profile.as_ref(), BTreeMap::new());
+        for (_, group) in trace.functions.memberships().filter(|(id, _)| id.is_real()) {
+            *groups.entry(group).or_default() += 1;
+        }
         Overview {
+            profile: profile.map(|profile| profile.paths),
+            has_time: profile.is_none_or(|profile| profile.time.is_some()),
+            has_calls: profile.map_or(trace.recording == Recording::Calls, |profile| profile.has_calls),
+            groups: groups.into_iter().map(|(name, count)| (name.clone(), count)).collect(),
+            differing: trace.differing.len(),
             revision: self.revision,
             format: trace.format.to_owned(),
             time_unit: trace.time_unit,
@@ -231,6 +243,18 @@ impl Session {
         Ok(self.select(filter, &Progress::default())??)
     }
 
+    /// What numbers for `region` count. A part of a profile's bars is no part of its run.
+    pub(super) fn counted(&self, region: &Region) -> Region {
+        Region { time: if self.trace.lanes.has_bars { self.trace.span } else { region.time }, ..region.clone() }
+    }
+
+    pub(super) fn need_timeline(&self) -> Result<(), Stop> {
+        match self.trace.lanes.has_bars {
+            true => Err(Stop::Failed("this is a profile: it has totals for each thread, and no timeline".to_owned())),
+            false => Ok(()),
+        }
+    }
+
     pub(super) fn in_scope<T>(&self, region: &Region, work: impl FnOnce(Scope) -> Result<T, Stop>) -> Result<T, Stop> {
         work(Scope { time: region.time, lanes: region.lanes(&self.selection(&region.filter)?.lanes) })
     }
@@ -270,10 +294,11 @@ impl Session {
     }
 
     pub fn legend(&self, request: &LegendRequest, progress: &Progress) -> Result<Legend, Stop> {
-        self.in_scope(&request.region, |scope| {
+        let region = &self.counted(&request.region);
+        self.in_scope(region, |scope| {
             let inks = self.inks(&request.style);
             let items = &inks.items;
-            let totals = self.totals(&request.region, scope, progress)?;
+            let totals = self.totals(region, scope, progress)?;
             let whole = self.trace.whole(scope, &totals);
             let times = items.times(&totals, whole);
             let search = request.search.trim().to_lowercase();

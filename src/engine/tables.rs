@@ -11,7 +11,7 @@ use crate::query::chart::{Chart, Layout, Party, Scale};
 use crate::query::tree::{Column, Needs, Outline, OutlineError, Row, RowId, Shape, Sheet};
 use crate::query::{self, Calls, Extent, Item, Measured, MetricScope, Search, Seek};
 use crate::render::{Highlight, Rgb, Style};
-use crate::trace::{GroupKind, Progress, Quantity, Scope};
+use crate::trace::{GroupKind, Profile, Progress, Quantity, Scope};
 
 /// A table is sorted beyond these only once the user scrolls there.
 const FIRST_ROWS: usize = 2000;
@@ -82,14 +82,26 @@ impl Session {
     pub fn table(&self, request: &TableRequest, progress: &Progress) -> Outcome {
         let (trace, columns) = (&self.trace, &request.columns);
         let needs = Needs::of(trace, columns).map_err(Stop::Failed)?;
-        let has_metrics = !needs.metrics.is_empty();
+        let profile = trace.metrics.profile.as_ref();
+        let has_metrics = !needs.metrics.is_empty() || profile.is_some();
         let region =
             Region { time: if has_metrics { trace.span } else { request.region.time }, ..request.region.clone() };
-        let key = (region.clone(), columns.clone());
+        let key = (region.clone(), columns.clone(), profile.map(|_| request.shape.view));
         let sheet = self.sheets.try_get(&key, || {
             self.in_scope(&region, |scope| {
                 let sites = if has_metrics { self.sites(&region)? } else { Vec::new() };
                 let measured = Measured::new(self.recorded(), &sites);
+                if let Some(profile) = profile {
+                    let view = request.shape.view;
+                    return Ok(Arc::new(Sheet::of_profile(
+                        (trace, profile),
+                        view,
+                        &measured,
+                        columns,
+                        needs,
+                        progress,
+                    )?));
+                }
                 let lanes = has_metrics.then(|| measured.lanes_like(scope.lanes));
                 let scope = Scope { lanes: lanes.as_deref().unwrap_or(scope.lanes), ..scope };
                 let totals =
@@ -136,11 +148,15 @@ impl Session {
     pub fn distribution(&self, request: &DistributionRequest, progress: &Progress) -> Outcome {
         let (trace, table) = (&self.trace, &self.trace.lanes);
         let extent = Extent::new(trace, &query::functions_named(trace, &request.function), request.with_callees);
+        let clock = trace.metrics.profile.as_ref().and_then(|profile| profile.time.as_ref());
         let (values, scale) =
-            match trace.metrics.list.iter().find(|metric| Some(&metric.name) == request.metric.as_ref()) {
+            match trace.metrics.list.iter().find(|metric| Some(&metric.name) == request.metric.as_ref().or(clock)) {
                 Some(metric) => {
                     let measured = Measured::new(self.recorded(), &self.sites(&request.region)?);
-                    (measured.by_site(metric, &extent, progress)?, Scale::Number)
+                    let mut values = measured.by_site(metric, (&extent, request.with_callees), progress)?;
+                    let is_time = table.has_bars && Profile::is_time(&metric.name);
+                    values.iter_mut().filter(|_| is_time).for_each(|(_, value)| *value *= Profile::NANOS_PER_UNIT);
+                    (values, if is_time { Scale::Nanos } else { Scale::Number })
                 }
                 None => self.in_scope(&request.region, |scope| {
                     let times = query::time_by_lane(trace, scope, &extent, progress)?;
@@ -149,7 +165,7 @@ impl Session {
                         match table.quantity_of(scope.lanes) {
                             Quantity::Time | Quantity::BlockedTime => Scale::Nanos,
                             Quantity::Bytes => Scale::Bytes,
-                            Quantity::Events => Scale::Number,
+                            Quantity::Events | Quantity::Scaled { .. } => Scale::Number,
                         },
                     ))
                 })?,

@@ -144,6 +144,8 @@ impl Shared {
                 with_session(&|session| Ok(Answer::Source(source::find(request, session.source()))))
             }
             Request::Counters(region) => with_session(&|session| session.counters(region, progress)),
+            Request::Differing { region, most } => with_session(&|session| session.differing(region, *most)),
+            Request::Pack(region) => with_session(&|session| session.pack(waits()?, region, progress)),
             Request::CountMatches(rules) => with_session(&|session| Ok(session.count_matches(rules))),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{FORMATS, Folder, Format, InputFile, ReadError};
+use super::{FORMATS, Folder, Format, InputFile, ReadError, tau_profile};
 use crate::trace::Scratch;
 
 const OTHER_PACKERS: [(&str, &[u8]); 4] =
@@ -35,6 +35,9 @@ pub fn folder_of(path: &Path, scratch: &Scratch) -> Result<Folder, ReadError> {
     {
         return Folder::at(&target, scratch.clone());
     }
+    if let Some(outer) = with_all_metrics(&folder, scratch) {
+        return Ok(outer);
+    }
     if folder.picked().is_some_and(InputFile::is_archive) || is_trace(&folder) {
         return Ok(folder);
     }
@@ -50,6 +53,17 @@ pub fn folder_of(path: &Path, scratch: &Scratch) -> Result<Folder, ReadError> {
         candidates(&outer).first().is_some_and(|(format, _)| format.name.starts_with("hpctoolkit")).then_some(outer)
     };
     Ok(own.ancestors().find_map(outer_of).unwrap_or(folder))
+}
+
+/// The folder above, if this one has one metric of a TAU profile.
+fn with_all_metrics(folder: &Folder, scratch: &Scratch) -> Option<Folder> {
+    folder.name().to_lowercase().starts_with(tau_profile::METRIC_FOLDER).then_some(())?;
+    let parent = folder.path().join("..").canonicalize().ok()?;
+    // A file that is named must be the profile's, and a trace up there is not what was asked for.
+    let is_profile =
+        |own: &Folder| candidates(own).first().is_some_and(|(format, _)| format.name == tau_profile::PER_THREAD.name);
+    let outer = Folder::list(&parent, &parent, scratch.clone()).ok()?;
+    (is_profile(folder) && is_profile(&outer) && tau_profile::has_metric_folders(&outer)).then_some(outer)
 }
 
 fn is_of_otf2(folder: &Folder) -> bool {
@@ -122,11 +136,11 @@ fn why_none(folder: &Folder) -> String {
 
 /// Whether traces of some format all have a file of about this name.
 pub fn is_standard_name(name: &str) -> bool {
-    const FIXED: [&str; 10] = [
+    const FIXED: [&str; 12] = [
         "meta.db", "trace.db", "profile.db", "cct.db", "tau.trc", "tau.edf", "traces.otf2", "traces.def",
-        "eztrace_log.otf2", "paje.trace",
+        "eztrace_log.otf2", "paje.trace", "tauprofile.xml", "tauprofile.xml.gz",
     ];
     FIXED.contains(&name)
         || [".hpctrace", ".hpcrun"].iter().any(|end| name.ends_with(end))
-        || ["experiment.", "tautrace.", "events."].iter().any(|start| name.starts_with(start))
+        || ["experiment.", "tautrace.", "events.", "profile.", "snapshot."].iter().any(|start| name.starts_with(start))
 }

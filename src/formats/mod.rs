@@ -16,6 +16,7 @@ mod otf2;
 mod paje;
 mod paraver;
 mod tau;
+pub mod tau_profile;
 mod xml;
 
 use std::io;
@@ -79,11 +80,12 @@ impl Format {
     }
 }
 
-const FORMATS: [&Format; 11] = [
+const FORMATS: [&Format; 13] = [
     &hpctoolkit::FORMAT,
     &hpctoolkit_legacy::FORMAT,
     &hpcrun::FORMAT,
     &tau::FORMAT,
+    &tau_profile::PER_THREAD,
     &otf2::FORMAT,
     &otf::FORMAT,
     &paje::PAJE,
@@ -91,6 +93,7 @@ const FORMATS: [&Format; 11] = [
     &paraver::FORMAT,
     &jfr::FORMAT,
     &chrome::FORMAT,
+    &tau_profile::IN_ONE_FILE,
 ];
 
 /// The trace to read.

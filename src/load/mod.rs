@@ -15,7 +15,9 @@ pub use annex::Annex;
 pub use cache::{Cache, Entry as CacheEntry};
 
 use crate::formats::{self, Folder, Format, Input, InputFile, ReadError};
-use crate::trace::{Change, Index, IndexError, Lifetime, Progress, Scratch, TimeUnit, Trace, TraceBuilder, Watch};
+use crate::trace::{
+    Change, Index, IndexError, Lifetime, Progress, Recording, Scratch, TimeUnit, Trace, TraceBuilder, Watch,
+};
 use cache::{Key, Kind};
 
 /// A gzipped tar archive of a TAU trace and the program that it was recorded from.
@@ -230,7 +232,7 @@ impl Loader<'_> {
         self.progress.restart();
         TraceBuilder::new(format.name, format.recording, scratch.clone(), lifetime, self.progress.clone())
             .watched_by(self.watch.clone())
-            .with_snapshots(self.order.snapshots == Snapshots::AsLanesLoad)
+            .with_snapshots(self.order.snapshots == Snapshots::AsLanesLoad && format.recording != Recording::Totals)
     }
 
     /// Reports on `builder` while `work` fills it. A panic in there is passed on.

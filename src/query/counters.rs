@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Moments;
-use crate::trace::{Cancelled, Counter, CounterId, CounterKind, CounterSample, Progress, SiteId, TimeRange, Trace};
+use crate::trace::{
+    Cancelled, Counter, CounterId, CounterKind, CounterSample, CounterTotal, Progress, SiteId, TimeRange, Trace,
+};
 
 const PIECE_SAMPLES: usize = 1 << 18;
 
@@ -25,17 +27,17 @@ pub struct CounterSummary {
     pub kind: CounterKind,
 }
 
-/// The counters that have a finite value on `sites` during `time`, by name.
-pub fn summarise_counters(
+/// Of each counter that has a finite value on `sites` during `time`.
+pub(super) fn pool(
     trace: &Trace,
     sites: &[SiteId],
     time: TimeRange,
     progress: &Progress,
-) -> Result<Vec<CounterSummary>, Cancelled> {
+) -> Result<FxHashMap<CounterId, Moments>, Cancelled> {
     let (events, time) = (&trace.events, trace.with_last_instant(time));
     let of_sites = sites.iter().filter_map(|site| events.sites.get(site));
     let pieces: Vec<&[CounterSample]> =
-        of_sites.flat_map(|site| site.samples.within(time).chunks(PIECE_SAMPLES)).collect();
+        of_sites.clone().flat_map(|site| site.samples.within(time).chunks(PIECE_SAMPLES)).collect();
     let of_piece = |piece: &[CounterSample]| {
         progress.check()?;
         let mut pooled = FxHashMap::<CounterId, Moments>::default();
@@ -48,6 +50,22 @@ pub fn summarise_counters(
     let pieces: Vec<_> = pieces.into_par_iter().map(of_piece).collect::<Result<_, Cancelled>>()?;
     let mut pooled = FxHashMap::<CounterId, Moments>::default();
     pieces.into_iter().flatten().for_each(|(counter, moments)| pooled.entry(counter).or_default().merge(moments));
+    for &CounterTotal { count, min, max, mean, squares, counter, .. } in of_sites.flat_map(|site| site.totals.iter()) {
+        if [min, max, mean].iter().all(|value| value.is_finite()) {
+            pooled.entry(counter).or_default().merge(Moments::stated(count, [min, max], mean, squares));
+        }
+    }
+    Ok(pooled)
+}
+
+/// The same by name.
+pub fn summarise_counters(
+    trace: &Trace,
+    sites: &[SiteId],
+    time: TimeRange,
+    progress: &Progress,
+) -> Result<Vec<CounterSummary>, Cancelled> {
+    let (events, pooled) = (&trace.events, pool(trace, sites, time, progress)?);
     let summary = |(id, moments): (CounterId, Moments)| {
         let Counter { name, unit, kind } = events.counter(id)?.clone();
         let (count, min, max, mean, stddev) =

@@ -10,7 +10,7 @@ use super::Extent;
 use super::per_lane::Spread;
 use crate::trace::{
     Accounting, Activity, Cancelled, ContextId, ContextTable, FunctionId, LaneId, Metric, MetricKey, MetricValues,
-    Progress, SiteId, Trace,
+    Profile, Progress, SiteId, Trace,
 };
 
 /// What is left of a value after its children's is only rounding, if it is less than this part of it.
@@ -29,7 +29,7 @@ pub enum MetricScope {
 }
 
 pub struct Measured<'a> {
-    trace: &'a Trace,
+    pub(super) trace: &'a Trace,
     sites: Vec<(SiteId, &'a MetricValues)>,
     pub scope: MetricScope,
 }
@@ -79,6 +79,7 @@ impl<'a> Measured<'a> {
     pub fn lanes_like(&self, asked: &[LaneId]) -> Vec<LaneId> {
         let (table, metrics) = (&self.trace.lanes, &self.trace.metrics);
         match self.scope {
+            _ if metrics.profile.is_some() => asked.to_vec(),
             MetricScope::AllThreads | MetricScope::OnlySums if metrics.summary.is_some() => {
                 table.iter().filter(|(_, lane)| lane.activity != Activity::Empty).map(|(id, _)| id).collect()
             }
@@ -87,10 +88,18 @@ impl<'a> Measured<'a> {
     }
 
     /// Calls `add` with amounts that sum up to what each context spent itself.
-    fn for_each_part(&self, values: &MetricValues, key: Option<MetricKey>, mut add: impl FnMut(ContextId, f64)) {
+    pub(super) fn for_each_part(
+        &self,
+        values: &MetricValues,
+        key: Option<MetricKey>,
+        mut add: impl FnMut(ContextId, f64),
+    ) {
         let contexts = &self.trace.contexts;
         for (id, _, value) in values.iter().filter(|&(_, own, _)| Some(own) == key) {
             match self.trace.metrics.accounting {
+                _ if let Some(profile) = &self.trace.metrics.profile => {
+                    add(id, if profile.role(id).is_flat() { value } else { 0.0 })
+                }
                 Accounting::ContextAlone => add(id, value),
                 // The others are finer than the tree, and counted in the context above them.
                 Accounting::WithDescendants if contexts.is_defined(id) && id != ContextId::NOTHING => {
@@ -120,17 +129,35 @@ impl<'a> Measured<'a> {
         Ok(totals.map(Remainder::get))
     }
 
-    /// Each site's value in the contexts of `extent`.
+    /// How many have values.
+    pub(super) fn threads(&self) -> usize {
+        self.sites.len()
+    }
+
+    /// The sums of what a profile states for each of its rows.
+    pub(super) fn stated(&self, key: MetricKey, progress: &Progress) -> Result<ContextTable<f64>, Cancelled> {
+        let summary = self.trace.metrics.summary.as_ref().filter(|_| self.scope == MetricScope::AllThreads);
+        let (mut sums, of_sites) = (self.trace.contexts.table(0.0), self.sites.iter().map(|(_, values)| *values));
+        for values in summary.into_iter().chain(of_sites.filter(|_| summary.is_none())) {
+            progress.check()?;
+            values.iter().filter(|(_, own, _)| *own == key).for_each(|(id, _, value)| *sums.get_mut(id) += value);
+        }
+        Ok(sums)
+    }
+
+    /// Each site's value in the contexts of `extent`, which may have been made `with_callees`.
     pub fn by_site(
         &self,
         metric: &Metric,
-        extent: &Extent,
+        (extent, with_callees): (&Extent, bool),
         progress: &Progress,
     ) -> Result<Vec<(SiteId, f64)>, Cancelled> {
+        let is_stated = with_callees && self.trace.metrics.profile.is_some();
+        let key = metric.site_key.map(|key| if is_stated { Profile::inclusive(key) } else { key });
         let of_site = |&(site, values): &(SiteId, &MetricValues)| {
             progress.check()?;
             let mut sum = Remainder::default();
-            self.for_each_part(values, metric.site_key, |id, value| sum.add(if extent.0[id] { value } else { 0.0 }));
+            self.for_each_part(values, key, |id, value| sum.add(if extent.0[id] { value } else { 0.0 }));
             Ok((site, sum.get()))
         };
         self.sites.par_iter().map(of_site).collect()

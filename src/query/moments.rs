@@ -16,6 +16,12 @@ impl Moments {
         Moments { count, min: value, max: value, origin: value, sum: 0.0, squares: 0.0 }
     }
 
+    /// `squares` is the sum of the values' own.
+    pub fn stated(count: u64, [min, max]: [f64; 2], mean: f64, squares: f64) -> Moments {
+        let squares = if min < max { (squares - count as f64 * mean * mean).max(0.0) } else { 0.0 };
+        Moments { count, min, max, origin: mean, sum: 0.0, squares }
+    }
+
     #[inline]
     pub fn add(&mut self, value: f64) {
         if self.count == 0 {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Align, Area, Colours, Surface};
-use crate::trace::{Nanos, TimeUnit};
+use super::{Align, Area, Colours, Surface, brief, readable};
+use crate::trace::{Nanos, Quantity, TimeUnit};
 
 pub const HEIGHT: f32 = 24.0;
 const TEXT_SIZE: f32 = 12.0;
@@ -47,13 +47,46 @@ pub fn ticks(range: Range<Nanos>, width: f32) -> Ticks {
     }
 }
 
+/// For an axis on which a nanosecond stands for so much of a metric.
+fn scaled_ticks(range: Range<Nanos>, width: f32, per_nano: f64, is_time: bool) -> Ticks {
+    let [start, end] = [range.start, range.end].map(|at| at.0 as f64 * per_nano);
+    let least = (end - start) / f64::from((width / LEAST_TICK_DISTANCE).max(1.0));
+    let power = 10f64.powf(least.log10().floor());
+    let step =
+        [1.0, 2.0, 5.0].into_iter().map(|factor| factor * power).find(|&step| step >= least).unwrap_or(10.0 * power);
+    let multiples = |step: f64| {
+        let values = ((start / step).ceil() as u64..).map(move |count| count as f64 * step);
+        values.take(width as usize).take_while(move |&value| value <= end && step > 0.0)
+    };
+    let label = |value: f64| match is_time {
+        true => TimeUnit::fitting(end as u128).format(value.round() as u128, (step as u128).max(1)),
+        false if end / step < 1000.0 => brief(value),
+        false => readable(value),
+    };
+    let place = |value: f64| Nanos((value / per_nano).round() as u64).clamp(range.start, range.end);
+    Ticks {
+        base: None,
+        major: multiples(step).map(|value| (place(value), label(value))).collect(),
+        minor: multiples(step / 5.0).map(place).collect(),
+    }
+}
+
 /// Draws the ruler in `area`, which is as wide as the canvas. The base, if there is one, begins at `margin_left`.
-pub fn draw(surface: &mut impl Surface, range: Range<Nanos>, area: Area, margin_left: f32, colours: &Colours) {
+pub fn draw(
+    surface: &mut impl Surface,
+    (range, quantity): (Range<Nanos>, Quantity),
+    area: Area,
+    margin_left: f32,
+    colours: &Colours,
+) {
     let span = (range.end.0 - range.start.0).max(1) as f64;
     let x_of = |time: Nanos| {
         (area.left + ((time.0 - range.start.0) as f64 / span) as f32 * area.width()).min(area.right - 1.0)
     };
-    let Ticks { base, major, minor } = ticks(range.clone(), area.width());
+    let Ticks { base, major, minor } = match quantity {
+        Quantity::Scaled { per_nano, is_time } => scaled_ticks(range.clone(), area.width(), per_nano, is_time),
+        _ => ticks(range.clone(), area.width()),
+    };
     let text_y = area.bottom - 13.0;
     let mut free_from = area.left;
     if let Some(base) = base {

@@ -121,9 +121,28 @@ record! {
     }
 }
 
+record! {
+    /// All of a counter's samples on one site, in a profile.
+    pub struct CounterTotal {
+        pub time: Time,
+        pub count: u64,
+        pub min: f64,
+        pub max: f64,
+        pub mean: f64,
+        pub squares: f64,
+        pub counter: CounterId,
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(transparent)]
 pub struct CounterId(pub(super) u32);
+
+impl CounterId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// Equal names are one counter.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -198,6 +217,7 @@ pub struct SiteEvents {
     pub instants: Records<Instant>,
     pub weights: Records<Weight>,
     pub annotations: Records<Annotation>,
+    pub totals: Records<CounterTotal>,
 }
 
 /// Empty until the trace has been read to its end.

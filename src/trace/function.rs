@@ -1,5 +1,6 @@
 //! Interned functions and the groups that they belong to.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
@@ -121,6 +122,7 @@ pub struct Function {
 pub struct Functions {
     pub(super) functions: Vec<Function>,
     pub(super) groups: Vec<Group>,
+    pub(super) further_groups: BTreeSet<(FunctionId, Arc<str>)>,
     pub(super) order: Order,
 }
 
@@ -156,7 +158,7 @@ impl Default for Functions {
             built_in("<unknown context>", GroupKind::System),
             built_in("<hidden frames>", GroupKind::System),
         ];
-        Functions { functions, groups, order: Order::default() }
+        Functions { functions, groups, further_groups: BTreeSet::new(), order: Order::default() }
     }
 }
 
@@ -184,6 +186,12 @@ impl Functions {
 
     pub fn group(&self, id: GroupId) -> &Group {
         &self.groups[id.0 as usize]
+    }
+
+    /// Each function with the name of its own group, and then with those of any others that it is in.
+    pub fn memberships(&self) -> impl Iterator<Item = (FunctionId, &Arc<str>)> {
+        let own = self.iter().map(|(id, function)| (id, &self.group(function.group).name));
+        own.chain(self.further_groups.iter().map(|(id, group)| (*id, group)))
     }
 
     pub fn kind(&self, id: FunctionId) -> GroupKind {

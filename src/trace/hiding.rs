@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Context, ContextId, ContextKind, Function, FunctionId, Trace};
+use super::{Context, ContextId, ContextKind, FunctionId, Trace};
 
 impl Trace {
     /// What a hidden frame spent itself goes to the caller that survives, and its callees move up to that caller.
     /// Where none survives, its own time goes to `<hidden frames>`.
-    pub fn hiding(&self, is_hidden: impl Fn(&Function) -> bool) -> Trace {
-        let hidden: Vec<bool> =
-            self.functions.iter().map(|(id, function)| id.is_real() && is_hidden(function)).collect();
+    pub fn hiding(&self, is_hidden: impl Fn(FunctionId) -> bool) -> Trace {
+        let hidden: Vec<bool> = self.functions.iter().map(|(id, _)| id.is_real() && is_hidden(id)).collect();
         let rewrite = |context: Context, parent: Context| {
             let (is_hidden, is_orphan) = (hidden[context.function.index()], !parent.function.is_real());
             match context.kind {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Quantity, Site, SiteId, Time, Unit};
+use super::{Place, Quantity, Recording, Site, SiteId, Time, Unit};
 
 /// A lane's position in its [`LaneTable`].
 #[derive(
@@ -89,6 +89,8 @@ pub struct LaneTable {
     pub active_ranks: usize,
     threaded: bool,
     pub has_cuts: bool,
+    /// Its lanes are the bars of a profile, with no time along them.
+    pub has_bars: bool,
     /// The rest is about the layers that are shown.
     mixes_layers: bool,
     /// Whether a rank's number alone does not name its lanes.
@@ -113,6 +115,7 @@ impl LaneTable {
             active_ranks: ranks().filter(|rank| rank[0].place.rank.is_some()).count().max(active.len().min(1)),
             threaded: ranks().any(has_threads),
             has_cuts: lanes.iter().any(|lane| lane.cut.is_some()),
+            has_bars: false,
             mixes_layers: false,
             has_units: false,
             widest: None,
@@ -125,8 +128,17 @@ impl LaneTable {
         table.showing(Some(default_layer))
     }
 
-    pub(super) fn measuring(self, quantities: Arc<[Quantity]>) -> LaneTable {
-        LaneTable { quantities, ..self }
+    pub(super) fn measuring(self, quantities: Arc<[Quantity]>, recording: Recording) -> LaneTable {
+        let has_bars = recording == Recording::Totals;
+        // A thread has a bar for each metric, and still counts once.
+        let threads =
+            || self.lanes.iter().filter(|lane| lane.layer == self.default_layer && lane.activity != Activity::Empty);
+        let active_lanes = if has_bars { threads().count() } else { self.active_lanes };
+        LaneTable { quantities, has_bars, active_lanes, ..self }
+    }
+
+    pub fn empty_lanes(&self) -> usize {
+        self.lanes.iter().filter(|lane| lane.activity == Activity::Empty).count()
     }
 
     /// The same lanes, labelled for a view of one layer or of all.
@@ -187,7 +199,7 @@ impl LaneTable {
 
     /// What numbers for these lanes are in. Weights of different layers cannot be added up, and so that is time.
     pub fn quantity_of(&self, lanes: &[LaneId]) -> Quantity {
-        let layer = lanes.first().map(|&first| self[first].layer).filter(|&layer| self.quantity(layer).is_weight());
+        let layer = lanes.first().map(|&first| self[first].layer).filter(|&layer| !self.quantity(layer).is_nanos());
         let layer = layer.filter(|&layer| lanes.iter().all(|&lane| self[lane].layer == layer));
         layer.map_or(Quantity::Time, |layer| self.quantity(layer))
     }

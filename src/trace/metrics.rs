@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{F64, U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::{ContextId, SiteId};
+use super::{ContextId, Profile, SiteId};
 
 /// What a metric's values are stored under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ impl MetricValues {
     /// The bytes of the runs and of the values. Entries for the same context and key add up.
     pub(super) fn encode(mut entries: Vec<(ContextId, MetricKey, f64)>) -> [Vec<u8>; 2] {
         entries.sort_by_key(|&(context, key, _)| (context.0, key));
-        let (mut runs, mut values) = (Vec::new(), Vec::new());
+        let (mut runs, mut values) = (Vec::new(), Vec::with_capacity(entries.len() * size_of::<Value>()));
         for of_context in entries.chunk_by(|a, b| a.0 == b.0) {
             let first = values.len() as u64 / Self::VALUE_BYTES;
             runs.extend(Run { context: of_context[0].0.0.into(), first: first.into() }.as_bytes());
@@ -93,9 +93,12 @@ impl MetricValues {
 /// Empty until the trace has been read to its end.
 #[derive(Default)]
 pub struct Metrics {
-    /// Those that have any value, by name, with the details of others (`GKER:COUNT`) last.
+    /// Those that have any value, by name, with the details of others (`GKER:COUNT`) last. A profile has all of its
+    /// own, with its time first.
     pub list: Vec<Metric>,
     pub accounting: Accounting,
+    /// If the values are all that was recorded. It then takes the place of `accounting`.
+    pub profile: Option<Profile>,
     pub summary: Option<MetricValues>,
     pub sites: BTreeMap<SiteId, MetricValues>,
 }

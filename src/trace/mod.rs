@@ -13,6 +13,7 @@ mod function;
 mod hiding;
 mod lane;
 mod metrics;
+mod profile;
 mod progress;
 mod segment;
 mod site;
@@ -37,16 +38,18 @@ pub use condenser::Condenser;
 pub use context::{Context, ContextId, ContextKind, ContextTable, Contexts, Spot, SpotId, SpotKind};
 pub use disk::{Patience, read_soon};
 pub use events::{
-    Annotation, Collective, Counter, CounterId, CounterKind, CounterSample, Envelope, Events, Instant, InstantName,
-    Message, Pattern, Record, Records, SiteEvents,
+    Annotation, Collective, Counter, CounterId, CounterKind, CounterSample, CounterTotal, Envelope, Events, Instant,
+    InstantName, Message, Pattern, Record, Records, SiteEvents,
 };
 pub use function::{Function, FunctionId, Functions, Group, GroupId, GroupKind, Role, SourceLocation};
 pub use lane::{Activity, Lane, LaneId, LaneTable, LayerId};
 pub use metrics::{Accounting, Metric, MetricKey, MetricValues, Metrics};
+pub use profile::{Differing, Paths, Profile, RowRole};
 pub use progress::{Cancelled, Progress};
 pub use segment::{Recording, Segment, Segments, Steps};
 pub use site::{Identity, NativeId, Place, Site, SiteId, Unit};
 pub use spill::{Batch, Spill, Spilled};
+pub use summer::Summer;
 pub use time::{LaneTime, Nanos, ParseTimeError, Time, TimeRange, TimeUnit};
 pub use totals::{Total, Totals};
 pub use watch::{Change, Stamp, Watch};
@@ -67,6 +70,7 @@ pub struct Trace {
     /// The one that its times were read in, if the format does not record it.
     pub time_unit: Option<TimeUnit>,
     pub metadata: BTreeMap<String, String>,
+    pub differing: Arc<Differing>,
     pub warnings: Vec<String>,
     segments: Arc<Vec<Segments>>,
     /// Both are of the default layer.

@@ -98,6 +98,8 @@ impl Record for Segment {
 pub enum Recording {
     Samples,
     Calls,
+    /// Not over time: it is the bar of a [`Profile`](super::Profile).
+    Totals,
 }
 
 impl Recording {
@@ -106,6 +108,7 @@ impl Recording {
         match self {
             Recording::Samples => "samples",
             Recording::Calls => "calls",
+            Recording::Totals => "totals",
         }
     }
 }
@@ -162,7 +165,7 @@ impl<'a> Steps<'a> {
     #[inline(always)]
     pub fn specialised<T>(self, scan: impl FnOnce(Steps<'a>) -> T) -> T {
         match self.recording() {
-            Recording::Samples => scan(Steps { context_mask: u32::MAX, ..self }),
+            Recording::Samples | Recording::Totals => scan(Steps { context_mask: u32::MAX, ..self }),
             Recording::Calls => scan(Steps { context_mask: ENTERS - 1, ..self }),
         }
     }
@@ -290,7 +293,7 @@ impl<'a> Steps<'a> {
         let is_busy = |index: &usize| self.context(&self.segments[*index]) != ContextId::NOTHING;
         let lasting = end.checked_sub(1).filter(|_| end < self.segments.len()).filter(is_busy);
         match self.recording() {
-            Recording::Samples => lasting.or_else(|| (self.count_before(time)..end).rfind(is_busy)),
+            Recording::Samples | Recording::Totals => lasting.or_else(|| (self.count_before(time)..end).rfind(is_busy)),
             Recording::Calls => lasting,
         }
     }

@@ -16,7 +16,7 @@ pub(super) struct Sum {
 }
 
 /// It costs the contexts that occur, and not those of the whole tree. Sums wrap unless they are drained in time.
-pub(super) struct Summer {
+pub struct Summer {
     /// Nanoseconds and twice the count, side by side so that one addition serves both. An odd count is in `touched`.
     pairs: ContextTable<u64x2>,
     touched: Vec<ContextId>,
@@ -42,7 +42,7 @@ impl Summer {
         *pair += u64x2::from([nanos, 2 * count]);
     }
 
-    pub fn add_sums(&mut self, sums: &[Sum]) {
+    pub(super) fn add_sums(&mut self, sums: &[Sum]) {
         sums.iter().for_each(|sum| self.add(ContextId(sum.context), sum.nanos, sum.count.into()));
     }
 

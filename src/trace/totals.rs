@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{PIECE_SEGMENTS, Part};
 use super::summer::Summer;
-use super::{Activity, Cancelled, ContextId, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Steps, Trace};
+use super::{
+    Activity, Cancelled, ContextId, ContextTable, Contexts, LaneId, LaneTime, Progress, Scope, Steps, TimeRange, Trace,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Total {
@@ -62,6 +64,23 @@ impl Trace {
             Ok(())
         })?;
         Ok(Arc::new(totals.into_inner()))
+    }
+
+    /// The nanoseconds and the count of each context that one lane has in `time`.
+    pub fn lane_totals<'a>(
+        &self,
+        lane: LaneId,
+        time: TimeRange,
+        summer: &'a mut Summer,
+    ) -> impl Iterator<Item = (ContextId, u64, u64)> + use<'a> {
+        let time = self.with_last_instant(time);
+        for part in self.parts_around(lane, time) {
+            match part {
+                Part::Sums(sums) => summer.add_sums(sums),
+                Part::Segments(own) => _ = summer.add_within(self.steps(lane), own, time),
+            }
+        }
+        summer.drain()
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 };
 
 /// What a layer's numbers measure. Where that is a weight, it takes the place of the nanoseconds in all sums.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Quantity {
     #[default]
     Time,
@@ -22,6 +22,12 @@ pub enum Quantity {
     BlockedTime,
     Bytes,
     Events,
+    /// A profile's metric, whose bars are stretched to the axis. A nanosecond there stands for so much of it, which
+    /// for a time is in nanoseconds too.
+    Scaled {
+        per_nano: f64,
+        is_time: bool,
+    },
 }
 
 impl Quantity {
@@ -29,9 +35,15 @@ impl Quantity {
         matches!(self, Quantity::Bytes | Quantity::Events)
     }
 
+    /// Whether a nanosecond on the axis is just that.
+    pub fn is_nanos(self) -> bool {
+        matches!(self, Quantity::Time | Quantity::BlockedTime)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
-            Quantity::Time | Quantity::BlockedTime => "time",
+            Quantity::Time | Quantity::BlockedTime | Quantity::Scaled { is_time: true, .. } => "time",
+            Quantity::Scaled { .. } => "value",
             Quantity::Bytes => "bytes",
             Quantity::Events => "events",
         }

@@ -148,9 +148,9 @@ pub fn rows_of(trace: &Trace, scope: Scope, shape: &Shape, aspects: &[Aspect]) -
 }
 
 /// Exclusive and inclusive time, and calls or samples.
-pub type Profile = BTreeMap<String, [u128; 3]>;
+pub type FlatCosts = BTreeMap<String, [u128; 3]>;
 
-pub fn profile(trace: &Trace, scope: Scope) -> Profile {
+pub fn profile(trace: &Trace, scope: Scope) -> FlatCosts {
     let count = if trace.recording == Recording::Calls { Aspect::Calls } else { Aspect::Samples };
     let exact = |value| if let Value::Time(time) = value { time.0 } else { value.size() as u128 };
     let rows = rows_of(trace, scope, &Shape::default(), &[Aspect::Exclusive, Aspect::Inclusive, count]);

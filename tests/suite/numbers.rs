@@ -8,8 +8,8 @@ use traceloom::trace::*;
 
 use crate::model::*;
 
-pub fn plain_profile(lanes: &[&Plain], from: u64, to: u64, trace_end: u64, recording: Recording) -> Profile {
-    let mut profile = Profile::new();
+pub fn plain_profile(lanes: &[&Plain], from: u64, to: u64, trace_end: u64, recording: Recording) -> FlatCosts {
+    let mut profile = FlatCosts::new();
     for lane in lanes {
         let mut depth = 0;
         for (start, end, stack) in intervals(lane) {

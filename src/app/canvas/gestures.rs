@@ -117,7 +117,8 @@ impl Gestures {
         if time.is_some() || rows.is_some() {
             let lanes = rows.as_ref().map(|rows| format!(" × {}", count_of(rows.len(), "lane"))).unwrap_or_default();
             let (time, rows) = (time.unwrap_or(geometry.time), rows.unwrap_or(0..geometry.rows.count));
-            self.selection = Some((geometry.rect, geometry.rect_of(time, rows), format!("{}{lanes}", time.duration())));
+            self.selection =
+                Some((geometry.rect, geometry.rect_of(time, rows), sight.length_text(time.duration()) + &lanes));
         }
         None
     }

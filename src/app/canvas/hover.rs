@@ -78,7 +78,8 @@ fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight
         }
     };
     let depth = depth.map(|depth| format!(", depth {depth}")).unwrap_or_default();
-    ui.label(format!("{who} at {}{depth}", sight.since_start(region.time.middle()).to_resolution(pixel)));
+    let at = sight.since_start(region.time.middle()).to_resolution(pixel);
+    ui.label(if table.has_bars { who.clone() } else { format!("{who} at {at}{depth}") });
     if let &[lane] = region.lanes(&sight.shown.lanes) {
         if let Some(name) =
             table.site(lane).own_name().filter(|name| !who.to_lowercase().contains(&name.to_lowercase()))
@@ -92,7 +93,7 @@ fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight
             );
         }
     }
-    if let [only @ Share { share: 1.0.., quantity: Quantity::Time, .. }] = &probe.shares[..] {
+    if let [only @ Share { share: 1.0.., quantity: Quantity::Time | Quantity::Scaled { .. }, .. }] = &probe.shares[..] {
         ui.horizontal_top(|ui| {
             ui.set_max_width(480.0);
             ui.vertical(|ui| {
@@ -104,7 +105,10 @@ fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight
         if let Some(run) = probe.run {
             let (duration, at_least) = (run.time.duration(), if run.complete { "" } else { "at least " });
             let start = sight.since_start(run.time.start).to_resolution(pixel.min(Nanos(duration.0 / 10)));
-            ui.weak(format!("{at_least}{duration} from {start}"));
+            ui.weak(match table.has_bars {
+                true => format!("{} in all, without what it calls", sight.length_text(duration)),
+                false => format!("{at_least}{duration} from {start}"),
+            });
         }
         return;
     }
@@ -118,6 +122,7 @@ fn contents(ui: &mut Ui, Probed { region, depth, probe }: &Probed, sight: &Sight
             ui.end_row();
         }
     });
+    let pixel = sight.length_text(pixel);
     match probe.count - probe.shares.len() {
         0 if probe.count == 0 => ui.weak(format!("nothing in this pixel of {pixel}")),
         0 => ui.weak(format!("in this pixel of {pixel}")),

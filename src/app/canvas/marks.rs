@@ -26,7 +26,7 @@ pub fn paint_time_marks(ui: &Ui, sight: &Sight, geometry: &Geometry, has_caption
         }
         [left, right].into_iter().for_each(|x| line(x, Color32::from_rgb(0xff, 0xe6, 0x80)));
         if has_caption {
-            paint_caption(&painter, pos2(left + 8.0, rect.top() + 6.0), time.duration().to_string());
+            paint_caption(&painter, pos2(left + 8.0, rect.top() + 6.0), sight.length_text(time.duration()));
         }
     }
     crosshair_x(sight, geometry).into_iter().for_each(|x| line(x, Color32::from_white_alpha(225)));

@@ -56,7 +56,13 @@ pub fn ruler_ui(ui: &Ui, whole: Rect, gestures: &mut Gestures, sight: &Sight, ac
         Geometry::timeline(ui, Rect::from_x_y_ranges(time_axis(ui, whole, sight), rest.y_range()), sight);
     let rect = Rect::from_x_y_ranges(geometry.rect.x_range(), rect.y_range());
     let time = sight.since_start(geometry.time.start)..sight.since_start(geometry.time.end);
-    ruler::draw(&mut Screen::new(ui.painter_at(whole)), time, area(rect), whole.left() + 8.0, &sight.colours);
+    ruler::draw(
+        &mut Screen::new(ui.painter_at(whole)),
+        (time, sight.quantity()),
+        area(rect),
+        whole.left() + 8.0,
+        &sight.colours,
+    );
     gestures.handle(ui, (rect, "Time ruler"), Zone::Ruler, sight, &geometry, actions);
     rest
 }

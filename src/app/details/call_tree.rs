@@ -95,6 +95,10 @@ impl CallTree {
 
     pub fn ui(&mut self, ui: &mut Ui, source: &mut SourcePane, desk: &mut Desk) {
         ui.horizontal_wrapped(|ui| self.controls_ui(ui, desk));
+        if let Some(note) = desk.sight.document.overview.about_paths().filter(|_| VIEWS[self.view].0 != TreeView::Flat)
+        {
+            ui.add(egui::Label::new(egui::RichText::new(format!("Note: {note}.")).weak()).truncate());
+        }
         let hot_end =
             self.table.rows().iter().find(|row| self.is_source_stale && Some(row.row.id) == self.table.selected);
         if let Some(row) = hot_end {

@@ -16,7 +16,7 @@ use crate::cli::{self, Cell};
 use crate::engine::{Request, Table, TableRequest, TableRow, Topic, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, RowId, RowKind, Shape, Sort, TreeView, Value};
 use crate::render::{Align, Surface, value_text};
-use crate::trace::{LaneTime, Quantity};
+use crate::trace::{LaneTime, Profile, Quantity};
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
 const PAGE: usize = 200;
@@ -63,24 +63,28 @@ fn heading(column: &Column, quantity: Quantity, is_grouped: bool) -> Heading {
 
 fn columns(view: TreeView, sight: &Sight) -> Vec<Column> {
     use Aspect::*;
-    let count = if sight.document.overview.events.is_some() { Calls } else { Samples };
+    let (is_profile, measures) = (sight.shown.table.has_bars, sight.measures());
+    let count = if sight.document.overview.has_calls || is_profile { Calls } else { Samples };
+    let counted = measures.first().filter(|_| is_profile).cloned().unwrap_or(Measure::Time);
     let of_measure = |measure: Measure| {
         let amounts = match view {
             TreeView::Functions => [Exclusive, ExclusiveShare, Inclusive, InclusiveShare],
+            TreeView::Flat if is_profile => [Exclusive, ExclusiveShare, Inclusive, InclusiveShare],
             _ => [Inclusive, InclusiveShare, Exclusive, ExclusiveShare],
         };
         let has_spread = view == TreeView::Functions && !matches!(measure, Measure::Derived(_));
         let aspects = amounts
             .into_iter()
-            .chain((measure == Measure::Time).then_some(count))
+            .chain((measure == counted).then_some(count))
             .chain(Aspect::SPREAD.into_iter().filter(move |_| has_spread));
         aspects.map(move |aspect| Column { measure: measure.clone(), aspect })
     };
-    sight.document.measures().into_iter().flat_map(of_measure).collect()
+    measures.into_iter().flat_map(of_measure).collect()
 }
 
-fn text_of((value, column): (&Value, &Column)) -> String {
-    let nanos_per_unit = match &column.measure {
+pub fn text_of(value: &Value, measure: &Measure, is_profile: bool) -> String {
+    let nanos_per_unit = match measure {
+        Measure::Metric(name) if is_profile && Profile::is_time(name) => Some(&Profile::NANOS_PER_UNIT),
         Measure::Metric(name) => TIME_UNITS.iter().find(|(end, _)| name.ends_with(end)).map(|(_, nanos)| nanos),
         _ => None,
     };
@@ -99,6 +103,7 @@ impl CostTable {
 
     pub fn describe(&self, sight: &Sight) -> String {
         let metric_scope = self.answered.as_ref().and_then(|(_, table)| table.metric_scope);
+        let metric_scope = metric_scope.filter(|_| !sight.shown.table.has_bars);
         metric_scope.map_or_else(|| sight.describe_scope(), describe_metric_scope)
     }
 
@@ -171,12 +176,13 @@ impl CostTable {
         }
         let is_grouped =
             table.quantity == Quantity::Events || request.columns.iter().any(|column| column.measure != Measure::Time);
+        let is_profile = desk.sight.shown.table.has_bars;
         let fitted = |(index, column): (usize, &Column)| {
             let values = table.rows.iter().filter_map(|row| row.row.values.get(index));
             let greatest = values.max_by(|a, b| a.size().total_cmp(&b.size()));
             let (usual, length) = (
                 heading(column, table.quantity, is_grouped),
-                greatest.map_or(0, |value| text_of((value, column)).len()),
+                greatest.map_or(0, |value| text_of(value, &column.measure, is_profile).len()),
             );
             Heading { width: usual.width.max(DIGIT_WIDTH * (length + 1) as f32), ..usual }
         };
@@ -193,8 +199,10 @@ impl CostTable {
             grid.show(ui, |ui, screen, position| {
                 let Some(row) = at(position) else { return ui.add_space(ROW_HEIGHT) };
                 let depth = is_tree.then(|| row.row.depth.saturating_sub(least_depth.saturating_sub(1)));
+                let cells = row.row.values.iter().zip(&request.columns);
+                let texts = Vec::from_iter(cells.map(|(value, column)| text_of(value, &column.measure, is_profile)));
                 let (response, touch) =
-                    row_ui(ui, screen, &grid, (row, &request.columns), depth, self.selected == Some(row.row.id));
+                    row_ui(ui, screen, &grid, (row, &texts), depth, self.selected == Some(row.row.id));
                 response.context_menu(|ui| menu(ui, row, desk));
                 touched = touch.map(|touch| (row.clone(), touch)).or(touched.take());
             })
@@ -224,15 +232,14 @@ fn row_ui(
     ui: &mut Ui,
     screen: &mut Screen,
     grid: &Grid,
-    (entry, columns): (&TableRow, &[Column]),
+    (entry, texts): (&TableRow, &[String]),
     depth: Option<u32>,
     is_selected: bool,
 ) -> (Response, Option<Touch>) {
     let (row, colours) = (&entry.row, grid.colours);
-    let texts: Vec<String> = row.values.iter().zip(columns).map(text_of).collect();
     let response = list_row(ui, &format!("{} | {}", row.name, texts.join(" | ")), is_selected);
     let ((name, cells), y) = (grid.cells(ui, response.rect), response.rect.center().y);
-    for ((cell, text), value) in cells.zip(&texts).zip(&row.values) {
+    for ((cell, text), value) in cells.zip(texts).zip(&row.values) {
         if let Value::Share(share) = value {
             grid.paint_share(ui, cell, *share);
         }

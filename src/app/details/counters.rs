@@ -66,6 +66,9 @@ impl CountersPane {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        if desk.sight.shown.table.has_bars {
+            self.form = Form::Table;
+        }
         ui.horizontal(|ui| self.controls_ui(ui, desk));
         let request = Request::Counters(desk.sight.scope());
         let is_current = self.table.as_ref().is_some_and(|(asked, _)| **asked == request);
@@ -91,9 +94,14 @@ impl CountersPane {
             (Form::HeatMap, "Heat map", "The mean in each pixel, lane by lane"),
             (Form::Table, "Table", "Count, extremes, mean and deviation of the values as they were recorded"),
         ] {
-            ui.selectable_value(&mut self.form, form, name).on_hover_text(about);
+            if !desk.sight.shown.table.has_bars {
+                ui.selectable_value(&mut self.form, form, name).on_hover_text(about);
+            }
         }
-        ui.separator();
+        match desk.sight.shown.table.has_bars {
+            true => ui.weak("User events, over the threads in view. One with a call path after its name counts what happened there."),
+            false => ui.separator(),
+        };
         if self.form == Form::Table {
             let export = |desk: &Desk| Export::Table("counters", Box::new(Request::Counters(desk.sight.scope())));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| desk.export_button(ui, export));
@@ -157,8 +165,11 @@ impl CountersPane {
         };
         let shown = grid.show(ui, |ui, screen, position| {
             let (row, texts) = (&rows[position], numbers(&rows[position]).map(readable));
-            let response =
-                list_row(ui, &format!("{} | {}", row.name, texts.join(" | ")), self.chosen.contains(&row.name));
+            let response = list_row(
+                ui,
+                &format!("{} | {}", row.name, texts.join(" | ")),
+                !desk.sight.shown.table.has_bars && self.chosen.contains(&row.name),
+            );
             let (name, cells) = grid.cells(ui, response.rect);
             cells.zip(&texts).for_each(|(cell, text)| grid.paint_number(screen, cell, text, false));
             let title = row.unit.as_ref().map_or(row.name.to_string(), |unit| format!("{} ({unit})", row.name));
@@ -170,8 +181,9 @@ impl CountersPane {
                 TEXT_SIZE,
                 grid.colours.text,
             );
-            offer_name(&response, &row.name, "Click to plot it", None);
-            if response.clicked() {
+            let can_plot = !desk.sight.shown.table.has_bars;
+            offer_name(&response, &row.name, if can_plot { "Click to plot it" } else { "A user event" }, None);
+            if response.clicked() && can_plot {
                 (self.chosen, self.form) = (vec![row.name.clone()], Form::Plots);
             }
         });

@@ -65,7 +65,7 @@ impl FunctionTable {
         let (function, colour): (Arc<str>, Rgb) =
             (chosen.row.name.clone(), known.colour.unwrap_or(desk.sight.colours.faint_text));
         // A formula has no value per lane of its own.
-        let measures = self.table.leading_measure().cloned().into_iter().chain(desk.sight.document.measures());
+        let measures = self.table.leading_measure().cloned().into_iter().chain(desk.sight.measures());
         let metric = measures
             .filter(|measure| !matches!(measure, Measure::Derived(_)))
             .map(|measure| if let Measure::Metric(name) = measure { Some(name) } else { None })
@@ -83,9 +83,10 @@ impl FunctionTable {
             }
             layout => {
                 let (function, with_callees) = (function.clone(), self.with_callees);
-                let what = metric
-                    .as_ref()
-                    .map_or(desk.sight.quantity().name().to_owned(), |metric| format!("{metric} in the whole run"));
+                let what = metric.as_ref().map_or(
+                    if desk.sight.quantity().is_weight() { desk.sight.quantity().name() } else { "time" }.to_owned(),
+                    |metric| format!("{metric} in the whole run"),
+                );
                 (
                     Request::Distribution(DistributionRequest {
                         region,
@@ -131,7 +132,8 @@ impl FunctionTable {
                 (places().next().is_some_and(differs), places().any(|place| place.unit != Unit::Thread(0)))
             }
         };
-        let (has_choice, has_durations) = (has_ranks && has_units, has_lanes && !desk.sight.quantity().is_weight());
+        let (has_choice, has_durations) =
+            (has_ranks && has_units, has_lanes && !table.has_bars && !desk.sight.quantity().is_weight());
         if !has_durations && self.layout == charts::Layout::LogHistogram {
             self.layout = charts::Layout::ByRank;
         }

@@ -88,10 +88,11 @@ impl Tab {
     pub fn suits(self, sight: &Sight) -> bool {
         let (overview, has_lanes) = (&sight.document.overview, sight.document.has_lanes());
         match self {
-            Tab::Findings | Tab::Depth | Tab::Summary => has_lanes,
+            Tab::Findings => has_lanes && overview.has_time,
+            Tab::Depth | Tab::Summary => has_lanes && overview.profile.is_none(),
             Tab::Functions | Tab::CallTree => has_lanes || !overview.metrics.is_empty(),
             Tab::Messages => overview.events.is_some_and(|events| events.messages > 0 && !events.are_flows),
-            Tab::Counters => overview.events.is_some_and(|events| events.counter_samples > 0),
+            Tab::Counters => overview.has_counters(),
             Tab::Source => overview.has_sources || overview.has_lines,
             Tab::Metadata => true,
         }
@@ -157,6 +158,7 @@ pub struct Details {
     messages: messages::MessagesPane,
     counters: counters::CountersPane,
     source: source::SourcePane,
+    metadata: metadata::MetadataPane,
 }
 
 impl Details {
@@ -172,6 +174,7 @@ impl Details {
             (Request::Table(asked), Answer::Table(table)) => self.tree.receive(asked, table),
             (_, Answer::Chart(chart)) => self.functions.chart = Some((request, chart)),
             (_, Answer::Matrix(matrix)) => self.messages.receive(request, matrix),
+            (_, Answer::Differing(entries)) => self.metadata.differing = entries,
             (_, Answer::Source(file)) => self.source.answered = Some((request, file)),
             (_, answer) => self.counters.receive(context, request, answer),
         }
@@ -212,7 +215,7 @@ impl Details {
             Tab::Messages => self.messages.ui(ui, desk),
             Tab::Counters => self.counters.ui(ui, desk),
             Tab::Source => self.source.ui(ui, desk),
-            Tab::Metadata => metadata::ui(ui, desk),
+            Tab::Metadata => self.metadata.ui(ui, desk),
         }
     }
 

@@ -143,15 +143,6 @@ impl Document {
         self.all.as_ref().is_some_and(|all| !all.lanes.is_empty())
     }
 
-    /// Those of the tables: time, or in a run without a trace its first metrics.
-    pub fn measures(&self) -> Vec<Measure> {
-        let metrics = self.overview.metrics.iter().take(2).map(|metric| Measure::Metric(metric.name.clone()));
-        self.columns
-            .chosen
-            .clone()
-            .unwrap_or_else(|| if self.has_lanes() { vec![Measure::Time] } else { metrics.collect() })
-    }
-
     pub fn lane_requests(&self) -> [Action; 2] {
         let filter = &self.view().filter;
         [

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::{Crosshair, Document, ViewColours};
 use crate::engine::{Region, Selection, describe_scope};
 use crate::query::filter::LaneFilter;
-use crate::render::{ColourRule, Colours, Spacing, Style};
+use crate::query::tree::{Measure, Value};
+use crate::render::{ColourRule, Colours, Spacing, Style, value_text};
 use crate::settings::Settings;
 use crate::trace::{LaneId, Nanos, Quantity, Time};
 
@@ -83,6 +84,27 @@ impl<'a> Sight<'a> {
         self.shown.table.quantity_of(&self.shown.lanes)
     }
 
+    /// What a stretch of the axis stands for.
+    pub fn length_text(&self, length: Nanos) -> String {
+        match self.quantity() {
+            scaled @ Quantity::Scaled { .. } => value_text(Value::of(scaled, length.into())),
+            _ => length.to_string(),
+        }
+    }
+
+    /// Those of the tables: time, or the metric of a profile's bars, or in a run without a trace its first metrics.
+    pub fn measures(&self) -> Vec<Measure> {
+        let (document, table) = (self.document, &self.shown.table);
+        let metrics = document.overview.metrics.iter().map(|metric| Measure::Metric(metric.name.clone()));
+        let layer = self.shown.lanes.first().filter(|_| table.has_bars && !self.quantity().is_nanos());
+        let of_bars =
+            layer.and_then(|&lane| metrics.clone().find(|own| own.name() == table.layer_name(table[lane].layer)));
+        document.columns.chosen.clone().unwrap_or_else(|| match document.has_lanes() {
+            true => vec![of_bars.unwrap_or_else(|| document.overview.usual_measure())],
+            false => metrics.take(2).collect(),
+        })
+    }
+
     pub fn lanes(&self) -> &[LaneId] {
         self.region.lanes(&self.shown.lanes)
     }
@@ -127,7 +149,11 @@ impl<'a> Sight<'a> {
 
     /// What tables count: the lanes in view, during the measured range if there is one.
     pub fn scope(&self) -> Region {
-        Region { time: self.document.marks.measured.unwrap_or(self.region.time), ..self.region.clone() }
+        let time = match self.shown.table.has_bars {
+            true => self.document.overview.span,
+            false => self.document.marks.measured.unwrap_or(self.region.time),
+        };
+        Region { time, ..self.region.clone() }
     }
 
     pub fn describe(&self, region: &Region) -> String {
@@ -136,7 +162,8 @@ impl<'a> Sight<'a> {
     }
 
     pub fn describe_scope(&self) -> String {
-        let measured = if self.document.marks.measured.is_some() { "measured range: " } else { "" };
+        let measured =
+            if self.document.marks.measured.is_some() && !self.shown.table.has_bars { "measured range: " } else { "" };
         format!("{measured}{}", self.describe(&self.scope()))
     }
 }

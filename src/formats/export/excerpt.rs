@@ -172,7 +172,7 @@ impl<'a> Excerpt<'a> {
 fn count_samples(trace: &Trace, totals: &Totals) -> usize {
     let is_sample = |id| match trace.recording {
         Recording::Calls => trace.contexts.get(id).kind == ContextKind::Sampled,
-        Recording::Samples => id != ContextId::NOTHING,
+        Recording::Samples | Recording::Totals => id != ContextId::NOTHING,
     };
     totals.iter().filter(|&(id, _)| is_sample(id)).map(|(_, total)| total.count as usize).sum()
 }

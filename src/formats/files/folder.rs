@@ -57,6 +57,7 @@ impl Subfolder {
 pub struct Questions {
     keys: BTreeSet<String>,
     extensions: BTreeSet<String>,
+    prefixes: BTreeSet<String>,
     subfolders: BTreeMap<String, Questions>,
 }
 
@@ -169,6 +170,13 @@ impl Folder {
         self.files.iter().filter(move |file| file.extension() == extension)
     }
 
+    /// By the beginning of their keys.
+    pub fn with_prefix(&self, prefix: &str) -> impl Iterator<Item = &InputFile> + use<'_> {
+        self.asked.lock().prefixes.insert(prefix.to_owned());
+        let from_first = &self.files[self.files.partition_point(|file| *file.key < *prefix)..];
+        from_first[..from_first.partition_point(|file| file.key.starts_with(prefix))].iter()
+    }
+
     /// For recognising a trace only: a change among these is not noticed.
     pub fn all_files(&self) -> &[InputFile] {
         &self.files
@@ -226,8 +234,11 @@ impl Folder {
 
     /// Has `watch` note the first few of the files, which stand for all.
     pub fn answers(&self, questions: &Questions, watch: &Watch) -> Answers {
-        let is_asked =
-            |file: &&InputFile| questions.extensions.contains(file.extension()) || questions.keys.contains(&file.key);
+        let is_asked = |file: &&InputFile| {
+            questions.extensions.contains(file.extension())
+                || questions.keys.contains(&file.key)
+                || questions.prefixes.iter().any(|prefix| file.key.starts_with(prefix))
+        };
         let files: Vec<&InputFile> = self.files.iter().filter(is_asked).collect();
         let of_task = |files: &[&InputFile]| {
             let mut digest = DefaultHasher::new();

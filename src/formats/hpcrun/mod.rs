@@ -117,7 +117,7 @@ fn read_thread(
     let mut stacks = Stacks { nodes, contexts: Default::default(), modules, structures, builder };
     match metric_values(&profile, &mut stacks) {
         Some(entries) if entries.is_empty() => {}
-        Some(entries) => builder.add_metric_values(Some(site), entries)?,
+        Some(entries) => drop(builder.add_metric_values(Some(site), entries)?),
         None => builder.warn(&file.name, "its metrics are damaged, and were left out"),
     }
     let Some(trace_file) = thread.trace else {

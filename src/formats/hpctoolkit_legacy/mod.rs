@@ -131,7 +131,7 @@ fn read_metrics(
         builder.progress().advance(part.size());
         Ok(failures
             .tolerate(builder, entries)?
-            .map_or(Ok(()), |entries| builder.add_metric_values(Some(site), entries))?)
+            .map_or(Ok(()), |entries| builder.add_metric_values(Some(site), entries).map(drop))?)
     })
 }
 

@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
+use super::{DEFAULT_GROUPS, ROOT_TIMERS, metadata_in, source_in, tidy_name};
 use crate::formats::export::marks::{PLACE_KEY, is_signed, origin_in, site_named};
 use crate::formats::ids::IdMap;
 use crate::formats::{Folder, ReadError};
-use crate::trace::{CounterId, CounterKind, FunctionId, Origin, Pattern, Site, SourceLocation, TraceBuilder};
+use crate::trace::{CounterId, CounterKind, FunctionId, Origin, Pattern, Site, TraceBuilder};
 
-/// Timers that TAU wraps around a whole thread.
-const ROOT_TIMERS: [&str; 2] = [".TAU application", "[PTHREAD] __UNKNOWN__"];
-/// Groups that say nothing about a function.
-const DEFAULT_GROUPS: [&str; 2] = ["TAU_DEFAULT", "TAU_USER"];
 /// The user event that has the whole size of the message that is sent next.
 const SIZE_SENT: &str = "Message size sent to all nodes";
 
@@ -111,9 +108,7 @@ impl Definitions {
 
     fn user_event(&mut self, line: &Line, builder: &TraceBuilder) -> Event {
         let counter = |kind| builder.tables().intern_counter(&line.name, "", kind);
-        // Metadata is disguised as user events.
-        let Some((key, value)) = line.name.split_once(" | ").or_else(|| Some((line.name.strip_suffix(" |")?, "")))
-        else {
+        let Some((key, value)) = metadata_in(&line.name) else {
             return match line.name.as_str() {
                 // The copies between host and GPU, with ids that are no measurements.
                 name if name.starts_with("ONESIDED_MESSAGE_") => Event::Other,
@@ -159,13 +154,7 @@ fn parse_line(line: &str) -> Option<Line<'_>> {
         id: id.parse().ok()?,
         group,
         tag,
-        name: name.split_ascii_whitespace().collect::<Vec<_>>().join(" "),
+        name: tidy_name(name),
         kind: kind.split_whitespace().next()?.to_ascii_lowercase(),
     })
-}
-
-/// From a name that ends in `[{file.c} {12,0}]` or `[{file.c} {12,1}-{40,1}]`.
-fn source_in(name: &str) -> Option<SourceLocation> {
-    let (file, position) = name.strip_suffix("}]")?.rsplit_once(" [{")?.1.split_once("} {")?;
-    Some(SourceLocation { file: file.into(), line: position.split([',', '}']).next()?.parse().ok()? })
 }

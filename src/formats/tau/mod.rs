@@ -2,6 +2,7 @@
 
 mod edf;
 mod merged;
+mod names;
 mod per_thread;
 mod records;
 mod thread;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::{CUT_RECORD, Folder, Format, Input, InputFile, ReadError};
 use crate::trace::{Clock, Place, TraceBuilder, Unit};
+pub use names::{DEFAULT_GROUPS, ROOT_TIMERS, metadata_in, source_in, tidy_name};
 use per_thread::ThreadFile;
 use records::Layout;
 

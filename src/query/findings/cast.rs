@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::states::{State, States};
 use crate::formats::Format;
+use crate::formats::tau_profile::writer::STORED_KEY;
 use crate::query::filter::describe_ranks;
 use crate::trace::{
     Activity, Cancelled, ContextKind, GroupKind, LaneId, LaneTable, Progress, Quantity, Scope, Time, TimeRange, Trace,
@@ -64,6 +65,10 @@ impl Cast {
                 "The layer {} does not show how threads spend their time, so it has no findings.",
                 table.layer_name(layer)
             ));
+            lanes.clear();
+        }
+        if trace.metadata.contains_key(STORED_KEY) {
+            notes.push("A profile that the library has made of a trace does not say enough for findings.".to_owned());
             lanes.clear();
         }
         let time = leave_out_what_is_lost(trace, &mut lanes, scope.time, &mut notes);

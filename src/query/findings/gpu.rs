@@ -56,7 +56,7 @@ struct Cursor<'a> {
 }
 
 pub fn blame(study: &Study, progress: &Progress) -> Result<Blame, Cancelled> {
-    let teams = study.cast.teams.par_iter().filter(|team| !team.gpus.is_empty());
+    let teams = study.cast.teams.par_iter().filter(|team| !team.gpus.is_empty() && study.has_timeline());
     let ranks: Vec<Blame> = teams.map(|team| of_team(study, team, progress)).collect::<Result<_, _>>()?;
     let mut shares: Vec<Share> = ranks.iter().flat_map(|rank| rank.shares.iter().copied()).collect();
     shares.sort_by_key(|share| share.function);

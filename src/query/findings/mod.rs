@@ -57,7 +57,7 @@ pub fn analyse(trace: &Trace, waits: &Waits, scope: Scope, progress: &Progress) 
             true => waits.charges(trace, &study.cast, &weights, progress),
             false => Ok(Charges::default()),
         },
-        || serial::find(study, progress),
+        || if study.has_timeline() { serial::find(study, progress) } else { Ok(serial::Solos::default()) },
     );
     let (charges, gpu_blame) = (charges?, gpu::blame(study, progress)?);
     let mut findings = verdicts::judge(study, &charges, solos?, &weights, progress)?;
@@ -70,10 +70,10 @@ pub fn analyse(trace: &Trace, waits: &Waits, scope: Scope, progress: &Progress) 
     let waiting = waits::summary::summarise(study, &charges);
     Ok(Report {
         notes: study.notes(&weights, waiting.as_ref()),
-        is_sampled: study.is_sampled(),
+        is_sampled: trace.recording == Recording::Samples,
         thread_time: Scope { time: study.cast.time, lanes: &study.cast.lanes[..study.cast.threads] }.area(),
         efficiency,
-        over_time,
+        over_time: if study.has_timeline() { over_time } else { Vec::new() },
         findings,
         waiting,
         critical_path: waits::path::totals(study, progress)?,
@@ -83,8 +83,13 @@ pub fn analyse(trace: &Trace, waits: &Waits, scope: Scope, progress: &Progress) 
 }
 
 impl Study<'_> {
+    /// Or else a profile. Neither has single calls.
     fn is_sampled(&self) -> bool {
-        self.trace.recording == Recording::Samples
+        self.trace.recording != Recording::Calls
+    }
+
+    fn has_timeline(&self) -> bool {
+        self.trace.recording != Recording::Totals
     }
 
     fn has_measured_waits(&self) -> bool {
@@ -121,13 +126,14 @@ impl Study<'_> {
     /// The mean time that one of a lane's samples stands for, in nanoseconds.
     fn sample_length(&self, row: usize) -> f64 {
         let steps = self.trace.steps(self.cast.lanes[row]);
-        let span = steps.span().filter(|_| self.is_sampled()).unwrap_or_default();
+        let span = steps.span().filter(|_| self.trace.recording == Recording::Samples).unwrap_or_default();
         span.duration().0 as f64 / steps.segments.len().max(1) as f64
     }
 
     /// The longest segment in `function` among those around the middle of `time`.
     fn example(&self, lane: LaneId, function: FunctionId, time: TimeRange) -> Option<TimeRange> {
         const MOST_SEGMENTS: usize = 1 << 18;
+        self.has_timeline().then_some(())?;
         let steps = self.trace.steps(lane).around(time);
         let first = steps.segments.len().saturating_sub(MOST_SEGMENTS) / 2;
         let intervals = steps.slice(first..steps.segments.len() - first).intervals();
@@ -147,7 +153,10 @@ impl Study<'_> {
     fn notes(&self, weights: &[f64], waiting: Option<&Waiting>) -> Vec<String> {
         let disagreements = if self.has_measured_waits() { self.waits.disagreements } else { 0 };
         let notes = [
-            self.is_sampled().then(|| "The trace is sampled, so all figures are estimates.".to_owned()),
+            self.is_sampled().then(|| match self.has_timeline() {
+                true => "The trace is sampled, so all figures are estimates.".to_owned(),
+                false => "A profile does not show when threads wait or for whom, so costs are estimates.".to_owned(),
+            }),
             waiting.filter(|waiting| !self.is_sampled() && waiting.is_estimate()).map(|_| {
                 "The records do not show whom some MPI calls wait for. Their waiting is estimated, and the critical path \
                  does not cross there."

@@ -66,6 +66,9 @@ impl Study<'_> {
     }
 
     pub(super) fn period_named(&self, time: TimeRange) -> String {
+        if !self.has_timeline() {
+            return "over the whole run".to_owned();
+        }
         let resolution = Nanos(time.duration().0 / 100);
         let [from, to] = [time.start, time.end].map(|at| (at - self.trace.span.start).to_resolution(resolution));
         format!("from {from} to {to}")

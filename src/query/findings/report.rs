@@ -26,7 +26,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub const NO_EFFICIENCY: &str = "not available: no CPU thread of the program runs in this scope";
+    pub const NO_EFFICIENCY: &str = "not available: no thread in this scope can be judged";
     pub const NO_WAITING: &str = "not available: this scope has no MPI call or barrier that could wait";
     pub const NO_PATH: &str = "not available: it needs a trace of calls with messages, collectives or barriers";
     pub const NO_GPU: &str = "not available: this scope has no GPU lane";
@@ -34,7 +34,7 @@ impl Report {
     /// In place of an empty list.
     pub fn why_no_findings(&self) -> String {
         let Some(efficiency) = self.efficiency else {
-            return "There is nothing to compare: no CPU thread of the program runs in this scope.".to_owned();
+            return "There is nothing to compare: no thread in this scope can be judged.".to_owned();
         };
         let luck = if self.is_sampled { ", beyond the luck of sampling" } else { "" };
         let (waiting, transfer) = self

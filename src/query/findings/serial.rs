@@ -33,6 +33,7 @@ pub struct Solo {
 }
 
 /// Both are by row and then by column, and leave out functions that cannot be serial.
+#[derive(Default)]
 pub struct Solos {
     pub of_ranks: Vec<Solo>,
     pub of_threads: Vec<Solo>,

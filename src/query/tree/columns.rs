@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::TreeView;
 use super::grouping::Member;
+use super::stated::Statement;
 use super::walk::{Costs, Walk};
 use crate::query::per_lane::{Spread, spread_over_lanes};
 use crate::query::{Derived, Formula, Measured, MetricScope, Moments, Variable};
 use crate::trace::{
-    Cancelled, ContextKind, FunctionId, LaneTime, Metric, Progress, Quantity, Recording, Scope, Total, Totals, Trace,
+    Cancelled, ContextKind, FunctionId, LaneTime, Metric, Profile, Progress, Quantity, Recording, Scope, Total, Totals,
+    Trace,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +101,8 @@ impl Value {
             Quantity::Time | Quantity::BlockedTime => Value::Time(amount),
             Quantity::Bytes => Value::Bytes(weight),
             Quantity::Events => Value::Count(weight),
+            Quantity::Scaled { per_nano, is_time: true } => Value::Time(LaneTime::rounded(amount.0 as f64 * per_nano)),
+            Quantity::Scaled { per_nano, .. } => Value::Number(amount.0 as f64 * per_nano),
         }
     }
 
@@ -122,12 +127,17 @@ pub(super) struct Part<'a> {
     pub is_alone: bool,
 }
 
-/// All that some columns need for a scope, whatever the view.
+/// All that some columns need for a scope. Only in a profile does that depend on the view.
 pub struct Sheet {
     pub(super) walk: Walk,
     pub quantity: Quantity,
     area: LaneTime,
-    time: Costs<LaneTime>,
+    /// `None` in a profile without time.
+    time: Option<Costs<LaneTime>>,
+    /// Of the spread of time.
+    nanos_per_unit: f64,
+    /// Nothing says which of its rows lie inside others, so several have no inclusive cost together.
+    is_flat: bool,
     calls: Option<Vec<u64>>,
     samples: Option<Costs<u64>>,
     metrics: Vec<(Arc<str>, Costs<f64>)>,
@@ -225,11 +235,61 @@ impl Sheet {
         Ok(Sheet {
             quantity: trace.lanes.quantity_of(scope.lanes),
             area: trace.whole(scope, totals),
-            time,
+            time: Some(time),
+            nanos_per_unit: 1.0,
+            is_flat: false,
             calls,
             samples,
             metrics: metrics.iter().zip(&tables).map(of_metric).collect(),
             metric_scope: (!metrics.is_empty()).then_some(measured.scope),
+            formulas,
+            spreads,
+            walk,
+        })
+    }
+
+    /// `trace` may have hidden frames.
+    pub fn of_profile(
+        (trace, profile): (&Trace, &Profile),
+        view: TreeView,
+        measured: &Measured,
+        columns: &[Column],
+        Needs { metrics, formulas }: Needs,
+        progress: &Progress,
+    ) -> Result<Sheet, Cancelled> {
+        let (contexts, statement) = (&trace.contexts, Statement::new(measured, profile, view, progress)?);
+        let clock = trace.metrics.list.iter().find(|metric| Some(&metric.name) == profile.time.as_ref());
+        let keys = metrics.iter().copied().chain(clock).filter_map(|metric| metric.site_key);
+        let stated: Vec<_> = keys.map(|key| statement.of(key)).collect::<Result<_, _>>()?;
+        let mut is_busy = statement.calls.map(|&calls| calls > 0.0);
+        stated.iter().flat_map(|own| own.busy()).for_each(|id| *is_busy.get_mut(id) = true);
+        let walk = Walk::new(contexts, &is_busy);
+        let mut costs = stated.iter().map(|own| statement.costs(own, &walk, contexts));
+        let of_metrics = metrics.iter().map(|metric| metric.name.clone()).zip(costs.by_ref()).collect();
+        let nanos = |all: Vec<f64>| all.iter().map(|own| LaneTime::rounded(own * Profile::NANOS_PER_UNIT)).collect();
+        let time = costs.next().map(|own| Costs { inclusive: nanos(own.inclusive), exclusive: nanos(own.exclusive) });
+        let calls = walk
+            .costs(contexts, &statement.calls, |calls, context| calls.round() as u64 * u64::from(context.is_frame()));
+        let mut spreads: Vec<(Measure, _)> = Vec::new();
+        for Column { measure, .. } in columns.iter().filter(|column| Aspect::SPREAD.contains(&column.aspect)) {
+            let named = metrics.iter().copied().find(|metric| *measure == Measure::Metric(metric.name.clone()));
+            let metric = if *measure == Measure::Time { clock } else { named };
+            if let Some(metric) = metric.filter(|_| spreads.iter().all(|(known, _)| known != measure)) {
+                let functions = walk.frames().map(|frame| walk.node(frame).context.function);
+                let totals = measured.totals(metric, progress)?;
+                spreads.push((measure.clone(), measured.spread(metric, &totals, trace, functions, progress)?));
+            }
+        }
+        Ok(Sheet {
+            quantity: Quantity::Time,
+            area: LaneTime(u128::from(trace.span.duration().0) * measured.threads() as u128),
+            time,
+            nanos_per_unit: Profile::NANOS_PER_UNIT,
+            is_flat: view == TreeView::Flat,
+            calls: profile.has_calls.then_some(calls.exclusive),
+            samples: None,
+            metrics: of_metrics,
+            metric_scope: Some(measured.scope),
             formulas,
             spreads,
             walk,
@@ -263,15 +323,23 @@ impl Sheet {
     }
 
     fn amount(&self, measure: &Measure, part: Part, is_inclusive: bool) -> Value {
+        if is_inclusive
+            && self.is_flat
+            && part.function.is_none()
+            && !matches!(part.members, [Member { node: Walk::ROOT, .. }])
+        {
+            return Value::Missing;
+        }
+        let time = || self.time.as_ref().map(|time| self.sum(time, part, is_inclusive));
         let variable = |variable: &Variable| match variable {
             Variable::Seconds if self.quantity.is_weight() => None,
-            Variable::Seconds => Some(self.sum(&self.time, part, is_inclusive).0 as f64 / 1e9),
+            Variable::Seconds => time().map(|time| time.0 as f64 / 1e9),
             Variable::Calls => self.calls(part).map(|calls| calls as f64),
             Variable::Samples => self.samples.as_ref().map(|samples| self.sum(samples, part, is_inclusive) as f64),
             Variable::Metric(name) => self.metric(name, part, is_inclusive),
         };
         let number = match measure {
-            Measure::Time => return Value::of(self.quantity, self.sum(&self.time, part, is_inclusive)),
+            Measure::Time => return time().map_or(Value::Missing, |time| Value::of(self.quantity, time)),
             Measure::Metric(name) => self.metric(name, part, is_inclusive),
             Measure::Derived(derived) => {
                 self.formulas.iter().find(|(own, _)| own == derived).and_then(|(_, formula)| {
@@ -301,7 +369,7 @@ impl Sheet {
             let spread = self.spreads.iter().find(|(own, spread)| own == measure && spread.population > 0);
             match spread.zip(part.function).map(|((_, spread), function)| pick(&spread.of(function))) {
                 Some(amount) if *measure == Measure::Time && self.quantity != Quantity::Events => {
-                    Value::of(self.quantity, LaneTime(amount.round() as u128))
+                    Value::of(self.quantity, LaneTime::rounded(amount * self.nanos_per_unit))
                 }
                 number => number.map_or(Value::Missing, Value::Number),
             }

@@ -5,6 +5,7 @@ mod columns;
 mod grouping;
 mod outline;
 mod sorting;
+mod stated;
 mod walk;
 
 pub use columns::{Aspect, Column, Measure, Needs, Sheet, Value};

@@ -8,7 +8,7 @@ use crate::trace::{Context, ContextId, ContextTable, Contexts};
 pub type Position = u32;
 
 pub struct Node {
-    id: ContextId,
+    pub id: ContextId,
     pub context: Context,
     pub parent: Position,
     /// Just after its last descendant.

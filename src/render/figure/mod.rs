@@ -162,7 +162,13 @@ impl<'a> Figure<'a> {
             (self.frame(), self.canvas, &self.colours, content);
         draw_bar_names(page, &content.picture.bars, [frame.width, frame.height], canvas, canvas);
         let above = Area { top: canvas.top - ruler::HEIGHT, bottom: canvas.top, ..canvas };
-        ruler::draw(page, time.start - start..time.end - start, above, MARGIN, colours);
+        ruler::draw(
+            page,
+            (time.start - start..time.end - start, self.table.quantity_of(lanes)),
+            above,
+            MARGIN,
+            colours,
+        );
         let rows = frame.rows(self.table, lanes);
         labels::draw_borders(page, self.table, lanes, &rows, canvas);
         cuts::draw(page, self.table, lanes, &rows, time, canvas);

@@ -78,6 +78,13 @@ impl<'a> Interner<'a> {
         id
     }
 
+    /// For formats in which a function has several groups. It keeps the one that gives it its hue.
+    pub fn add_to_group(&mut self, id: FunctionId, group: &str) {
+        if *self.functions.group(self.functions[id].group).name != *group {
+            self.changed().further_groups.insert((id, group.into()));
+        }
+    }
+
     /// The first colour that a function is given stays.
     pub fn suggest_colour(&mut self, id: FunctionId, colour: [u8; 3]) {
         self.changed().functions[id.index()].colour.get_or_insert(colour);

@@ -10,8 +10,8 @@ use super::matching::{Arrival, Departure, Halves, ProcessId};
 use super::store::{Column, Stored};
 use crate::trace::events::record;
 use crate::trace::{
-    Annotation, Collective, CounterId, CounterSample, Envelope, Instant, InstantName, Message, SiteEvents, SiteId,
-    Time, Weight,
+    Annotation, Collective, CounterId, CounterSample, CounterTotal, Envelope, Instant, InstantName, Message,
+    SiteEvents, SiteId, Time, Weight,
 };
 
 /// What all open logs together hold back, so that a long one is written in few pieces.
@@ -28,10 +28,12 @@ record! {
 }
 
 /// A site's columns, in the order of the fields of `SiteEvents`.
-pub(super) type Logged<T = Stored> = [T; 6];
+pub(super) type Logged<T = Stored> = [T; 7];
 pub(super) const MESSAGES: usize = 0;
 
-pub(super) fn events_of([messages, collectives, samples, instants, weights, annotations]: Logged) -> SiteEvents {
+pub(super) fn events_of(
+    [messages, collectives, samples, instants, weights, annotations, totals]: Logged,
+) -> SiteEvents {
     SiteEvents {
         messages: messages.records(),
         collectives: collectives.records(),
@@ -39,6 +41,7 @@ pub(super) fn events_of([messages, collectives, samples, instants, weights, anno
         instants: instants.records(),
         weights: weights.records(),
         annotations: annotations.records(),
+        totals: totals.records(),
     }
 }
 
@@ -68,13 +71,14 @@ pub struct EventLog<'a> {
     instants: Column<Instant>,
     weights: Column<Weight>,
     annotations: Column<Annotation>,
+    totals: Column<CounterTotal>,
 }
 
 impl TraceBuilder {
     /// `process` is what other sites call this one, or the process that it is a thread of, in their sends and receives.
     pub fn open_log(&self, site: SiteId, process: ProcessId) -> EventLog<'_> {
         self.open_logs.fetch_add(1, Relaxed);
-        let (departures, arrivals, changes, messages, collectives, samples, instants, weights, annotations) =
+        let (departures, arrivals, changes, messages, collectives, samples, instants, weights, annotations, totals) =
             Default::default();
         EventLog {
             trace: self,
@@ -89,6 +93,7 @@ impl TraceBuilder {
             instants,
             weights,
             annotations,
+            totals,
         }
     }
 }
@@ -144,6 +149,10 @@ impl EventLog<'_> {
         self.annotations.push(annotation);
     }
 
+    pub fn counter_total(&mut self, total: CounterTotal) {
+        self.totals.push(total);
+    }
+
     /// Call it now and then, to move records out of private memory.
     pub fn end_block(&mut self) -> io::Result<()> {
         let TraceBuilder { store, workspace, open_logs, .. } = self.trace;
@@ -184,6 +193,7 @@ impl EventLog<'_> {
             self.instants.finish(&trace.store)?,
             self.weights.finish(&trace.store)?,
             self.annotations.finish(&trace.store)?,
+            self.totals.finish(&trace.store)?,
         ];
         if logged.iter().any(|column| !column.bytes.is_empty()) {
             trace.logs.lock().insert(self.site, logged);

@@ -5,7 +5,7 @@ use std::io;
 
 use super::TraceBuilder;
 use super::store::{Column, Stored};
-use crate::trace::{Accounting, ContextId, Metric, MetricKey, MetricValues, Metrics, SiteId, Tables};
+use crate::trace::{Accounting, ContextId, Metric, MetricKey, MetricValues, Metrics, Profile, SiteId, Tables};
 
 /// Runs and values. The sums over all sites are under `None`.
 pub(super) type Measured<T = Stored> = BTreeMap<Option<SiteId>, [T; 2]>;
@@ -30,6 +30,10 @@ impl Tables {
         (self.metrics, self.accounting) = (metrics, accounting);
     }
 
+    pub fn adopt_profile(&mut self, metrics: Vec<Metric>, profile: Profile) {
+        (self.metrics, self.profile) = (metrics, Some(profile));
+    }
+
     /// For a metric that was interned.
     pub fn add_to_metric_total(&mut self, key: MetricKey, value: f64) {
         self.metrics[usize::from(key.0)].total += value;
@@ -38,10 +42,16 @@ impl Tables {
 
 impl TraceBuilder {
     /// Without a `site`, these are the sums over all.
-    pub fn add_metric_values(&self, site: Option<SiteId>, entries: Vec<(ContextId, MetricKey, f64)>) -> io::Result<()> {
+    pub fn add_metric_values(
+        &self,
+        site: Option<SiteId>,
+        entries: Vec<(ContextId, MetricKey, f64)>,
+    ) -> io::Result<MetricValues> {
         let [runs, values] = MetricValues::encode(entries).map(|bytes| Column::of(bytes).publish(&self.store));
-        self.measured.lock().insert(site, [runs?, values?]);
-        Ok(())
+        let stored = [runs?, values?];
+        let added = values_of(&stored);
+        self.measured.lock().insert(site, stored);
+        Ok(added)
     }
 
     pub fn add_mapped_metric_values(&self, all: impl IntoIterator<Item = (Option<SiteId>, MetricValues)>) {
@@ -64,10 +74,13 @@ impl TraceBuilder {
     pub(super) fn take_metrics(&self) -> Metrics {
         let (tables, mut measured) = (&mut *self.tables(), std::mem::take(&mut *self.measured.lock()));
         let mut list = std::mem::take(&mut tables.metrics);
-        list.retain(|metric| metric.total != 0.0);
-        list.sort_by_cached_key(|metric| (metric.name.contains(':'), metric.name.to_lowercase()));
+        if tables.profile.is_none() {
+            list.retain(|metric| metric.total != 0.0);
+            list.sort_by_cached_key(|metric| (metric.name.contains(':'), metric.name.to_lowercase()));
+        }
         Metrics {
             list,
+            profile: tables.profile.take(),
             accounting: tables.accounting,
             summary: measured.remove(&None).as_ref().map(values_of),
             sites: measured.iter().filter_map(|(site, stored)| Some(((*site)?, values_of(stored)))).collect(),

@@ -37,7 +37,9 @@ pub use tables::Tables;
 
 use super::blocks::Blocks;
 use super::warning::Warnings;
-use super::{Activity, Events, Progress, Recording, Segments, SiteId, TimeRange, TimeUnit, Totals, Trace, Watch};
+use super::{
+    Activity, Differing, Events, Progress, Recording, Segments, SiteId, TimeRange, TimeUnit, Totals, Trace, Watch,
+};
 use roster::Roster;
 use store::Store;
 
@@ -66,6 +68,7 @@ struct Notes {
     warnings: Warnings,
     /// `None` where ranks disagree.
     metadata: BTreeMap<String, Option<String>>,
+    differing: Arc<Differing>,
     expected_span: Option<TimeRange>,
     /// Of the records that are on no lane.
     covered_span: Option<TimeRange>,
@@ -161,6 +164,11 @@ impl TraceBuilder {
         }
     }
 
+    /// For formats that say which thread has which value.
+    pub fn describe_sites(&self, differing: Differing) {
+        self.notes.lock().differing = Arc::new(differing);
+    }
+
     /// For a format that does not record it.
     pub fn assume_unit(&self, unit: TimeUnit) {
         self.notes.lock().time_unit = Some(unit);
@@ -249,6 +257,7 @@ impl TraceBuilder {
             span,
             time_unit: notes.time_unit,
             metadata: notes.metadata.iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?))).collect(),
+            differing: notes.differing.clone(),
             warnings: notes.warnings.lines(),
             segments: Arc::new(segments),
             blocks,

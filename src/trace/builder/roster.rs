@@ -185,7 +185,7 @@ impl Roster {
         };
         let table = LaneTable::new(drafts.iter().map(lane).collect(), sites.into(), layers.into(), default_layer);
         (
-            table.measuring(quantities.into()),
+            table.measuring(quantities.into(), recording),
             drafts
                 .into_iter()
                 .map(|draft| Segments::new(draft.segments.bytes, recording).with_blocks(draft.blocks))

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::interner::{Interner, KnownNames};
 use crate::trace::{
-    Accounting, Context, ContextId, ContextKind, Contexts, Counter, CounterId, CounterKind, Functions, InstantName,
-    Metric, Spot, SpotId,
+    Accounting, Context, ContextId, ContextKind, Contexts, Counter, CounterId, CounterKind, FunctionId, Functions,
+    GroupKind, InstantName, Metric, Profile, Spot, SpotId,
 };
 
 /// Snapshots share functions and contexts, so the first change after one copies them.
@@ -22,6 +22,7 @@ pub struct Tables {
     pub annotated_files: Vec<Arc<str>>,
     pub(super) metrics: Vec<Metric>,
     pub(super) accounting: Accounting,
+    pub(super) profile: Option<Profile>,
     #[serde(skip)]
     known_names: KnownNames,
     #[serde(skip)]
@@ -45,6 +46,10 @@ impl Tables {
 
     pub fn context(&self, id: ContextId) -> Context {
         self.contexts.get(id)
+    }
+
+    pub fn function(&self, id: FunctionId) -> (&str, GroupKind) {
+        (&self.functions[id].name, self.functions.kind(id))
     }
 
     /// The one id for this parent and function.

@@ -55,6 +55,6 @@ impl Exported {
     }
 }
 
-fn whole_profile(trace: &Trace) -> crate::model::Profile {
+fn whole_profile(trace: &Trace) -> crate::model::FlatCosts {
     crate::model::profile(trace, Scope { time: trace.span, lanes: &all_lanes(trace) })
 }

@@ -50,7 +50,7 @@ fn random_scope(random: &mut fastrand::Rng, trace: &Trace, tick: u64) -> (TimeRa
     )
 }
 
-fn times(profile: Profile) -> BTreeMap<String, [u128; 2]> {
+fn times(profile: FlatCosts) -> BTreeMap<String, [u128; 2]> {
     profile.into_iter().map(|(name, [exclusive, inclusive, _])| (name, [exclusive, inclusive])).collect()
 }
 

@@ -60,6 +60,9 @@ impl Plot {
         let legend = ui.scope_builder(egui::UiBuilder::new().max_rect(room.with_min_x(axis.min)), |ui| {
             ui.horizontal_wrapped(|ui| self.legend_ui(ui, &whole, report.is_sampled));
         });
+        if report.over_time.is_empty() {
+            return why_empty(ui, "A profile has no timeline to plot these over.");
+        }
         let top = legend.response.rect.bottom() + 4.0;
         let (geometry, _) =
             Geometry::timeline(ui, Rect::from_x_y_ranges(axis, top..=room.bottom().max(top + 1.0)), sight);

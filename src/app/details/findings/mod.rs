@@ -114,8 +114,10 @@ impl FindingsPane {
     fn pages_ui(&mut self, ui: &mut Ui, scope: Region, desk: &mut Desk) {
         let report = self.answered.as_ref().and_then(|(_, report)| report.as_deref().ok());
         let has_gpus = report.is_some_and(|report| report.gpu_idle.is_some()) || self.page == Page::GpuIdle;
+        let has_timeline = !desk.sight.shown.table.has_bars;
+        let suits = |page| (page != Page::GpuIdle || has_gpus) && (page != Page::CriticalPath || has_timeline);
         ui.spacing_mut().item_spacing.x = 2.0;
-        for (page, name, about) in PAGES.into_iter().filter(|(page, ..)| *page != Page::GpuIdle || has_gpus) {
+        for (page, name, about) in PAGES.into_iter().filter(|(page, ..)| suits(*page)) {
             ui.selectable_value(&mut self.page, page, name).on_hover_text(about);
         }
         ui.spacing_mut().item_spacing.x = 8.0;

@@ -17,7 +17,9 @@ const LEAST_ESTIMATE: f64 = 0.1;
 impl Court<'_> {
     pub(super) fn standout_cases(&mut self) -> Result<Vec<Case>, Cancelled> {
         let mut suspects = self.suspects()?;
-        self.find_periods(&mut suspects)?;
+        if self.study.has_timeline() {
+            self.find_periods(&mut suspects)?;
+        }
         let (everyone, mut cases) = (suspects.clone(), Vec::new());
         for _ in 0..MOST_CASES {
             self.progress.check()?;
