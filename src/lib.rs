@@ -8,6 +8,8 @@ pub mod app;
 
 pub mod cli;
 
+pub mod library;
+
 pub mod saved_view;
 
 pub mod settings;

@@ -6,6 +6,7 @@ mod drawing;
 mod export;
 mod findings;
 mod inputs;
+mod library;
 mod measure;
 mod opening;
 mod panes;
@@ -48,7 +49,8 @@ fn main() {
     };
     let is_named = |name: &str| words.iter().any(|word| word == name);
     let is_chosen = |input: &Input| is_named(input.name) || is_named(&format!("{:?}", input.size).to_lowercase());
-    let (all_inputs, all_parts) = (!INPUTS.iter().any(is_chosen), !PARTS.iter().any(|(name, _)| is_named(name)));
+    let (all_inputs, all_parts) =
+        (!INPUTS.iter().any(is_chosen) && !is_named("library"), !PARTS.iter().any(|(name, _)| is_named(name)));
     measure::limit_open_files();
     let report = Report::default();
     for input in INPUTS.iter().filter(|input| all_inputs || is_chosen(input)) {
@@ -61,6 +63,9 @@ fn main() {
         if matches!(input.size, Size::Tenfold | Size::BeyondMemory) && !was_there {
             std::fs::remove_dir_all(&subject.path).unwrap();
         }
+    }
+    if is_named("library") || all_inputs && all_parts {
+        library::benchmark(&folder, &report);
     }
     report.print();
 }

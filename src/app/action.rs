@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::details::Tab;
 use super::document::{Columns, Crosshair, Place};
+use super::library::Wish;
 use super::save_dialog::Export;
 use crate::engine::{ExportRequest, Request, Source, Topic};
 use crate::files::Existing;
@@ -27,6 +28,9 @@ pub enum Action {
     /// Reads the open trace anew.
     SetTimeUnit(TimeUnit),
     CancelLoading,
+    ShowLibrary,
+    AddToLibrary,
+    Library(Wish),
     Quit,
     Navigate(Navigation),
     Undo,

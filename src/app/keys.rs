@@ -32,7 +32,8 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 34] = [
+pub static BINDINGS: [Binding; 35] = [
+    Binding { name: "Library", keys: &[command(Key::L)], action: Action::ShowLibrary },
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
     Binding {
         name: "Export region…",
@@ -116,19 +117,22 @@ pub fn hint(action: &Action) -> String {
     Binding::of(action).map(describe).unwrap_or_default()
 }
 
-/// While the user `is_typing`, only F1 and F3 count.
-pub fn read(ui: &Ui, is_typing: bool, actions: &mut Actions) {
+/// While the user `is_typing`, only F1 and F3 count. Over the library, only what needs no trace does.
+pub fn read(ui: &Ui, is_typing: bool, shows_library: bool, actions: &mut Actions) {
     // Escape belongs to the drag or the menu, if there is one.
     if ui.dragged_id().is_some() || egui::Popup::is_any_open(ui.ctx()) {
         return;
     }
     ui.input_mut(|input| {
-        for binding in &BINDINGS {
+        let needs_no_trace = |binding: &Binding| matches!(binding.action, Action::Show(Dialog::Open | Dialog::Help));
+        for binding in BINDINGS.iter().filter(|binding| !shows_library || needs_no_trace(binding)) {
             let keys = binding.keys.iter().filter(|key| !is_typing || [Key::F1, Key::F3].contains(&key.logical_key));
             let presses = keys.map(|key| input.count_and_consume_key(key.modifiers, key.logical_key)).sum();
             actions.extend(std::iter::repeat_n(binding.action.clone(), presses));
         }
-        let tabs = Tab::ALL.into_iter().filter(|tab| !is_typing && input.consume_key(Modifiers::NONE, tab.key()));
+        let tabs = Tab::ALL
+            .into_iter()
+            .filter(|tab| !is_typing && !shows_library && input.consume_key(Modifiers::NONE, tab.key()));
         actions.extend(tabs.map(|tab| Action::ShowTab(Some(tab))));
     });
 }

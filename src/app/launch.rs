@@ -1,6 +1,8 @@
 //! Starts the native window, or says why there cannot be one.
 
-use super::App;
+use std::path::PathBuf;
+
+use super::{App, Start};
 use crate::engine::Cache;
 use crate::saved_view::SavedView;
 use crate::settings::SettingsFile;
@@ -15,7 +17,7 @@ impl eframe::App for App {
 }
 
 /// Returns when the window is closed.
-pub fn launch(view: SavedView) -> Result<(), String> {
+pub fn launch(view: SavedView, library: Option<PathBuf>) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Traceloom")
         .with_app_id("traceloom")
@@ -24,8 +26,12 @@ pub fn launch(view: SavedView) -> Result<(), String> {
     // Dithering would change the picture's pixels.
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     let cache = Cache::standard()?;
-    let create: eframe::AppCreator =
-        Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, view, cache, SettingsFile::standard()))));
+    let (is_named, library) = (library.is_some(), library.or_else(crate::library::standard_path));
+    let has_library = is_named || library.as_ref().is_some_and(|file| file.exists());
+    let start = if has_library && view == SavedView::default() { Start::Library } else { Start::View(Box::new(view)) };
+    let create: eframe::AppCreator = Box::new(|creation| {
+        Ok(Box::new(App::starting(&creation.egui_ctx, start, cache, SettingsFile::standard(), library)))
+    });
     let run = || eframe::run_native("Traceloom", options, create).map_err(describe);
     check_display().and_then(|()| run()).map_err(|cause| format!("cannot open a window: {cause}. {WITHOUT_A_WINDOW}"))
 }

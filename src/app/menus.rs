@@ -105,6 +105,10 @@ fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
         });
     }
     ui.separator();
+    bound_item(ui, Action::ShowLibrary, actions);
+    let is_on_disk = document.is_some_and(|document| document.order.source != Source::Sample);
+    item(ui, is_on_disk, "Add to the library…", Action::AddToLibrary, actions);
+    ui.separator();
     item(ui, true, "Open a view…", Dialog::OpenView, actions);
     ui.add_enabled_ui(document.is_some(), |ui| bound_item(ui, Dialog::Save(Export::View), actions));
     let has_picture = document.is_some_and(Document::has_lanes);

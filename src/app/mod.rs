@@ -17,6 +17,7 @@ mod help;
 mod hide_dialog;
 mod keys;
 mod launch;
+mod library;
 mod link;
 mod look;
 mod menus;
@@ -50,6 +51,7 @@ use details::{Details, Tab};
 use document::{Document, Sight};
 use filter_dialog::FilterDialog;
 use functions_pane::FunctionsPane;
+use library::LibraryPage;
 use link::Link;
 use minimap::Minimap;
 use open_dialog::OpenDialog;
@@ -69,7 +71,16 @@ const WHILE_VISIBLE: [Topic; 8] = [
     Topic::Aside,
 ];
 
+/// What the window shows first.
+pub enum Start {
+    /// Its trace, or the sample.
+    View(Box<SavedView>),
+    Library,
+}
+
 pub struct App {
+    library: LibraryPage,
+    shows_library: bool,
     link: Link,
     settings: Settings,
     saver: saver::Saver,
@@ -99,6 +110,8 @@ struct Opening {
     /// Done and expected.
     bytes: (u64, u64),
     is_shown: bool,
+    /// If it is a trial of the library.
+    trial: Option<library::Run>,
 }
 
 /// Why a trace had to be closed, and where the user was in it.
@@ -132,6 +145,16 @@ enum Modal {
 impl App {
     /// Opens the view's trace, or the sample. Without a `settings_file`, settings last as long as the window.
     pub fn new(context: &egui::Context, view: SavedView, cache: Cache, settings_file: Option<SettingsFile>) -> App {
+        App::starting(context, Start::View(Box::new(view)), cache, settings_file, None)
+    }
+
+    pub fn starting(
+        context: &egui::Context,
+        start: Start,
+        cache: Cache,
+        settings_file: Option<SettingsFile>,
+        library: Option<PathBuf>,
+    ) -> App {
         let loaded = settings_file.as_ref().map_or(Ok(Settings::default()), SettingsFile::load);
         let (for_engine, for_saver) = (context.clone(), context.clone());
         let wake = move |urgency| match urgency {
@@ -139,6 +162,8 @@ impl App {
             Urgency::Soon => for_engine.request_repaint_after(Duration::from_millis(120)),
         };
         let mut app = App {
+            library: LibraryPage::new(context, library, cache.clone()),
+            shows_library: false,
             link: Link::new(Engine::new(cache, wake).giving_way()),
             saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
             settings_failure: loaded.as_ref().err().map(ToString::to_string),
@@ -157,13 +182,16 @@ impl App {
             colour_dialog: None,
         };
         look::install(context, app.settings.theme);
-        app.open(view);
+        match start {
+            Start::View(view) => app.open(*view),
+            Start::Library => app.apply(context, Action::ShowLibrary),
+        }
         app
     }
 
     /// Whether the engine still owes an answer, or a file is still being read or written.
     pub fn is_busy(&self) -> bool {
-        self.link.is_busy() || self.errands.is_busy()
+        self.link.is_busy() || self.errands.is_busy() || self.library.is_busy()
     }
 
     /// One frame.
@@ -173,7 +201,7 @@ impl App {
         let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
         actions.extend(dropped.map(|path| Action::Open(Source::Path(path))));
         if self.modal.is_none() {
-            keys::read(ui, self.was_typing, &mut actions);
+            keys::read(ui, self.was_typing, self.shows_library, &mut actions);
         }
         self.apply_all(ui.ctx(), &mut actions);
         self.panels_ui(ui, &mut actions);
@@ -188,12 +216,18 @@ impl App {
     }
 
     fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let (document, panes, settings) = (self.document.as_ref(), &mut self.panes, &self.settings);
+        let (document, panes, settings) =
+            (self.document.as_ref().filter(|_| !self.shows_library), &mut self.panes, &self.settings);
         let sight = document.and_then(|document| document.sight(settings));
         let bar = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 5));
         Panel::top("toolbar")
             .frame(bar)
             .show(ui, |ui| toolbar::ui(ui, document, sight.as_ref(), settings, self.tab, actions));
+        if self.shows_library {
+            let open = self.document.as_ref().map(|document| &document.order);
+            let wish = CentralPanel::default().show(ui, |ui| self.library.ui(ui, open, settings)).inner;
+            return actions.extend(wish.map(Action::Library));
+        }
         let status = status_bar::Status {
             sight: sight.as_ref(),
             is_exact: sight.as_ref().is_some_and(|sight| panes.canvas.is_exact(sight)),

@@ -7,6 +7,7 @@ use super::document::{Crosshair, Document};
 use super::export_dialog::ExportDialog;
 use super::filter_dialog::FilterDialog;
 use super::hide_dialog::HideDialog;
+use super::library::{Run, Wish};
 use super::open_dialog::OpenDialog;
 use super::save_dialog::{Export, SaveDialog, VIEW_ENDING};
 use super::search_bar::Step;
@@ -47,6 +48,20 @@ impl App {
             (Action::OpenAgain, _) => self.view_to_reopen().into_iter().for_each(|view| self.open(view)),
             (Action::OpenView(path), _) => self.open_view(path),
             (Action::CancelLoading, _) => self.link.cancel_loading(),
+            (Action::ShowLibrary, _) => {
+                self.shows_library = true;
+                self.library.refresh();
+            }
+            (Action::AddToLibrary, Some(document)) => {
+                self.library.offer(&document.order);
+                self.apply(context, Action::ShowLibrary);
+            }
+            (Action::Library(wish), _) => match wish {
+                Wish::Open(run) | Wish::Compare(run, _) => self.open_trial(run),
+                Wish::OpenSample => self.open(SavedView::default()),
+                Wish::Browse => self.show_dialog(Dialog::Open),
+                Wish::Close => self.shows_library = false,
+            },
             (Action::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
             (Action::Change(change), _) => self.change(context, change),
             (Action::Show(dialog), _) => self.show_dialog(dialog),
@@ -133,10 +148,15 @@ impl App {
 
     pub(super) fn open(&mut self, view: SavedView) {
         let source = view.trace.clone().map_or(Source::Sample, Source::Path);
-        self.modal = None;
+        (self.modal, self.shows_library) = (None, false);
         self.link.withdraw(Topic::Excerpt);
         self.link.open(Order { source: source.clone(), time_unit: view.time_unit, snapshots: Snapshots::AsLanesLoad });
-        self.opening = Some(Opening { source, view, bytes: (0, 0), is_shown: false });
+        self.opening = Some(Opening { source, view, bytes: (0, 0), is_shown: false, trial: None });
+    }
+
+    fn open_trial(&mut self, run: Run) {
+        self.open(SavedView { trace: Some(run.path.clone()), time_unit: run.time_unit, ..SavedView::default() });
+        self.opening.iter_mut().for_each(|opening| opening.trial = Some(run.clone()));
     }
 
     fn change(&mut self, context: &Context, change: Change) {
@@ -289,6 +309,7 @@ impl App {
     ) {
         let (opening, source) = (self.opening.as_mut().filter(|_| is_current), &order.source);
         let saved = opening.as_ref().map(|opening| opening.view.clone()).unwrap_or_default();
+        let trial = opening.as_ref().and_then(|opening| opening.trial.clone());
         let is_new = match opening {
             Some(opening) => !std::mem::replace(&mut opening.is_shown, true),
             None => self.document.as_ref().is_none_or(|document| document.order != *order),
@@ -298,9 +319,15 @@ impl App {
             (self.panes, self.interruption) = (Panes::default(), None);
             self.panes.search.follow(saved.search.clone());
             self.modal.take_if(|modal| !matches!(modal, Modal::Open(_) | Modal::Help));
-            self.document.insert(Document::new(order.clone(), overview.clone())).dress_as_saved(&saved, &self.settings);
-            context.send_viewport_cmd(ViewportCommand::Title(format!("{} – Traceloom", source.title())));
-            if let Source::Path(path) = source {
+            let document = self.document.insert(Document::new(order.clone(), overview.clone()));
+            document.dress_as_saved(&saved, &self.settings);
+            let is_stored = trial.as_ref().is_some_and(|trial| trial.notice.is_some());
+            if let Some(Run { title, notice, .. }) = trial {
+                document.title = title;
+                notice.into_iter().for_each(|notice| document.notify(notice));
+            }
+            context.send_viewport_cmd(ViewportCommand::Title(format!("{} – Traceloom", document.title)));
+            if let (Source::Path(path), false) = (source, is_stored) {
                 self.change(context, Change::Opened(std::path::absolute(path).unwrap_or_else(|_| path.clone())));
             }
         }

@@ -6,6 +6,7 @@ mod export;
 mod findings;
 mod info;
 mod lanes;
+mod library;
 mod opened;
 mod output;
 mod profile;
@@ -35,8 +36,12 @@ pub use view::ViewArgs;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The trace to open in the window: its folder or any file of it. Without one, a sample opens
+    /// The trace to open in the window: its folder or any file of it. Without one, the library opens, or a sample
+    /// if there is none yet
     pub path: Option<PathBuf>,
+    /// The library of runs [default: library.sqlite in the data folder]
+    #[arg(long, value_name = "FILE")]
+    pub library: Option<PathBuf>,
     #[command(flatten)]
     pub unit: UnitArgs,
     #[command(flatten)]
@@ -61,6 +66,8 @@ pub enum Command {
     Render(render::Args),
     /// Write the scope as a Paje, ViTE, OTF, TAU or Chrome trace, or as CSV
     Export(export::Args),
+    /// Keep runs in a catalogue, and see how they scale
+    Library(library::Args),
     /// List or remove the indexes that make traces open again at once
     #[command(subcommand)]
     Cache(cache::Command),
@@ -91,6 +98,7 @@ pub fn run(command: &Command) -> ExitCode {
         Command::Counters(args) => counters::run(args),
         Command::Findings(args) => findings::run(args),
         Command::Cache(command) => cache::run(command),
+        Command::Library(args) => library::run(args),
         Command::Render(args) => render::run(args),
         Command::Export(args) => export::run(args),
     };

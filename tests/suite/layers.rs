@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-const TOP_DOWN: [&str; 11] =
-    ["app", "cli", "saved_view", "settings", "engine", "files", "render", "query", "load", "formats", "trace"];
+const TOP_DOWN: [&str; 12] = [
+    "app", "cli", "library", "saved_view", "settings", "engine", "files", "render", "query", "load", "formats", "trace",
+];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {

@@ -13,6 +13,7 @@ mod findings;
 mod formats;
 mod jfr;
 mod layers;
+mod library;
 mod loading;
 mod long_lanes;
 mod measurements;

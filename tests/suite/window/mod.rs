@@ -8,6 +8,7 @@ mod finding;
 mod formats;
 mod keeping;
 mod layers;
+mod library;
 mod navigating;
 mod opening;
 mod panes;
