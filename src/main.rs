@@ -21,7 +21,7 @@ fn main() -> ExitCode {
         ..view
     };
     #[cfg(feature = "gui")]
-    let outcome = traceloom::app::launch(view, arguments.library);
+    let outcome = traceloom::app::launch(view, arguments.compare, arguments.library);
     #[cfg(not(feature = "gui"))]
     let outcome = Err(match view.trace {
         Some(path) => {

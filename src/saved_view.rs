@@ -176,6 +176,7 @@ impl SavedView {
             ignores_trace_colours: self.no_trace_colours,
             rules: self.colours.iter().chain(&settings.rules).cloned().collect(),
             highlight: self.search.clone().map(Highlight::Search).or(self.highlight.clone().map(Highlight::Item)),
+            shared: None,
         }
     }
 

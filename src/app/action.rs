@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::compare::Alignment;
 use super::details::Tab;
 use super::document::{Columns, Crosshair, Place};
 use super::library::Wish;
@@ -28,6 +29,13 @@ pub enum Action {
     /// Reads the open trace anew.
     SetTimeUnit(TimeUnit),
     CancelLoading,
+    /// Shows it under the open run.
+    Compare(Source),
+    EndComparison,
+    SwapRuns,
+    Align(Alignment),
+    /// Comes from the second run's canvas, or is for its engine.
+    OnRival(Box<Action>),
     ShowLibrary,
     AddToLibrary,
     Library(Wish),
@@ -79,6 +87,7 @@ pub struct Visit {
 pub enum Dialog {
     Open,
     OpenView,
+    Compare,
     Filter,
     Hide,
     Metrics,
@@ -160,6 +169,14 @@ impl Navigation {
 }
 
 impl Action {
+    /// Whether it only says what a pane wants to know, as in every frame.
+    pub fn is_routine(&self) -> bool {
+        match self {
+            Action::OnRival(inner) => inner.is_routine(),
+            other => matches!(other, Action::Ask(..) | Action::Withdraw(_)),
+        }
+    }
+
     pub fn ask(topic: Topic, request: Request) -> Action {
         Action::Ask(topic, Box::new(request))
     }

@@ -1,4 +1,4 @@
-//! Reads and writes the user's files on threads, since a folder may be on a slow network.
+//! Does on threads what a frame has no time for, such as reading the user's files from a slow network.
 
 use std::io;
 use std::path::PathBuf;
@@ -6,9 +6,11 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::details::Compared;
 use crate::saved_view::SavedView;
 
 pub enum Outcome {
+    Compared(Box<Compared>),
     Saved(PathBuf, io::Result<()>),
     Read(PathBuf, Box<Result<SavedView, String>>),
 }

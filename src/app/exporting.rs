@@ -24,6 +24,7 @@ impl App {
                 let view = sight.to_saved();
                 return self.write(path, existing, move |out| out.write_all(view.to_json()?.as_bytes()));
             }
+            Export::Differences => return self.write(path, existing, self.panes.details.differences.writer()),
             Export::Metadata => Request::Differing { region: sight.region, most: usize::MAX },
             Export::Table(_, request) => *request,
             Export::Picture { size, theme } => Request::Figure(FigureRequest {
@@ -100,6 +101,7 @@ impl App {
             (Outcome::Saved(path, Err(error)), _) => {
                 self.news = Some(format!("{} was not saved: {error}", path.display()))
             }
+            (Outcome::Compared(compared), _) => self.panes.details.differences.receive_comparison(*compared),
             (Outcome::Read(path, view), _) => match *view {
                 Ok(view) => self.show_view(view),
                 Err(cause) => {
@@ -133,7 +135,12 @@ impl App {
         let saved = sight.to_saved();
         context.copy_text(match renders {
             true => saved.to_command_line(&["traceloom", "render"]) + " -o figure.png",
-            false => SavedView { messages: None, ..saved }.to_command_line(&["traceloom"]),
+            false => {
+                let rival = self.rival.as_ref().and_then(|rival| std::path::absolute(&rival.run.path).ok());
+                let rival = rival.map(|path| format!("--compare={}", path.display()));
+                SavedView { messages: None, ..saved }
+                    .to_command_line(&Vec::from_iter(["traceloom"].into_iter().chain(rival.as_deref())))
+            }
         });
         self.news = Some("The command line is on the clipboard".to_owned());
     }

@@ -49,7 +49,11 @@ impl FunctionsPane {
             Some(_) => "in the measured range",
             None => "in the visible region",
         };
-        pane_title(ui, "Functions", if is_current { scope } else { "counting…" });
+        pane_title(
+            ui,
+            if sight.document.berth.is_some() { "Functions of A" } else { "Functions" },
+            if is_current { scope } else { "counting…" },
+        );
         let search =
             ui.add(TextEdit::singleline(&mut self.search).hint_text("Find a function").desired_width(f32::INFINITY));
         search.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Find a function"));

@@ -32,7 +32,8 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 35] = [
+pub static BINDINGS: [Binding; 36] = [
+    Binding { name: "Compare with…", keys: &[command(Key::D)], action: Action::Show(Dialog::Compare) },
     Binding { name: "Library", keys: &[command(Key::L)], action: Action::ShowLibrary },
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
     Binding {

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use super::{App, Start};
-use crate::engine::Cache;
+use crate::engine::{Cache, Source};
 use crate::saved_view::SavedView;
 use crate::settings::SettingsFile;
 
-const WITHOUT_A_WINDOW: &str =
-    "The commands info, lanes, stack, profile, counters, findings, render and export need none; see `traceloom --help`";
+const WITHOUT_A_WINDOW: &str = "The commands, such as profile, findings and render, need none; see `traceloom --help`";
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
@@ -17,7 +16,7 @@ impl eframe::App for App {
 }
 
 /// Returns when the window is closed.
-pub fn launch(view: SavedView, library: Option<PathBuf>) -> Result<(), String> {
+pub fn launch(view: SavedView, rival: Option<PathBuf>, library: Option<PathBuf>) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Traceloom")
         .with_app_id("traceloom")
@@ -28,9 +27,15 @@ pub fn launch(view: SavedView, library: Option<PathBuf>) -> Result<(), String> {
     let cache = Cache::standard()?;
     let (is_named, library) = (library.is_some(), library.or_else(crate::library::standard_path));
     let has_library = is_named || library.as_ref().is_some_and(|file| file.exists());
-    let start = if has_library && view == SavedView::default() { Start::Library } else { Start::View(Box::new(view)) };
+    let start = if has_library && rival.is_none() && view == SavedView::default() {
+        Start::Library
+    } else {
+        Start::View(Box::new(view))
+    };
     let create: eframe::AppCreator = Box::new(|creation| {
-        Ok(Box::new(App::starting(&creation.egui_ctx, start, cache, SettingsFile::standard(), library)))
+        let mut app = App::starting(&creation.egui_ctx, start, cache, SettingsFile::standard(), library);
+        rival.into_iter().for_each(|path| app.compare_with(&creation.egui_ctx, Source::Path(path)));
+        Ok(Box::new(app))
     });
     let run = || eframe::run_native("Traceloom", options, create).map_err(describe);
     check_display().and_then(|()| run()).map_err(|cause| format!("cannot open a window: {cause}. {WITHOUT_A_WINDOW}"))

@@ -1,8 +1,10 @@
 //! The window's end of the engine: asks each thing once, and drops answers that no longer apply.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Engine, Order, Reply, Request, Revision, Ticket, Topic};
+use crate::engine::{Cache, Engine, Order, Reply, Request, Revision, Ticket, Topic, Urgency};
 
 pub struct Link {
     engine: Engine,
@@ -20,8 +22,13 @@ struct Asked {
 }
 
 impl Link {
-    pub fn new(engine: Engine) -> Link {
-        Link { engine, asked: FxHashMap::default() }
+    pub fn start(context: &egui::Context, cache: Cache) -> Link {
+        let context = context.clone();
+        let wake = move |urgency| match urgency {
+            Urgency::Now => context.request_repaint(),
+            Urgency::Soon => context.request_repaint_after(Duration::from_millis(120)),
+        };
+        Link { engine: Engine::new(cache, wake).giving_way(), asked: FxHashMap::default() }
     }
 
     pub fn ask(&mut self, topic: Topic, request: Request, revision: Option<Revision>) {

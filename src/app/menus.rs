@@ -75,8 +75,10 @@ fn lanes_menu(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
 fn panes_menu(ui: &mut Ui, sight: &Sight, current: Option<Tab>, actions: &mut Actions) {
     for tab in Tab::ALL {
         let button = Button::selectable(Some(tab) == current, tab.name()).shortcut_text(tab.key().name());
-        let button =
-            ui.add_enabled(tab.suits(sight), button).on_disabled_hover_text("This trace has nothing for it to show");
+        let button = ui.add_enabled(tab.suits(sight), button).on_disabled_hover_text(match tab {
+            Tab::Differences => "First choose a second run, with Compare in the File menu",
+            _ => "This trace has nothing for it to show",
+        });
         actions.extend(button.clicked().then_some(Action::ShowTab(Some(tab))));
     }
     bound_item(ui, Action::ShowTab(None), actions);
@@ -105,6 +107,7 @@ fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, acti
         });
     }
     ui.separator();
+    ui.add_enabled_ui(document.is_some(), |ui| bound_item(ui, Dialog::Compare, actions));
     bound_item(ui, Action::ShowLibrary, actions);
     let is_on_disk = document.is_some_and(|document| document.order.source != Source::Sample);
     item(ui, is_on_disk, "Add to the library…", Action::AddToLibrary, actions);

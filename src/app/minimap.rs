@@ -65,10 +65,11 @@ impl Map<'_> {
     }
 
     /// The pan that puts the middle of the view at `point`.
-    fn centre_on(&self, point: Pos2, region: &Region) -> Navigation {
+    fn centre_on(&self, point: Pos2, Sight { region, part: [from, to], .. }: &Sight) -> Navigation {
         let (rect, whole) = (self.geometry.rect, self.geometry.time);
         let wanted = f64::from((point.x - rect.left()) / rect.width()) * whole.duration().0 as f64;
         let across = (wanted - (region.time.start - whole.start).0 as f64) / region.time.duration().0 as f64 - 0.5;
+        let across = (across + 0.5) * f64::from(to - from) + f64::from(*from) - 0.5;
         let rows = self.shown_rows(self.geometry.rows_in(egui::Rangef::point(point.y)));
         let row = (rows.start + rows.end) as f64 / 2.0;
         // Whole rows, or the view's own rounding would make it creep while the pointer rests.
@@ -93,7 +94,7 @@ impl Minimap {
         });
         pane_title(
             ui,
-            "Whole run",
+            if sight.document.berth.is_some() { "Whole run A" } else { "Whole run" },
             included.as_deref().unwrap_or(if is_ordered { "in the timeline's order" } else { "" }),
         );
 
@@ -159,11 +160,11 @@ impl Minimap {
         }
         let pointer = response.interact_pointer_pos();
         match (&mut self.drag, pointer) {
-            (_, Some(pointer)) if response.clicked() => actions.push(map.centre_on(pointer, &sight.region).into()),
+            (_, Some(pointer)) if response.clicked() => actions.push(map.centre_on(pointer, sight).into()),
             (Some(Drag::Move(offset)), Some(pointer))
                 if response.drag_started() || response.drag_delta() != Vec2::ZERO =>
             {
-                actions.push(map.centre_on(pointer + *offset, &sight.region).into());
+                actions.push(map.centre_on(pointer + *offset, sight).into());
             }
             (Some(Drag::Select(origin, last)), _) => {
                 *last = pointer.unwrap_or(*last);

@@ -5,6 +5,7 @@ mod action;
 mod arguments_pane;
 mod canvas;
 mod colour_dialog;
+mod compare;
 mod details;
 mod document;
 mod errands;
@@ -35,18 +36,18 @@ mod update;
 mod widgets;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
 pub use launch::launch;
 
-use crate::engine::{Cache, Engine, Source, Topic, Urgency};
+use crate::engine::{Cache, Source, Topic};
 use crate::files::Existing;
 use crate::saved_view::SavedView;
 use crate::settings::{Settings, SettingsFile};
 use action::{Action, Actions, Dialog};
 use canvas::{Canvas, Hover};
+use compare::{Rival, Versus};
 use details::{Details, Tab};
 use document::{Document, Sight};
 use filter_dialog::FilterDialog;
@@ -60,7 +61,8 @@ use stack_pane::StackPane;
 /// The other side panes give way to keep this many points for the function list.
 const LEAST_FUNCTION_LIST: f32 = 230.0;
 /// Work on these stops as soon as no pane asks for it.
-const WHILE_VISIBLE: [Topic; 8] = [
+const WHILE_VISIBLE: [Topic; 9] = [
+    Topic::Compared,
     Topic::Pinned,
     Topic::Unfolded,
     Topic::Overlay,
@@ -82,6 +84,9 @@ pub struct App {
     library: LibraryPage,
     shows_library: bool,
     link: Link,
+    cache: Cache,
+    /// The run that the document is compared with.
+    rival: Option<Rival>,
     settings: Settings,
     saver: saver::Saver,
     settings_failure: Option<String>,
@@ -156,15 +161,13 @@ impl App {
         library: Option<PathBuf>,
     ) -> App {
         let loaded = settings_file.as_ref().map_or(Ok(Settings::default()), SettingsFile::load);
-        let (for_engine, for_saver) = (context.clone(), context.clone());
-        let wake = move |urgency| match urgency {
-            Urgency::Now => for_engine.request_repaint(),
-            Urgency::Soon => for_engine.request_repaint_after(Duration::from_millis(120)),
-        };
+        let for_saver = context.clone();
         let mut app = App {
             library: LibraryPage::new(context, library, cache.clone()),
             shows_library: false,
-            link: Link::new(Engine::new(cache, wake).giving_way()),
+            link: Link::start(context, cache.clone()),
+            cache,
+            rival: None,
             saver: saver::Saver::new(settings_file, move || for_saver.request_repaint()),
             settings_failure: loaded.as_ref().err().map(ToString::to_string),
             errands: errands::Errands::new(context),
@@ -191,7 +194,10 @@ impl App {
 
     /// Whether the engine still owes an answer, or a file is still being read or written.
     pub fn is_busy(&self) -> bool {
-        self.link.is_busy() || self.errands.is_busy() || self.library.is_busy()
+        self.link.is_busy()
+            || self.errands.is_busy()
+            || self.library.is_busy()
+            || self.rival.as_ref().is_some_and(|rival| rival.link.is_busy())
     }
 
     /// One frame.
@@ -211,6 +217,10 @@ impl App {
         let unwanted: Vec<Action> =
             WHILE_VISIBLE.into_iter().filter(|topic| !is_asked(topic)).map(Action::Withdraw).collect();
         actions.extend(unwanted);
+        self.withdraw_from_rival(&actions);
+        if let Some(job) = self.panes.details.differences.job() {
+            self.errands.start(|| errands::Outcome::Compared(Box::new(job())));
+        }
         self.was_typing = ui.text_edit_focused();
         self.apply_all(ui.ctx(), &mut actions);
     }
@@ -228,10 +238,21 @@ impl App {
             let wish = CentralPanel::default().show(ui, |ui| self.library.ui(ui, open, settings)).inner;
             return actions.extend(wish.map(Action::Library));
         }
+        let is_replaced = self.opening.as_ref().is_some_and(|opening| !opening.is_shown);
+        let rival = self.rival.as_ref().filter(|_| !is_replaced);
+        let rival_sight = rival.and_then(|rival| rival.document.as_ref()?.sight(settings));
+        let is_rival_exact = rival.zip(rival_sight.as_ref()).is_none_or(|(rival, sight)| rival.is_exact(sight));
+        let versus = rival.map(|_| Versus { sight: rival_sight.as_ref(), is_exact: is_rival_exact });
+        let rival_warnings = Vec::from_iter(rival.into_iter().flat_map(Rival::warnings));
         let status = status_bar::Status {
             sight: sight.as_ref(),
-            is_exact: sight.as_ref().is_some_and(|sight| panes.canvas.is_exact(sight)),
-            warnings: document.into_iter().flat_map(Document::warnings).chain(&self.settings_failure).collect(),
+            is_exact: sight.as_ref().is_some_and(|sight| panes.canvas.is_exact(sight)) && is_rival_exact,
+            warnings: document
+                .into_iter()
+                .flat_map(Document::warnings)
+                .chain(&rival_warnings)
+                .chain(&self.settings_failure)
+                .collect(),
             opening: self.opening.as_ref(),
             news: self.news.as_deref(),
         };
@@ -249,10 +270,11 @@ impl App {
         if !sight.document.has_lanes() {
             let note = format!("{}: {}", sight.document.title, sight.document.overview.why_empty());
             Panel::top("laneless").frame(bar).show(ui, |ui| ui.weak(note));
+            actions.extend(rival.into_iter().flat_map(Rival::lane_requests));
             let tab = self.tab.filter(|tab| tab.suits(sight)).or(Tab::first_without_lanes(sight));
             CentralPanel::default()
                 .frame(on_time_axis)
-                .show(ui, |ui| panes.details.ui(ui, tab, sight, true, &panes.hover, actions));
+                .show(ui, |ui| panes.details.ui(ui, tab, (sight, versus), true, &panes.hover, actions));
             return;
         }
         let is_exact = status.is_exact;
@@ -270,8 +292,14 @@ impl App {
                 .size_range(110.0..=(height * 0.75).max(110.0)),
             None => Panel::bottom("tabs"),
         };
-        details.frame(on_time_axis).show(ui, |ui| panes.details.ui(ui, tab, sight, is_exact, &panes.hover, actions));
-        CentralPanel::default().frame(on_time_axis).show(ui, |ui| panes.canvas.ui(ui, sight, &panes.hover, actions));
+        details
+            .frame(on_time_axis)
+            .show(ui, |ui| panes.details.ui(ui, tab, (sight, versus), is_exact, &panes.hover, actions));
+        let mut canvas_ui = |ui: &mut Ui, actions: &mut Actions| panes.canvas.ui(ui, sight, &panes.hover, actions);
+        CentralPanel::default().frame(on_time_axis).show(ui, |ui| match self.rival.as_mut().filter(|_| !is_replaced) {
+            Some(rival) => rival.ui(ui, sight, settings, actions, canvas_ui),
+            None => canvas_ui(ui, actions),
+        });
     }
 
     fn dialogs_ui(&mut self, ui: &mut Ui, actions: &mut Actions) {

@@ -20,7 +20,14 @@ pub struct OpenDialog {
     message: Option<String>,
     system_dialog: Option<(Instant, Receiver<Option<PathBuf>>)>,
     wants_focus: bool,
-    is_for_view: bool,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Trace,
+    View,
+    Comparison,
 }
 
 fn as_folder(path: &Path) -> String {
@@ -38,7 +45,7 @@ impl OpenDialog {
             message: None,
             system_dialog: None,
             wants_focus: true,
-            is_for_view: false,
+            purpose: Purpose::Trace,
         }
     }
 
@@ -59,7 +66,11 @@ impl OpenDialog {
     }
 
     pub fn for_view(self) -> OpenDialog {
-        OpenDialog { is_for_view: true, ..self }
+        OpenDialog { purpose: Purpose::View, ..self }
+    }
+
+    pub fn for_comparison(self) -> OpenDialog {
+        OpenDialog { purpose: Purpose::Comparison, ..self }
     }
 
     fn path(&self) -> PathBuf {
@@ -73,8 +84,8 @@ impl OpenDialog {
     pub fn ui(&mut self, ui: &mut Ui, recent: &[PathBuf], actions: &mut Actions) {
         let mut chosen = self.poll_system_dialog();
         ui.set_width(660.0);
-        ui.heading(if self.is_for_view { "Open a view" } else { "Open a trace" });
-        let recent = if self.is_for_view { &[] } else { recent };
+        ui.heading(["Open a trace", "Open a view", "Compare with another run"][self.purpose as usize]);
+        let recent = if self.purpose == Purpose::View { &[] } else { recent };
         match &self.message {
             Some(message) => {
                 // Further lines point at a fault in the first.
@@ -82,7 +93,7 @@ impl OpenDialog {
                     if message.contains('\n') { RichText::new(message).monospace() } else { RichText::new(message) };
                 ui.add(Label::new(text.color(ui.visuals().error_fg_color)).wrap().selectable(true))
             }
-            None if self.is_for_view => ui.weak("It is applied to the trace that is open."),
+            None if self.purpose == Purpose::View => ui.weak("It is applied to the trace that is open."),
             None => ui.weak(
                 "HPCToolkit, TAU traces and profiles, OTF2, OTF, Paje, ViTE, Paraver, Chrome, PyTorch or JFR: a file, a folder or a tar archive.",
             ),
@@ -118,9 +129,11 @@ impl OpenDialog {
             });
         });
         actions.push(Action::ask(Topic::Browse, Request::Browse(self.path())));
-        actions.extend(
-            chosen.map(|path| if self.is_for_view { Action::OpenView(path) } else { Action::Open(Source::Path(path)) }),
-        );
+        actions.extend(chosen.map(|path| match self.purpose {
+            Purpose::Trace => Action::Open(Source::Path(path)),
+            Purpose::View => Action::OpenView(path),
+            Purpose::Comparison => Action::Compare(Source::Path(path)),
+        }));
     }
 
     /// Returns whether Enter was pressed.

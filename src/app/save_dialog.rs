@@ -26,6 +26,7 @@ pub enum Export {
     /// With a word for the file's name. The request is for all of its rows.
     Table(&'static str, Box<Request>),
     Metadata,
+    Differences,
 }
 
 impl Export {
@@ -51,6 +52,7 @@ impl SaveDialog {
             Export::View => VIEW_ENDING.to_owned(),
             Export::Picture { .. } => ".png".to_owned(),
             Export::Table(word, _) => format!("-{word}.csv"),
+            Export::Differences => "-differences.csv".to_owned(),
             Export::Metadata => "-metadata.csv".to_owned(),
         };
         SaveDialog { path: PathField::suggesting(trace, last, &ending), export, stage: Stage::Typing }
@@ -72,7 +74,7 @@ impl SaveDialog {
                 "Scope, level, colours and marks, as a small text file that `traceloom render --view` takes too.",
             ),
             Export::Picture { .. } => ("Export the picture", "What is in view, exact, with axes and legend."),
-            Export::Table(..) | Export::Metadata => {
+            Export::Table(..) | Export::Metadata | Export::Differences => {
                 ("Export the table", "All of its rows, with exact numbers, as CSV.")
             }
         };

@@ -3,7 +3,8 @@
 use egui::{Context, ViewportCommand};
 
 use super::action::{Action, Actions, Dialog, Edit, Navigation, Visit};
-use super::document::{Crosshair, Document};
+use super::compare::Side;
+use super::document::{Crosshair, Document, View};
 use super::export_dialog::ExportDialog;
 use super::filter_dialog::FilterDialog;
 use super::hide_dialog::HideDialog;
@@ -27,12 +28,13 @@ const GESTURE_PAUSE_SECONDS: f64 = 0.6;
 impl App {
     pub(super) fn apply_all(&mut self, context: &Context, actions: &mut Actions) {
         for action in actions.drain(..) {
-            if !matches!(action, Action::Ask(..) | Action::Withdraw(_)) {
+            if !action.is_routine() {
                 context.request_repaint();
                 self.news = None;
             }
             self.apply(context, action);
         }
+        self.follow_first_run();
     }
 
     pub(super) fn apply(&mut self, context: &Context, action: Action) {
@@ -45,7 +47,16 @@ impl App {
                 self.open_view(path)
             }
             (Action::Open(source), _) => self.open(SavedView { trace: source.into_path(), ..SavedView::default() }),
-            (Action::OpenAgain, _) => self.view_to_reopen().into_iter().for_each(|view| self.open(view)),
+            (Action::OpenAgain, _) => {
+                let rival = self.rival.as_ref().map(|rival| rival.run.clone());
+                self.view_to_reopen().into_iter().for_each(|view| self.open(view));
+                rival.into_iter().for_each(|run| self.begin_comparison(context, run));
+            }
+            (Action::Compare(source), _) => self.compare_with(context, source),
+            (Action::EndComparison, _) => self.end_comparison(),
+            (Action::SwapRuns, _) => self.swap_runs(context),
+            (Action::Align(alignment), _) => self.align(alignment),
+            (Action::OnRival(action), _) => self.apply_to_rival(context, *action),
             (Action::OpenView(path), _) => self.open_view(path),
             (Action::CancelLoading, _) => self.link.cancel_loading(),
             (Action::ShowLibrary, _) => {
@@ -57,7 +68,11 @@ impl App {
                 self.apply(context, Action::ShowLibrary);
             }
             (Action::Library(wish), _) => match wish {
-                Wish::Open(run) | Wish::Compare(run, _) => self.open_trial(run),
+                Wish::Open(run) => self.open_trial(run),
+                Wish::Compare(a, b) => {
+                    self.open_trial(a);
+                    self.begin_comparison(context, b);
+                }
                 Wish::OpenSample => self.open(SavedView::default()),
                 Wish::Browse => self.show_dialog(Dialog::Open),
                 Wish::Close => self.shows_library = false,
@@ -105,7 +120,10 @@ impl App {
                 self.panes.search.open(search);
                 document.marks.highlight = self.panes.search.highlight().or(document.marks.highlight.take());
             }
-            (Action::Dismiss, Some(document)) if !self.panes.search.is_open => document.marks.drop_one(),
+            (Action::Dismiss, Some(document)) if !self.panes.search.is_open => {
+                document.marks.drop_one();
+                self.rival.iter_mut().flat_map(|rival| &mut rival.document).for_each(|own| own.marks.drop_one());
+            }
             (Action::Dismiss | Action::CloseSearch, Some(document)) => {
                 self.panes.search.is_open = false;
                 document.marks.highlight.take_if(|highlight| matches!(highlight, Highlight::Search(_)));
@@ -117,6 +135,9 @@ impl App {
         let modal = match (dialog, &self.document) {
             (Dialog::Open, _) => Modal::Open(OpenDialog::new(self.settings.recent.first().map(|path| &**path))),
             (Dialog::OpenView, _) => Modal::Open(OpenDialog::new(self.last_saved.as_deref()).for_view()),
+            (Dialog::Compare, Some(document)) => {
+                Modal::Open(OpenDialog::new(document.order.source.clone().into_path().as_deref()).for_comparison())
+            }
             (Dialog::Help, _) => Modal::Help,
             (Dialog::Filter, Some(document)) if document.has_lanes() => {
                 Modal::Filter(Box::new(FilterDialog::new(&document.view().filter)))
@@ -152,12 +173,13 @@ impl App {
     pub(super) fn open(&mut self, view: SavedView) {
         let source = view.trace.clone().map_or(Source::Sample, Source::Path);
         (self.modal, self.shows_library) = (None, false);
+        self.end_comparison();
         self.link.withdraw(Topic::Excerpt);
         self.link.open(Order { source: source.clone(), time_unit: view.time_unit, snapshots: Snapshots::AsLanesLoad });
         self.opening = Some(Opening { source, view, bytes: (0, 0), is_shown: false, trial: None });
     }
 
-    fn open_trial(&mut self, run: Run) {
+    pub(super) fn open_trial(&mut self, run: Run) {
         self.open(SavedView { trace: Some(run.path.clone()), time_unit: run.time_unit, ..SavedView::default() });
         self.opening.iter_mut().for_each(|opening| opening.trial = Some(run.clone()));
     }
@@ -178,6 +200,7 @@ impl App {
         while let Some(outcome) = self.errands.next_outcome() {
             self.receive_outcome(outcome);
         }
+        self.receive_from_rival(context);
         while let Some(reply) = self.link.next_reply() {
             match (reply.topic, &mut self.modal) {
                 _ if let Answer::Outdated(notice) = &reply.answer => {
@@ -207,7 +230,7 @@ impl App {
             self.interruption = Some(Interruption { cause, view });
         }
         self.link.forget_trace();
-        (self.document, self.modal, self.saving, self.panes) = Default::default();
+        (self.rival, self.document, self.modal, self.saving, self.panes) = Default::default();
     }
 
     fn view_to_reopen(&self) -> Option<SavedView> {
@@ -218,18 +241,17 @@ impl App {
     }
 
     fn receive_for_document(&mut self, context: &Context, reply: Reply) {
+        let Some(reply) = self.receive_for_comparison(Side::A, reply) else { return };
         let Some(document) = &mut self.document else { return };
         match (reply.topic, reply.answer, &*reply.request) {
             (Topic::Findings, answer, _) => self.panes.details.findings.receive(reply.request.clone(), answer),
             (_, Answer::Failed(cause), _) => document.notify(cause),
-            (Topic::AllLanes, Answer::Lanes(Ok(all)), _) => document.all = Some(all),
-            (Topic::ShownLanes, Answer::Lanes(Ok(shown)), Request::Lanes(filter)) => {
-                document.receive_lanes(filter, shown)
-            }
+            (topic, Answer::Lanes(Ok(lanes)), Request::Lanes(filter)) => document.receive_lanes(topic, filter, lanes),
             (Topic::Main, answer, Request::Picture(request)) => {
                 // After a change of level, there may be nothing left to light.
-                let is_void =
-                    matches!(&answer, Answer::Picture(picture) if picture.highlights_nothing) && !request.is_partial();
+                let is_void = matches!(&answer, Answer::Picture(picture) if picture.highlights_nothing)
+                    && !request.is_partial()
+                    && self.rival.is_none();
                 let is_current = request.style.level == document.view().level
                     && request.region.hidden == document.view().hidden
                     && request.style.highlight == document.marks.highlight;
@@ -237,9 +259,9 @@ impl App {
                     .marks
                     .highlight
                     .take_if(|highlight| is_void && is_current && matches!(highlight, Highlight::Item(_)));
-                self.panes.canvas.receive(context, Topic::Main, request, answer);
+                self.panes.canvas.receive(context, Topic::Main, &reply.request, answer);
             }
-            (topic @ (Topic::Pinned | Topic::Unfolded), answer, Request::Picture(request)) => {
+            (topic @ (Topic::Pinned | Topic::Unfolded | Topic::Overlay | Topic::Path), answer, request) => {
                 self.panes.canvas.receive(context, topic, request, answer)
             }
             (Topic::Detail | Topic::Aside, answer, _) => {
@@ -250,12 +272,6 @@ impl App {
                 // The same step may be wanted again.
                 self.link.forget(Topic::Seek);
                 self.panes.search.receive_step(found).into_iter().for_each(|action| self.apply(context, action));
-            }
-            (_, Answer::Overlay(overlay), Request::Overlay { region, .. }) => {
-                self.panes.canvas.receive_overlay(region, overlay)
-            }
-            (_, Answer::CriticalPath(path), Request::CriticalPath { region, .. }) => {
-                self.panes.canvas.path.answered = Some((region.clone(), path))
             }
             (Topic::Minimap, answer, Request::Picture(request)) => {
                 self.panes.minimap.pictures.receive(context, request, answer)
@@ -296,6 +312,7 @@ impl App {
                 self.opening = None;
                 self.document.iter_mut().for_each(|document| document.is_loading = false);
                 if let Answer::Failed(cause) = answer {
+                    self.end_comparison();
                     self.show_modal(Modal::Open(OpenDialog::after_failure(&order.source, cause)));
                 }
             }
@@ -319,16 +336,14 @@ impl App {
         };
         if is_new {
             self.link.forget_trace();
+            self.rival.iter_mut().for_each(|rival| rival.link.forget(Topic::Compared));
             (self.panes, self.interruption) = (Panes::default(), None);
             self.panes.search.follow(saved.search.clone());
             self.modal.take_if(|modal| !matches!(modal, Modal::Open(_) | Modal::Help));
             let document = self.document.insert(Document::new(order.clone(), overview.clone()));
             document.dress_as_saved(&saved, &self.settings);
-            let is_stored = trial.as_ref().is_some_and(|trial| trial.notice.is_some());
-            if let Some(Run { title, notice, .. }) = trial {
-                document.title = title;
-                notice.into_iter().for_each(|notice| document.notify(notice));
-            }
+            trial.iter().for_each(|run| document.stand_for(run));
+            let is_stored = document.stands_in.is_some();
             context.send_viewport_cmd(ViewportCommand::Title(format!("{} – Traceloom", document.title)));
             if let (Source::Path(path), false) = (source, is_stored) {
                 self.change(context, Change::Opened(std::path::absolute(path).unwrap_or_else(|_| path.clone())));
@@ -382,11 +397,15 @@ fn go_to(context: &Context, document: &mut Document, party: Party) {
 }
 
 fn navigate(context: &Context, document: &mut Document, navigation: Navigation, shown_depth: Option<u32>) {
+    let (is_gradual, view) = (navigation.is_gradual(), document.view_after(navigation, shown_depth));
+    take_step(context, document, view, is_gradual);
+}
+
+pub(super) fn take_step(context: &Context, document: &mut Document, view: View, is_gradual: bool) {
     let (now, pressed) = context.input(|input| (input.time, input.pointer.press_start_time()));
     let continues = |last: f64| now - last < GESTURE_PAUSE_SECONDS || pressed.is_some_and(|pressed| pressed <= last);
-    let is_gradual = navigation.is_gradual();
     let fold = is_gradual && document.gesture_time.is_some_and(continues);
-    if document.history.go(document.view_after(navigation, shown_depth), fold) {
+    if document.history.go(view, fold) {
         document.gesture_time = is_gradual.then_some(now);
     }
 }

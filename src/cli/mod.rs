@@ -1,6 +1,7 @@
 //! The commands that need no display. Results go to standard output, progress and warnings to standard error.
 
 mod cache;
+pub mod compare;
 mod counters;
 mod export;
 mod findings;
@@ -42,6 +43,9 @@ pub struct Cli {
     /// The library of runs [default: library.sqlite in the data folder]
     #[arg(long, value_name = "FILE")]
     pub library: Option<PathBuf>,
+    /// A second run, to show under the first
+    #[arg(long, value_name = "PATH")]
+    pub compare: Option<PathBuf>,
     #[command(flatten)]
     pub unit: UnitArgs,
     #[command(flatten)]
@@ -62,6 +66,8 @@ pub enum Command {
     Counters(counters::Args),
     /// Say which ranks are slow, who waits for whom, and what it costs
     Findings(findings::Args),
+    /// Say how a second run differs from a first, the largest change first
+    Compare(compare::Args),
     /// Draw an exact picture into a PNG or SVG file
     Render(render::Args),
     /// Write the scope as a Paje, ViTE, OTF, TAU or Chrome trace, or as CSV
@@ -97,6 +103,7 @@ pub fn run(command: &Command) -> ExitCode {
         Command::Profile(args) => profile::run(args),
         Command::Counters(args) => counters::run(args),
         Command::Findings(args) => findings::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Cache(command) => cache::run(command),
         Command::Library(args) => library::run(args),
         Command::Render(args) => render::run(args),

@@ -20,7 +20,7 @@ pub struct InputArgs {
     #[arg(long)]
     pub strict: bool,
     #[command(flatten)]
-    unit: UnitArgs,
+    pub unit: UnitArgs,
 }
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]

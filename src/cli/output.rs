@@ -70,6 +70,20 @@ impl From<Value> for Cell {
     }
 }
 
+/// A value as JSON has it.
+pub struct Exact(pub Value);
+
+impl Serialize for Exact {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Time(time) => time.serialize(serializer),
+            Value::Count(count) | Value::Bytes(count) => count.serialize(serializer),
+            Value::Number(number) | Value::Share(number) => number.serialize(serializer),
+            Value::Missing => serializer.serialize_unit(),
+        }
+    }
+}
+
 pub struct Table<'a, Row> {
     /// A line above the table, for people only.
     pub caption: Option<String>,

@@ -3,10 +3,10 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::opened::{InputArgs, Opened};
-use super::output::{Cell, OutputArgs, Table, tell};
+use super::output::{Cell, Exact, OutputArgs, Table, tell};
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request, TableRequest, TableRow, describe_metric_scope};
-use crate::query::tree::{Aspect, Column, Measure, Row, RowId, Shape, Sort, TreeView, Unfolding, Value};
+use crate::query::tree::{Aspect, Column, Measure, Row, RowId, Shape, Sort, TreeView, Unfolding};
 use crate::query::{Derived, Formula, Measured};
 use crate::trace::{Quantity, SourceLocation};
 
@@ -139,12 +139,7 @@ impl Serialize for Json<'_> {
             map.serialize_entry("call_site", &row.call_site)?;
         }
         for (name, value) in self.names.iter().zip(&row.values) {
-            match value {
-                Value::Time(time) => map.serialize_entry(name, time),
-                Value::Count(count) | Value::Bytes(count) => map.serialize_entry(name, count),
-                Value::Number(number) | Value::Share(number) => map.serialize_entry(name, number),
-                Value::Missing => map.serialize_entry(name, &()),
-            }?;
+            map.serialize_entry(name, &Exact(*value))?;
         }
         self.absent.iter().try_for_each(|name| map.serialize_entry(name, &()))?;
         map.end()

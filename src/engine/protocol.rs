@@ -55,6 +55,10 @@ pub enum Topic {
     Export,
     /// Of a region as a trace, which may take long and must not be overtaken by a figure.
     Excerpt,
+    /// For a comparison: what is compared, the functions that share their colours, and the call to align at.
+    Compared,
+    Busiest,
+    Alignment,
     Rules,
     Browse,
 }

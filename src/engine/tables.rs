@@ -54,6 +54,12 @@ pub struct TableRow {
     pub is_idling: bool,
 }
 
+impl AsRef<Row> for TableRow {
+    fn as_ref(&self) -> &Row {
+        &self.row
+    }
+}
+
 /// One function's cost on each rank or thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DistributionRequest {

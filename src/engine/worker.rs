@@ -69,7 +69,10 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
 
 fn is_background(topic: Topic) -> bool {
     use Topic::*;
-    matches!(topic, Minimap | Legend | Overlay | Findings | Search | Detail | Aside | Export)
+    matches!(
+        topic,
+        Minimap | Legend | Overlay | Findings | Search | Detail | Aside | Export | Compared | Busiest | Alignment
+    )
 }
 
 fn background_pool() -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {

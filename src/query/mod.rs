@@ -2,6 +2,7 @@
 
 mod calls;
 pub mod chart;
+pub mod compare;
 mod counters;
 pub mod density;
 mod differing;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::colour::{Light, luminance, mix, quantise};
 use super::strata::{PURE_ITEMS, Strata};
 use super::{CANVAS, ColourRule, Palette, Rgb, Scheme};
+use crate::query::compare::common_name;
 use crate::query::{Item, ItemId, ItemRef, Items, Level, Search, short_name};
 use crate::trace::{ContextId, ContextTable, Function, FunctionId, GroupKind, Trace};
 
@@ -44,6 +45,8 @@ pub struct Style {
     pub ignores_trace_colours: bool,
     pub rules: Vec<ColourRule>,
     pub highlight: Option<Highlight>,
+    /// The busiest functions of two runs that are compared, in place of the trace's own. Both then get the same colours.
+    pub shared: Option<Vec<Item>>,
 }
 
 /// An item, highlighted or not. Inks sort in the order in which they are stacked.
@@ -90,7 +93,10 @@ impl Inks {
     /// The busiest functions of the `auto` level get their colours first, so that they keep them at every level.
     pub fn new(trace: &Trace, style: &Style, items: Arc<Items>, auto: &Items, times: &[(ContextId, u64)]) -> Inks {
         // A trace's colours were not chosen for colour-blind eyes.
-        let uses_own = !style.ignores_trace_colours && style.scheme == Scheme::Standard && style.level != Level::Group;
+        let uses_own = !style.ignores_trace_colours
+            && style.shared.is_none()
+            && style.scheme == Scheme::Standard
+            && style.level != Level::Group;
         let coloured = trace.functions.iter().filter(|(_, function)| uses_own && function.colour.is_some());
         let mut coloured: Vec<Item> = coloured.map(|(id, _)| Item::of_function(trace, id)).collect();
         coloured.sort_unstable();
@@ -98,7 +104,10 @@ impl Inks {
         let busiest = busiest(&items, times);
         let own = busiest.iter().take(BUSIEST).map(|&id| items.get(id).owned());
         let first: Vec<Item> = of_auto.filter(|_| style.level != Level::Group).chain(own).collect();
-        let palette = Palette::new(style.scheme, &style.rules, first.iter(), &coloured);
+        let palette = match &style.shared {
+            Some(shared) => Palette::shared(style.scheme, &style.rules, shared),
+            None => Palette::new(style.scheme, &style.rules, first.iter(), &coloured),
+        };
         let lights_of = |(id, item): (ItemId, ItemRef)| {
             let colour = palette.colour(&item).filter(|_| id != ItemId::NOTHING);
             let plain = |colour: Rgb| if style.highlight.is_some() { dimmed(colour) } else { colour.light() };
@@ -109,7 +118,7 @@ impl Inks {
         let lights: Vec<Light> = items.par_iter().map(lights_of).collect::<Vec<_>>().into_flattened();
         let (of_context, lit_items) = match &style.highlight {
             None => (items.of_context.map(|item| Ink(2 * item.0)), Vec::new()),
-            Some(highlight) => highlighted(trace, &items, highlight),
+            Some(highlight) => highlighted(trace, &items, highlight, style.shared.is_some()),
         };
         let light_of_context = of_context.map(|ink| lights[ink.index()]);
         Inks {
@@ -156,15 +165,18 @@ fn busiest(items: &Items, times: &[(ContextId, u64)]) -> Vec<ItemId> {
     sums.into_iter().take(PURE_ITEMS).map(|(item, _)| item).collect()
 }
 
-fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight) -> (ContextTable<Ink>, Vec<bool>) {
+/// An item that `is_shared` may have been picked in another run, which spells it otherwise.
+fn highlighted(trace: &Trace, items: &Items, highlight: &Highlight, is_shared: bool) -> (ContextTable<Ink>, Vec<bool>) {
     let (lit_items, lit_functions): (Vec<bool>, Vec<bool>) = match highlight {
         Highlight::Item(label) => {
             let lit_items: Vec<bool> = items.iter().map(|(_, item)| item.label() == *label).collect();
             // It was picked at another level, and this one shows something else in its place.
             let is_hidden = !lit_items.contains(&true);
+            let common = is_shared.then(|| common_name(label));
             let is_meant = |function: &Function| {
                 [&function.name, &trace.functions.group(function.group).name].iter().any(|name| ***name == **label)
                     || function.name.contains(label.as_str()) && short_name(&function.name) == *label
+                    || common.as_ref().is_some_and(|common| common_name(&function.name) == *common)
             };
             (lit_items, trace.functions.iter().map(|(_, function)| is_hidden && is_meant(function)).collect())
         }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Rgb, own_colours, short_name};
+use crate::query::compare::common_name;
 use crate::query::{Glob, Item};
 use crate::trace::GroupKind;
 
@@ -127,6 +128,8 @@ pub struct Palette {
     swatches: [Vec<Rgb>; GroupKind::ALL.len()],
     /// The busiest functions, each in its own colour or moved away from a busier one.
     placed: FxHashMap<Arc<str>, Rgb>,
+    /// Functions go by the names that they have in any format.
+    is_shared: bool,
 }
 
 impl Palette {
@@ -139,7 +142,8 @@ impl Palette {
         coloured: &'a [Item],
     ) -> Palette {
         let swatches = GroupKind::ALL.map(|kind| scheme.swatches(kind));
-        let mut palette = Palette { rules: RuleSet::new(rules), swatches, placed: FxHashMap::default() };
+        let mut palette =
+            Palette { rules: RuleSet::new(rules), swatches, placed: FxHashMap::default(), is_shared: false };
         let busiest: Vec<&Item> = busiest.collect();
         if !coloured.is_empty() {
             palette.placed.extend(own_colours::settle(busiest.iter().copied().chain(coloured)));
@@ -158,6 +162,15 @@ impl Palette {
             }
         }
         palette
+    }
+
+    /// For two runs, with the `busiest` of both.
+    pub fn shared(scheme: Scheme, rules: &[ColourRule], busiest: &[Item]) -> Palette {
+        let common = |item: &Item| Item { name: common_name(&item.name).into(), own_colour: None, ..item.clone() };
+        Palette {
+            is_shared: true,
+            ..Palette::new(scheme, rules, Vec::from_iter(busiest.iter().map(common)).iter(), &[])
+        }
     }
 
     fn choose(&self, item: &Item, scheme: Scheme, taken: &[Rgb], may_move: bool) -> Option<Rgb> {
@@ -193,13 +206,12 @@ impl Palette {
     /// `None` is the background, in which idling is shown.
     pub fn colour(&self, item: &Item<impl AsRef<str>>) -> Option<Rgb> {
         let ruled = self.rules.matching(item).next().map(|position| self.rules.0[position].0.colour);
-        let placed = || {
-            self.placed
-                .get(item.name.as_ref())
-                .copied()
-                .filter(|_| item.kind != GroupKind::Idle || item.own_colour.is_some())
-        };
-        ruled.or_else(placed).or_else(|| self.preferences(item).next())
+        let Item { kind, group, name, waiting, own_colour } = item;
+        let common = self.is_shared.then(|| common_name(name.as_ref()));
+        let (name, own_colour) = common.as_ref().map_or((name.as_ref(), *own_colour), |common| (common, None));
+        let placed = || self.placed.get(name).copied().filter(|_| *kind != GroupKind::Idle || own_colour.is_some());
+        let by_name = Item { kind: *kind, group: group.as_ref(), name, waiting: *waiting, own_colour };
+        ruled.or_else(placed).or_else(|| self.preferences(&by_name).next())
     }
 }
 

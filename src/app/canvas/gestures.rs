@@ -67,9 +67,12 @@ impl Gestures {
         geometry: &Geometry,
         actions: &mut Actions,
     ) -> Response {
+        // Beside another run, the view is wider than this one.
+        let whole = Rect::from_x_y_ranges(sight.whole_axis(geometry.rect.x_range()), geometry.rect.y_range());
+        let rect = if zone.axes()[0] { Rect::from_x_y_ranges(whole.x_range(), rect.y_range()) } else { rect };
         let response = named_area(ui, rect, name, Sense::CLICK | Sense::DRAG);
         if let Some(pointer) = response.hover_pos().filter(|_| zone != Zone::Nothing) {
-            actions.extend(wheel(ui, pointer, zone, geometry.rect).map(Action::from));
+            actions.extend(wheel(ui, pointer, zone, whole).map(Action::from));
         }
         let pointer = response.interact_pointer_pos();
         actions.extend(
@@ -89,7 +92,7 @@ impl Gestures {
             self.drag.take_if(|_| ui.input(|input| input.key_pressed(Key::Escape)));
             if let Some(drag) = &mut self.drag {
                 let now = pointer.unwrap_or(drag.last);
-                let moved = (std::mem::replace(&mut drag.last, now) - now) / geometry.rect.size();
+                let moved = (std::mem::replace(&mut drag.last, now) - now) / whole.size();
                 let drag = *drag;
                 if drag.purpose == Purpose::Pan {
                     ui.set_cursor_icon(CursorIcon::Grabbing);

@@ -71,7 +71,7 @@ impl LaneArea {
 
         self.pictures.draw(ui.painter(), rect, &sight.region);
         let mut screen = Screen::new(ui.painter_at(whole.expand2(egui::vec2(0.0, 4.0))));
-        let labels_rect = Rect::from_x_y_ranges(whole.left()..=rect.left(), rect.y_range());
+        let labels_rect = Rect::from_x_y_ranges(whole.left()..=sight.whole_axis(axis).min, rect.y_range());
         labels::draw(&mut screen, table, lanes, &geometry.rows, area(labels_rect), &sight.colours);
         labels::draw_borders(&mut screen, table, lanes, &geometry.rows, area(rect));
         cuts::draw(&mut screen, table, lanes, &geometry.rows, geometry.time, area(rect));
@@ -96,6 +96,7 @@ impl LaneArea {
         self.gestures.paint(ui);
         let function = picture
             .hover_pos()
+            .filter(|pointer| rect.x_range().contains(pointer.x))
             .and_then(|pointer| hover_ui(&picture, pointer, pointed.as_ref(), sight, &geometry, hover, actions));
         if picture.double_clicked() {
             actions.extend(

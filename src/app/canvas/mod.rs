@@ -21,7 +21,7 @@ pub use marks::paint_time_marks;
 use super::action::Actions;
 use super::document::Sight;
 use super::widgets::{Screen, area};
-use crate::engine::{Answer, Overlay, PictureRequest, Region, Topic};
+use crate::engine::{Answer, PictureRequest, Request, Topic};
 use crate::render::{Surface, labels, ruler};
 use crate::trace::LaneId;
 use lanes::{Extras, LaneArea};
@@ -37,16 +37,18 @@ pub struct Canvas {
     pinned: LaneArea,
     unfolded: Flame,
     events: EventLayer,
-    pub path: path::PathLayer,
+    path: path::PathLayer,
     ruler: Gestures,
 }
 
 /// Where the time axis lies in `whole`. Panes of the same width get the same.
 pub fn time_axis(ui: &Ui, whole: Rect, sight: &Sight) -> Rangef {
-    let labels = labels::width(&Screen::new(ui.painter().clone()), &sight.shown.table);
+    let (screen, beside) = (Screen::new(ui.painter().clone()), sight.document.berth.iter().flat_map(|own| &own.beside));
+    let labels = beside.chain([&sight.shown.table]).map(|table| labels::width(&screen, table)).fold(0.0, f32::max);
     let least = if sight.document.has_lanes() { LEAST_LABEL_WIDTH } else { 2.0 * LEAST_LABEL_WIDTH };
     let left = whole.left() + labels.max(least).min(whole.width() / 2.0);
-    Rangef::new(left, whole.right().max(left + 1.0))
+    let [from, to] = sight.part.map(|part| egui::lerp(left..=whole.right().max(left + 1.0), part));
+    Rangef::new(from, to.max(from + 1.0))
 }
 
 /// Draws the ruler at the top of `whole`, and gives the rest.
@@ -68,16 +70,19 @@ pub fn ruler_ui(ui: &Ui, whole: Rect, gestures: &mut Gestures, sight: &Sight, ac
 }
 
 impl Canvas {
-    pub fn receive(&mut self, context: &Context, topic: Topic, request: &PictureRequest, answer: Answer) {
-        match topic {
-            Topic::Pinned => self.pinned.pictures.receive(context, request, answer),
-            Topic::Unfolded => self.unfolded.receive(context, request, answer),
-            _ => self.lanes.pictures.receive(context, request, answer),
+    pub fn receive(&mut self, context: &Context, topic: Topic, request: &Request, answer: Answer) {
+        match (topic, request, answer) {
+            (Topic::Pinned, Request::Picture(request), answer) => {
+                self.pinned.pictures.receive(context, request, answer)
+            }
+            (Topic::Unfolded, Request::Picture(request), answer) => self.unfolded.receive(context, request, answer),
+            (Topic::Main, Request::Picture(request), answer) => self.lanes.pictures.receive(context, request, answer),
+            (_, Request::Overlay { region, .. }, Answer::Overlay(overlay)) => self.events.receive(region, overlay),
+            (_, Request::CriticalPath { region, .. }, Answer::CriticalPath(path)) => {
+                self.path.answered = Some((region.clone(), path))
+            }
+            _ => {}
         }
-    }
-
-    pub fn receive_overlay(&mut self, region: &Region, overlay: Overlay) {
-        self.events.receive(region, overlay);
     }
 
     /// Whether the picture on screen is the exact one of what is in view.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use egui::{Rect, Response, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Pos2, Rect, Response, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use super::grid::{Grid, Heading};
 use super::{Desk, fade_unless};
@@ -15,7 +15,7 @@ use crate::app::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, pain
 use crate::cli::{self, Cell};
 use crate::engine::{Request, Table, TableRequest, TableRow, Topic, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, RowId, RowKind, Shape, Sort, TreeView, Value};
-use crate::render::{Align, Surface, value_text};
+use crate::render::{Align, Colours, Surface, value_text};
 use crate::trace::{LaneTime, Profile, Quantity};
 
 /// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
@@ -249,22 +249,8 @@ fn row_ui(
         name.left() + 4.0 + depth.map_or(0.0, |depth| (depth as f32 * INDENT).min(name.width() - 130.0) + 14.0);
     let mut touch =
         if response.double_clicked() { Some(Touch::Toggled) } else { response.clicked().then_some(Touch::Chose) };
-    if let Some(is_unfolded) = row.is_unfolded {
-        let handle = ui.interact(
-            Rect::from_center_size(pos2(left - 9.0, y), vec2(18.0, ROW_HEIGHT)),
-            response.id.with(row.id),
-            Sense::click(),
-        );
-        let word = if is_unfolded { "Fold" } else { "Unfold" };
-        handle.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("{word} {}", row.name)));
-        let ink = if handle.hovered() { colours.accent } else { colours.faint_text };
-        paint_triangle(
-            ui.painter(),
-            handle.rect.center(),
-            if is_unfolded { vec2(0.0, 1.0) } else { vec2(1.0, 0.0) },
-            ink,
-        );
-        touch = handle.clicked().then_some(Touch::Toggled).or(touch);
+    if row.is_unfolded.is_some_and(|own| paint_handle(ui, &response, pos2(left - 9.0, y), (&row.name, own), colours)) {
+        touch = Some(Touch::Toggled);
     }
     if row.kind == RowKind::Function {
         paint_swatch(ui, pos2(left + SWATCH / 2.0, y), entry.colour);
@@ -292,6 +278,23 @@ fn row_ui(
         row.source.as_ref(),
     );
     (response, touch)
+}
+
+/// The triangle before a row of a tree. Gives whether it was clicked.
+pub fn paint_handle(
+    ui: &Ui,
+    row: &Response,
+    centre: Pos2,
+    (name, is_unfolded): (&str, bool),
+    colours: &Colours,
+) -> bool {
+    let handle =
+        ui.interact(Rect::from_center_size(centre, vec2(18.0, ROW_HEIGHT)), row.id.with("handle"), Sense::click());
+    let word = if is_unfolded { "Fold" } else { "Unfold" };
+    handle.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("{word} {name}")));
+    let ink = if handle.hovered() { colours.accent } else { colours.faint_text };
+    paint_triangle(ui.painter(), centre, if is_unfolded { vec2(0.0, 1.0) } else { vec2(1.0, 0.0) }, ink);
+    handle.clicked()
 }
 
 /// As CSV. Times are in nanoseconds, and shares from 0 to 1.

@@ -5,6 +5,7 @@ mod chart;
 mod cost_table;
 mod counter_plots;
 mod counters;
+mod differences;
 mod findings;
 mod functions;
 mod grid;
@@ -20,10 +21,12 @@ use std::sync::Arc;
 use egui::{Align, Button, Context, Frame, Key, Label, Layout, Margin, Panel, RichText, Ui};
 
 pub use cost_table::write_table;
+pub use differences::Compared;
 pub use messages::write_matrix;
 
 use super::action::{Action, Actions, Dialog};
 use super::canvas::{Flame, Hover, time_axis};
+use super::compare::Versus;
 use super::document::Sight;
 use super::keys::hint;
 use super::save_dialog::Export;
@@ -45,10 +48,12 @@ pub enum Tab {
     Source,
     Metadata,
     Findings,
+    Differences,
 }
 
 impl Tab {
-    pub const ALL: [Tab; 9] = [
+    pub const ALL: [Tab; 10] = [
+        Tab::Differences,
         Tab::Findings,
         Tab::Depth,
         Tab::Summary,
@@ -61,18 +66,21 @@ impl Tab {
     ];
 
     pub fn name(self) -> &'static str {
-        ["Depth", "Summary", "Function table", "Call tree", "Messages", "Counters", "Source", "Metadata", "Findings"]
-            [self as usize]
+        [
+            "Depth", "Summary", "Function table", "Call tree", "Messages", "Counters", "Source", "Metadata",
+            "Findings", "Differences",
+        ][self as usize]
     }
 
     pub fn key(self) -> Key {
-        [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9]
+        [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9, Key::X]
             [self as usize]
     }
 
     fn about(self) -> &'static str {
         match self {
             Tab::Findings => "Which rank is slow, who waits for whom, and what it costs",
+            Tab::Differences => "How run B differs from run A",
             Tab::Depth => "The whole call stack of the crosshair's lane over time",
             Tab::Summary => "Each function's share of all lanes in view, over time",
             Tab::Functions => "Each function's time and calls, and how they differ between ranks",
@@ -95,6 +103,7 @@ impl Tab {
             Tab::Counters => overview.has_counters(),
             Tab::Source => overview.has_sources || overview.has_lines,
             Tab::Metadata => true,
+            Tab::Differences => sight.document.berth.is_some(),
         }
     }
 
@@ -107,6 +116,7 @@ impl Tab {
 pub struct Desk<'a> {
     pub sight: &'a Sight<'a>,
     pub hover: &'a Hover,
+    versus: Option<Versus<'a>>,
     pub actions: &'a mut Actions,
     canvas_is_exact: bool,
 }
@@ -151,6 +161,7 @@ fn aside(ui: &Ui, name: &'static str, share: f32) -> Panel {
 #[derive(Default)]
 pub struct Details {
     pub findings: findings::FindingsPane,
+    pub differences: differences::DifferencesPane,
     depth: Flame,
     summary: summary::SummaryPane,
     functions: functions::FunctionTable,
@@ -184,12 +195,12 @@ impl Details {
         &mut self,
         ui: &mut Ui,
         tab: Option<Tab>,
-        sight: &Sight,
+        (sight, versus): (&Sight, Option<Versus>),
         canvas_is_exact: bool,
         hover: &Hover,
         actions: &mut Actions,
     ) {
-        let desk = &mut Desk { sight, hover, actions, canvas_is_exact };
+        let desk = &mut Desk { sight, hover, versus, actions, canvas_is_exact };
         let inset = Frame::NONE.inner_margin(Margin { left: 8, ..Margin::ZERO });
         let across = ui.available_rect_before_wrap().x_range();
         ui.add_space(3.0);
@@ -209,6 +220,7 @@ impl Details {
                 lane.inspect(|lane| self.depth.ui(ui, (rect, axis), Topic::Detail, lane, hover, desk.actions));
             }
             Tab::Findings => self.findings.ui(ui, desk),
+            Tab::Differences => self.differences.ui(ui, desk),
             Tab::Summary => self.summary.ui(ui, desk),
             Tab::Functions => self.functions.ui(ui, desk),
             Tab::CallTree => self.tree.ui(ui, &mut self.source, desk),
@@ -257,7 +269,10 @@ impl Details {
                 Tab::Messages | Tab::Counters => sight.describe_scope(),
                 Tab::Source => String::new(),
                 Tab::Metadata => "the whole run".to_owned(),
+                Tab::Differences => "what each run has in view".to_owned(),
             };
+            let scope =
+                if desk.versus.is_some() && current != Tab::Differences { format!("run A: {scope}") } else { scope };
             ui.add(Label::new(RichText::new(scope).small().weak()).truncate());
         });
     }

@@ -8,21 +8,28 @@ mod view;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use navigation::Berth;
 pub use sight::Sight;
-pub use view::Window;
+pub use view::{View, Window};
 
 use super::action::{Action, Edit};
+use super::library::Run;
 use crate::engine::{Order, Overview, Request, Selection, Topic};
 use crate::query::filter::LaneFilter;
 use crate::query::tree::Measure;
-use crate::query::{Call, Derived};
+use crate::query::{Call, Derived, Item};
 use crate::render::{ColourRule, Highlight, Mode, Scheme, fold_edges};
 use crate::trace::{LaneId, Nanos, SourceLocation, Time, TimeRange};
-use view::{History, View};
+use view::History;
 
 pub struct Document {
     pub order: Order,
     pub title: String,
+    /// Why it is the library's profile of a trial, and not its trace.
+    pub stands_in: Option<String>,
+    /// These two are for a run that is compared with another.
+    pub berth: Option<Berth>,
+    pub shared_colours: Option<Vec<Item>>,
     pub overview: Overview,
     pub is_loading: bool,
     pub history: History,
@@ -56,6 +63,7 @@ pub struct Shown {
 }
 
 /// Those of a saved view. They hold for this document, and leave the user's settings as they are.
+#[derive(Clone)]
 pub struct ViewColours {
     rules: Vec<ColourRule>,
     scheme: Option<Scheme>,
@@ -104,6 +112,9 @@ impl Document {
             Default::default();
         Document {
             title: order.source.title(),
+            stands_in: None,
+            berth: None,
+            shared_colours: None,
             order,
             overview,
             is_loading: true,
@@ -125,6 +136,10 @@ impl Document {
         }
     }
 
+    pub fn stand_for(&mut self, run: &Run) {
+        (self.title, self.stands_in) = (run.title.clone(), run.notice.clone());
+    }
+
     pub fn notify(&mut self, notice: String) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
@@ -132,7 +147,7 @@ impl Document {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.notices.iter().rev().chain(&self.overview.warnings)
+        self.notices.iter().rev().chain(&self.stands_in).chain(&self.overview.warnings)
     }
 
     pub fn view(&self) -> &View {
@@ -151,7 +166,11 @@ impl Document {
         ]
     }
 
-    pub fn receive_lanes(&mut self, filter: &LaneFilter, selection: Selection) {
+    pub fn receive_lanes(&mut self, topic: Topic, filter: &LaneFilter, selection: Selection) {
+        if topic == Topic::AllLanes {
+            self.all = Some(selection);
+            return;
+        }
         let is_final = !self.is_loading && *filter == self.view().filter;
         // From the command line, or after a change of layer: the dialog applies none that leaves nothing.
         let is_void = is_final && selection.table.active_lanes > 0 && *filter != LaneFilter::default();

@@ -1,13 +1,14 @@
 //! Where each step leads. When threads are folded, the view's rows count folds and not lanes.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Document;
 use super::view::{Axis, View, Window};
 use crate::app::action::Navigation;
 use crate::query::Level;
 use crate::query::filter::LaneFilter;
-use crate::trace::{LaneId, Nanos, Time, TimeRange};
+use crate::trace::{LaneId, LaneTable, Nanos, Time, TimeRange};
 
 /// At this zoom a nanosecond is about a hundred pixels wide.
 const LEAST_NANOS: u64 = 10;
@@ -16,14 +17,53 @@ const PAN_STEP: f64 = 0.15;
 /// Among more rows than the first of these, one cannot be made out. A jump to one then shows as many as the second.
 const ROWS_AROUND: (u64, u64) = (128, 48);
 
+/// Of the view's width. A run that is out of view keeps as much, so that it has a place to be drawn in.
+const LEAST_PART: f64 = 0.002;
+
+/// A run's place on an axis that it shares with another.
+pub struct Berth {
+    pub axis: TimeRange,
+    /// Where the run starts on it.
+    pub start: Time,
+    /// The other's lanes, whose labels may need more room.
+    pub beside: Option<Arc<LaneTable>>,
+}
+
 impl Document {
+    fn start_on_axis(&self) -> Time {
+        self.berth.as_ref().map_or(self.overview.span.start, |berth| berth.start)
+    }
+
+    /// As much of the window as the run covers, on its own clock. That is at least a nanosecond.
     pub fn time_in(&self, window: Window) -> TimeRange {
-        let nanos = self.time_axis().range(window);
-        TimeRange::new(Time(nanos.start), Time(nanos.end))
+        let (nanos, span) = (self.time_axis().range(window), self.overview.span);
+        let length = span.duration().0.max(1);
+        let [start, end] = [nanos.start, nanos.end].map(|at| (Time(at) - self.start_on_axis()).0);
+        let start = start.min(length - 1);
+        TimeRange::new(span.start + Nanos(start), span.start + Nanos(end.clamp(start + 1, length)))
+    }
+
+    pub(super) fn on_time_axis(&self, time: TimeRange) -> Range<u64> {
+        let [start, end] = [time.start, time.end].map(|at| (self.start_on_axis() + (at - self.overview.span.start)).0);
+        start..end
+    }
+
+    pub fn axis_in_view(&self) -> Nanos {
+        let nanos = self.time_axis().range(self.view().time);
+        Nanos(nanos.end - nanos.start)
+    }
+
+    /// The part of the view's width that the run covers, from 0 to 1.
+    pub(super) fn part_in_view(&self) -> [f32; 2] {
+        let (view, own) = (self.time_axis().range(self.view().time), self.on_time_axis(self.time_in(self.view().time)));
+        let [start, end] =
+            [own.start, own.end].map(|at| at.saturating_sub(view.start) as f64 / (view.end - view.start) as f64);
+        let start = start.min(1.0 - LEAST_PART);
+        [start, end.clamp(start + LEAST_PART / 2.0, 1.0)].map(|part| part as f32)
     }
 
     pub(super) fn time_axis(&self) -> Axis {
-        let span = self.overview.span;
+        let span = self.berth.as_ref().map_or(self.overview.span, |berth| berth.axis);
         Axis { whole: span.start.0..(span.start + span.duration().max(Nanos(1))).0, least: LEAST_NANOS }
     }
 
@@ -78,16 +118,17 @@ impl Document {
         };
         match navigation {
             Navigation::ZoomTo { time, rows } => {
-                view.time = time.map_or(view.time, |time| time_axis.window(time.start.0..time.end.0));
+                view.time = time.map_or(view.time, |time| time_axis.window(self.on_time_axis(time)));
                 view.rows = rows.map_or(view.rows, |rows| row_axis.window(self.on_row_axis(rows, is_folded)));
             }
             Navigation::Zoom { anchor, factor } => {
                 view.time = time_axis.zoomed(view.time, anchor[0], factor[0]);
-                view.rows = row_axis.zoomed(view.rows, anchor[1], factor[1]);
+                // The rows may be those of another run, which has more.
+                view.rows = if factor[1] == 1.0 { view.rows } else { row_axis.zoomed(view.rows, anchor[1], factor[1]) };
             }
             Navigation::Pan([across, down]) => {
                 view.time = time_axis.panned(view.time, across);
-                view.rows = row_axis.panned(view.rows, down);
+                view.rows = if down == 0.0 { view.rows } else { row_axis.panned(view.rows, down) };
             }
             Navigation::Step([across, down]) => {
                 let rows = row_axis.range(view.rows);
@@ -95,13 +136,13 @@ impl Document {
                 return self.view_after(Navigation::Pan([across * PAN_STEP, down * at_least_one]), shown_depth);
             }
             Navigation::Reach { time, rows } => {
-                view.time = time.map_or(view.time, |time| time_axis.reaching(view.time, time.start.0..time.end.0));
+                view.time = time.map_or(view.time, |time| time_axis.reaching(view.time, self.on_time_axis(time)));
                 view.rows = rows.map_or(view.rows, |rows| reach_rows(view.rows, rows));
             }
             Navigation::Fit => match (self.marks.outlined, self.marks.measured) {
                 (Some(call), _) => {
                     let nanos = call.time.duration().0;
-                    view.time = time_axis.centred(call.time.start.0..call.time.end.0, nanos.saturating_add(nanos / 5));
+                    view.time = time_axis.centred(self.on_time_axis(call.time), nanos.saturating_add(nanos / 5));
                     view.rows = self.row_of(call.lane).map_or(view.rows, |row| reach_rows(view.rows, row));
                 }
                 (None, time) => return self.view_after(Navigation::ZoomTo { time, rows: None }, None),
@@ -122,7 +163,7 @@ impl Document {
             Navigation::Focus { time, lane } => {
                 if let Some(time) = time {
                     let nanos = time.duration().0;
-                    view.time = time_axis.centred(time.start.0..time.end.0, nanos.saturating_add(nanos / 5));
+                    view.time = time_axis.centred(self.on_time_axis(time), nanos.saturating_add(nanos / 5));
                 }
                 view.rows = lane.and_then(|lane| self.row_of(lane)).map_or(view.rows, |row| reach_rows(view.rows, row));
                 if lane.is_some_and(|lane| self.row_of(lane).is_none()) {

@@ -100,7 +100,7 @@ impl Document {
             self.take_columns(&saved.columns);
         }
         View {
-            time: saved.time.map_or(Window::All, |_| self.time_axis().window(region.time.start.0..region.time.end.0)),
+            time: saved.time.map_or(Window::All, |_| self.time_axis().window(self.on_time_axis(region.time))),
             rows: Window::All,
             filter: region.filter,
             level: saved.level,

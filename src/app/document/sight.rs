@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use egui::Rangef;
+
 use super::{Crosshair, Document, ViewColours};
 use crate::engine::{Region, Selection, describe_scope};
 use crate::query::filter::LaneFilter;
@@ -18,6 +20,8 @@ pub struct Sight<'a> {
     pub all: &'a Selection,
     pub shown: Selection,
     pub region: Region,
+    /// Of the view's width, from 0 to 1: what the region covers. That is less than all only beside another run.
+    pub part: [f32; 2],
     pub style: Style,
     pub spacing: Spacing,
     pub colours: Colours,
@@ -45,6 +49,7 @@ impl Document {
                 rows: self.lanes_in_view(),
                 hidden: view.hidden.clone(),
             },
+            part: self.part_in_view(),
             style: Style {
                 level: view.level,
                 mode: self.mode,
@@ -55,6 +60,7 @@ impl Document {
                     .as_ref()
                     .map_or_else(|| settings.rules.clone(), |colours| colours.among(&settings.rules)),
                 highlight: self.marks.highlight.clone(),
+                shared: self.shared_colours.clone(),
             },
             spacing: Spacing::folded_if(view.is_folded),
             colours: settings.theme.colours(),
@@ -82,6 +88,12 @@ impl<'a> Sight<'a> {
     /// What the numbers for the shown lanes are in.
     pub fn quantity(&self) -> Quantity {
         self.shown.table.quantity_of(&self.shown.lanes)
+    }
+
+    /// From where the region lies on the screen, to where the whole view does.
+    pub fn whole_axis(&self, own: Rangef) -> Rangef {
+        let width = own.span() / (self.part[1] - self.part[0]);
+        Rangef::new(own.min - self.part[0] * width, own.max + (1.0 - self.part[1]) * width)
     }
 
     /// What a stretch of the axis stands for.

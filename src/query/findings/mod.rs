@@ -57,7 +57,7 @@ pub fn analyse(trace: &Trace, waits: &Waits, scope: Scope, progress: &Progress) 
             true => waits.charges(trace, &study.cast, &weights, progress),
             false => Ok(Charges::default()),
         },
-        || if study.has_timeline() { serial::find(study, progress) } else { Ok(serial::Solos::default()) },
+        || if study.has_timeline() { serial::find(study, progress) } else { Ok(serial::guess(study)) },
     );
     let (charges, gpu_blame) = (charges?, gpu::blame(study, progress)?);
     let mut findings = verdicts::judge(study, &charges, solos?, &weights, progress)?;

@@ -33,7 +33,6 @@ pub struct Solo {
 }
 
 /// Both are by row and then by column, and leave out functions that cannot be serial.
-#[derive(Default)]
 pub struct Solos {
     pub of_ranks: Vec<Solo>,
     pub of_threads: Vec<Solo>,
@@ -47,6 +46,24 @@ impl Solo {
         self.latest = if goes_on && later.phases == 1 { self.latest + later.latest } else { later.latest };
         (self.nanos, self.time.end) = (self.nanos + later.nanos, later.time.end);
     }
+}
+
+/// For a profile: what only a rank's main thread runs is taken to be serial, if all its workers idle for that long.
+pub fn guess(Study { cast, tally, .. }: &Study) -> Solos {
+    let mut of_threads = Vec::new();
+    for team in cast.ranks().filter(|team| team.has_main && team.rows.len() > 1) {
+        let (row, workers) = (team.rows.start, team.rows.start + 1..team.rows.end);
+        let is_own = |&column: &usize| {
+            tally.time(row, column) > 0.0 && workers.clone().all(|own| tally.time(own, column) == 0.0)
+        };
+        let solo =
+            |column| Solo { row, column, nanos: tally.time(row, column) as u64, time: cast.time, phases: 1, latest: 0 };
+        let own = Vec::from_iter(tally.columns_in(State::Useful).filter(is_own).map(solo));
+        let room = cast.time.duration().0 as f64 - own.iter().map(|solo| solo.nanos as f64).sum::<f64>();
+        of_threads
+            .extend(own.into_iter().filter(|_| workers.clone().all(|own| tally.time_in(own, State::Useful) <= room)));
+    }
+    Solos { of_ranks: Vec::new(), of_threads }
 }
 
 #[derive(Clone)]
