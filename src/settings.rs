@@ -73,6 +73,12 @@ pub struct SettingsError {
     cause: String,
 }
 
+/// `TRACELOOM_DATA_DIR`, or the user's data folder. `None` if there is no home.
+pub fn data_folder() -> Option<PathBuf> {
+    let standard = || directories::ProjectDirs::from("", "", "traceloom").map(|folders| folders.data_dir().to_owned());
+    std::env::var_os("TRACELOOM_DATA_DIR").filter(|path| !path.is_empty()).map(PathBuf::from).or_else(standard)
+}
+
 #[derive(Clone, Debug)]
 pub struct SettingsFile {
     folder: PathBuf,
@@ -83,12 +89,8 @@ impl SettingsFile {
         SettingsFile { folder: folder.to_owned() }
     }
 
-    /// In `TRACELOOM_DATA_DIR`, or the user's data folder. `None` if there is no home.
     pub fn standard() -> Option<SettingsFile> {
-        let standard =
-            || directories::ProjectDirs::from("", "", "traceloom").map(|folders| folders.data_dir().to_owned());
-        let chosen = std::env::var_os("TRACELOOM_DATA_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-        chosen.or_else(standard).map(|folder| SettingsFile { folder })
+        data_folder().map(|folder| SettingsFile { folder })
     }
 
     fn path(&self) -> PathBuf {

@@ -10,6 +10,8 @@ pub mod labels;
 mod numbers;
 mod own_colours;
 mod palette;
+pub mod plot;
+pub mod poster;
 pub mod raster;
 mod rows;
 pub mod ruler;

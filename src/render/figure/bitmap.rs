@@ -1,10 +1,11 @@
 //! A figure as pixels.
 
-use ab_glyph::{Font, ScaleFont};
+use ab_glyph::{Font, FontRef, ScaleFont};
 
 use super::{FigureError, Page, Type};
 use crate::render::events::Point;
-use crate::render::{Align, Area, Image, Rgb, Surface};
+use crate::render::poster::Poster;
+use crate::render::{Align, Area, Image, Rgb, Surface, Theme};
 
 pub struct Bitmap {
     image: Image,
@@ -24,6 +25,19 @@ impl Page for Bitmap {
     fn finish(self) -> Result<Vec<u8>, FigureError> {
         Ok(self.image.to_png()?)
     }
+}
+
+impl Poster {
+    pub(in crate::render) fn to_png(&self, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
+        print::<Bitmap>(self, pixels, theme)
+    }
+}
+
+pub(super) fn print<P: Page>(poster: &Poster, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
+    let font = FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT)?;
+    let mut page = P::blank(pixels, Type { font, scale: Poster::pixels_per_point(pixels) }, theme.colours().paper);
+    poster.draw(&mut page, pixels, theme);
+    page.finish()
 }
 
 fn tint(image: &mut Image, [x, y]: [isize; 2], colour: Rgb, weight: f32) {

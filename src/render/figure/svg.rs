@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{FigureError, Page, Type};
 use crate::render::events::Point;
-use crate::render::{Align, Area, Image, Rgb, Surface};
+use crate::render::poster::Poster;
+use crate::render::{Align, Area, Image, Rgb, Surface, Theme};
 
 pub struct SvgPage {
     text: String,
@@ -39,6 +40,12 @@ impl Page for SvgPage {
 
     fn finish(self) -> Result<Vec<u8>, FigureError> {
         Ok((self.text + "</svg>\n").into_bytes())
+    }
+}
+
+impl Poster {
+    pub(in crate::render) fn to_svg(&self, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
+        super::bitmap::print::<SvgPage>(self, pixels, theme)
     }
 }
 

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
-use traceloom::app::App;
+use traceloom::app::{App, Start};
 use traceloom::engine::Cache;
 use traceloom::saved_view::SavedView;
 use traceloom::settings::SettingsFile;
@@ -35,9 +35,22 @@ struct Window(Harness<'static, Option<App>>);
 
 impl Window {
     fn start(sandbox: &Sandbox, view: SavedView, scale: f32) -> Window {
+        Window::starting(sandbox, Start::View(Box::new(view)), scale)
+    }
+
+    fn starting(sandbox: &Sandbox, start: Start, scale: f32) -> Window {
+        let (mut start, library) = (Some(start), sandbox.library_file());
         let (cache, settings) = (Cache::at(sandbox.path("cache")), SettingsFile::in_folder(&sandbox.path("data")));
         let frame = move |ui: &mut egui::Ui, app: &mut Option<App>| {
-            let new = || App::new(ui.ctx(), view.clone(), cache.clone(), Some(settings.clone()));
+            let new = || {
+                App::starting(
+                    ui.ctx(),
+                    start.take().unwrap(),
+                    cache.clone(),
+                    Some(settings.clone()),
+                    Some(library.clone()),
+                )
+            };
             app.get_or_insert_with(new).ui(ui);
         };
         let builder =
