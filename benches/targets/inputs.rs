@@ -8,9 +8,11 @@ use rayon::prelude::*;
 use traceloom::load::SAMPLE;
 
 use crate::measure::memory_bytes;
+use crate::profiles::write_large;
 use crate::support::hpctoolkit::{Sample, Stacks, thread, write_v4};
 use crate::support::otf2::Value::Number;
 use crate::support::run::{FUNCTIONS, Run};
+use crate::support::tau_profile::Form;
 use crate::support::{chrome, jfr, otf, otf2, paje, paraver, tau};
 
 const START: u64 = 1_700_000_000_000_000_000;
@@ -48,7 +50,7 @@ const fn run(ranks: u32, steps: u64) -> Run {
 
 const OTF: otf::Form = otf::Form { streams: 64, is_long: false, is_compressed: false };
 
-pub const INPUTS: [Input; 27] = [
+pub const INPUTS: [Input; 30] = [
     input("small", Size::Small, 1, |folder| sampled(folder, 64, 10_000)),
     input("sample", Size::Small, 1, |folder| replayed_sample(folder, 1, 1)),
     input("deep", Size::Usual, 3, |folder| sampled(folder, 2_048, 100_000)),
@@ -60,6 +62,9 @@ pub const INPUTS: [Input; 27] = [
     input("kineto", Size::Usual, 1, |folder| chrome::write_kineto(folder, run(1, 19_000))),
     input("paraver", Size::Usual, 1, |folder| paraver::write(folder, run(16, 1_300))),
     input("jfr", Size::Usual, 1, |folder| recording(folder, 1)),
+    input("profile-text", Size::Usual, 1, |folder| write_large(folder, Form::Text)),
+    input("profile-xml", Size::Usual, 1, |folder| write_large(folder, Form::Merged)),
+    input("profile-ppk", Size::Usual, 1, |folder| write_large(folder, Form::Packed)),
     input("single", Size::Extreme, 3, |folder| sampled(folder, 1, 200_000_000)),
     input("billion", Size::Extreme, 13, |folder| sampled(folder, 2_048, 488_282)),
     input("files", Size::Extreme, 2, many_files),

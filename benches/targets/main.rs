@@ -10,6 +10,7 @@ mod library;
 mod measure;
 mod opening;
 mod panes;
+mod profiles;
 mod report;
 mod returning;
 mod subject;
@@ -28,9 +29,10 @@ const SUM_MAPPED: &str = "--sum-mapped";
 const FRAMES: &str = "--frames";
 
 type Part = (&'static str, fn(&Subject));
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 9] = [
     ("drawing", drawing::benchmark),
     ("opening", opening::benchmark),
+    ("profiles", profiles::benchmark),
     ("returning", returning::benchmark),
     ("commands", commands::benchmark),
     ("panes", panes::benchmark),
@@ -43,6 +45,7 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let (folder, words) = match arguments.split_first() {
         Some((mode, [file])) if mode == SUM_MAPPED => return measure::sum_mapped(Path::new(file)),
+        Some((mode, [folder])) if mode == profiles::SPLIT => return profiles::split_fields(Path::new(folder)),
         Some((mode, [input])) if mode == FRAMES => return window::print_frame_times(Path::new(input)),
         Some((folder, words)) => (PathBuf::from(folder), words),
         None => (Path::new(env!("CARGO_TARGET_TMPDIR")).join("inputs"), &[][..]),
@@ -59,7 +62,12 @@ fn main() {
             continue;
         }
         let subject = Subject::new(&folder, input, &report);
-        PARTS.iter().filter(|(name, _)| all_parts || is_named(name)).for_each(|(_, part)| part(&subject));
+        // A profile has no timeline for the other parts.
+        let suits = |name: &str| !input.name.starts_with("profile") || name == "profiles";
+        PARTS
+            .iter()
+            .filter(|(name, _)| (all_parts || is_named(name)) && suits(name))
+            .for_each(|(_, part)| part(&subject));
         if matches!(input.size, Size::Tenfold | Size::BeyondMemory) && !was_there {
             std::fs::remove_dir_all(&subject.path).unwrap();
         }

@@ -157,14 +157,16 @@ impl<'a> Reading<'a> {
             ranks: ranks.len().max(1) as u32,
             threads: places.iter().filter(|place| !place.unit.is_gpu()).count() as u32,
             lanes: lanes.len() as u32,
-            duration: Some(duration).filter(|_| duration.0 > 0 && !lanes.is_empty()),
+            duration: Some(duration).filter(|_| duration.0 > 0 && !lanes.is_empty() && self.overview.has_time),
             efficiency: None,
         }
     }
 
     fn efficiency(&mut self) -> Result<Option<Factors>, Error> {
         Ok(match self.asker.ask(Request::Findings(self.region()))? {
-            Answer::Findings(report, _) => report.efficiency.map(|efficiency| efficiency.overall),
+            Answer::Findings(report, _) => {
+                report.efficiency.or(self.overview.stored_efficiency()).map(|efficiency| efficiency.overall)
+            }
             _ => None,
         })
     }
@@ -234,8 +236,9 @@ impl<'a> Reading<'a> {
 
     /// Asked for last, so it also notes what has happened to the trace meanwhile.
     fn profile(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let answer = self.asker.ask(Request::Pack(self.region()))?;
         self.overview.warnings.extend(self.asker.change.take());
-        Ok(None)
+        if let Answer::Packed(ppk) = answer { Ok(Some(ppk)) } else { Err(unexpected(answer)) }
     }
 }
 

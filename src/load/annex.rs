@@ -23,7 +23,7 @@ pub struct Annex {
 impl Annex {
     /// The file, and what must precede the value in it.
     fn place_of(&self, key: &impl Serialize) -> Option<(PathBuf, Vec<u8>)> {
-        let heading = postcard::to_stdvec(&(self.edition, key)).ok()?;
+        let heading = postcard::to_vec(&(self.edition, key)).ok()?;
         Some((self.cache.item_path(self.index, digest(&heading)), heading))
     }
 
@@ -37,8 +37,8 @@ impl Annex {
 
     /// `None` if it could not be kept, which only costs time later.
     pub fn put(&self, key: &impl Serialize, value: &impl Serialize) -> Option<()> {
-        let (path, heading) = self.place_of(key).filter(|_| self.cache.index_path(self.index).exists())?;
-        let mut bytes = postcard::to_extend(value, heading).ok()?;
+        let (path, mut bytes) = self.place_of(key).filter(|_| self.cache.index_path(self.index).exists())?;
+        postcard::to_extend(value, &mut bytes).ok()?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         let (mut file, name) = self.cache.folder.unfinished_index().ok()?;
         file.write_all(&bytes).ok()?;

@@ -5,6 +5,7 @@ mod calls;
 mod changes;
 mod chrome;
 mod cli;
+mod compare;
 mod damage;
 mod events;
 mod export;
@@ -30,6 +31,7 @@ mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod tau_events;
+mod tau_profiles;
 mod trees;
 mod views;
 #[cfg(feature = "gui")]

@@ -13,3 +13,4 @@ pub mod paje;
 pub mod paraver;
 pub mod run;
 pub mod tau;
+pub mod tau_profile;

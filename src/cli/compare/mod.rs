@@ -12,10 +12,13 @@ pub use runs::{RunSummary, RunsOutput, ranks_of};
 use super::opened::{InputArgs, Opened, UnitArgs};
 use super::output::{OutputArgs, tell};
 use super::{Done, Failure, ScopeArgs};
-use crate::engine::{Answer, Request};
+use crate::engine::{Answer, Cache, Request};
+use crate::library;
 use crate::query::Measured;
 use crate::query::compare::{Basis, Comparison, Figure, Ranking};
 use crate::query::tree::{Aspect, Measure, TreeView};
+
+const TRIAL_PREFIX: &str = "library:";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +65,13 @@ enum View {
 
 impl Args {
     fn open(&self, path: &Path) -> Result<Opened, Failure> {
-        let input = InputArgs { path: path.to_owned(), strict: self.strict, unit: self.unit };
+        let mut input = InputArgs { path: path.to_owned(), strict: self.strict, unit: self.unit };
+        if let Some(trial) = path.to_str().and_then(|text| text.strip_prefix(TRIAL_PREFIX)).filter(|_| !path.exists()) {
+            let file = super::library::file_of(self.library.as_deref())?;
+            let run = library::resolve(&file, &Cache::standard().map_err(Failure::Usage)?, trial)?;
+            run.notice.iter().for_each(|notice| tell("note", notice));
+            (input.path, input.unit.time_unit) = (run.path, run.time_unit);
+        }
         Opened::new(&input, &self.scope.view())
     }
 

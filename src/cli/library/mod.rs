@@ -77,10 +77,14 @@ impl From<library::Error> for Failure {
     }
 }
 
-pub(super) fn run(args: &Args) -> Result<Done, Failure> {
+pub(super) fn file_of(named: Option<&Path>) -> Result<PathBuf, Failure> {
     let homeless =
         || Failure::Usage("there is no home folder to keep a library in; name one with --library".to_owned());
-    let library = Library::at(&args.library.clone().or_else(library::standard_path).ok_or_else(homeless)?);
+    named.map(Path::to_owned).or_else(library::standard_path).ok_or_else(homeless)
+}
+
+pub(super) fn run(args: &Args) -> Result<Done, Failure> {
+    let library = Library::at(&file_of(args.library.as_deref())?);
     // A mistyped name must not look like an empty library.
     if args.library.is_some()
         && !matches!(args.command, Command::Add(_))

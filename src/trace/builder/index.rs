@@ -101,7 +101,7 @@ impl Appender {
     }
 
     fn encode(&mut self, value: &impl Serialize) -> io::Result<Section> {
-        Ok(self.append(&postcard::to_stdvec(value).map_err(io::Error::other)?)?.into())
+        Ok(self.append(&postcard::to_vec(value).map_err(io::Error::other)?)?.into())
     }
 }
 

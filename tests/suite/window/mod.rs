@@ -2,6 +2,7 @@
 
 mod causes;
 mod colours;
+mod comparing;
 mod exporting;
 mod filtering;
 mod finding;

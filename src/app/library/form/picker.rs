@@ -7,7 +7,7 @@ use egui::{Context, Ui};
 use crate::app::action::{Action, Actions};
 use crate::app::link::Link;
 use crate::app::open_dialog::OpenDialog;
-use crate::engine::{Cache, Engine};
+use crate::engine::Cache;
 use crate::files::typed_path;
 
 pub struct Picker {
@@ -18,8 +18,8 @@ pub struct Picker {
 impl Picker {
     /// Starts beside what has been `typed`.
     pub fn new(context: &Context, cache: &Cache, typed: &str) -> Picker {
-        let (context, beside) = (context.clone(), Some(typed_path(typed)).filter(|path| path.is_absolute()));
-        let link = Link::new(Engine::new(cache.clone(), move |_| context.request_repaint()));
+        let (link, beside) =
+            (Link::start(context, cache.clone()), Some(typed_path(typed)).filter(|path| path.is_absolute()));
         Picker { dialog: OpenDialog::new(beside.as_deref()), link }
     }
 
