@@ -198,7 +198,7 @@ impl SavedView {
                 order.and_then(|order| order.time).filter(|&time| Some(time) != self.time).map(String::from),
             ),
             ("--rows", self.rows.as_ref().map(|rows| format!("{}..{}", rows.start, rows.end))),
-            ("--level", Some(level).filter(|_| self.level != Level::Auto)),
+            ("--level", (self.level != Level::Auto).then_some(level)),
             ("--mode", name(self.mode).filter(|_| self.mode != Mode::Shares)),
             ("--scheme", self.scheme.filter(|&scheme| scheme != Scheme::Standard).and_then(name)),
             ("--highlight", self.highlight.as_deref().map(Glob::escape).filter(|_| search.is_none())),

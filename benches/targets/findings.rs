@@ -23,11 +23,7 @@ pub fn benchmark(subject: &Subject) {
     };
     let [first, analysis] = medians([opening, &mut || run(&mut findings())]);
     subject.add(TABLE, "First `render`", time(first));
-    subject.add(
-        TABLE,
-        "`findings`",
-        ratio_within(analysis, first, Some(2.0).filter(|_| subject.name.starts_with("otf2"))),
-    );
+    subject.add(TABLE, "`findings`", ratio_within(analysis, first, subject.name.starts_with("otf2").then_some(2.0)));
     let peak = peak_private_memory(&mut findings());
     subject.add(
         TABLE,

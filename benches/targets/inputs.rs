@@ -246,7 +246,7 @@ fn replayed_sample(folder: &Path, copies: u32, times: usize) {
         let name = entry.path().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
         let [kind, rank, rest] = name.splitn(3, '.').collect::<Vec<_>>()[..] else { continue };
         let mut bytes = if kind == "events" { once.clone() } else { once.repeat(times) };
-        for (index, record) in bytes.chunks_exact_mut(RECORD).enumerate().filter(|_| kind != "events") {
+        for (index, record) in bytes.as_chunks_mut::<RECORD>().0.iter_mut().enumerate().filter(|_| kind != "events") {
             let time = u64::from_le_bytes(record[16..].try_into().unwrap());
             record[16..].copy_from_slice(&(time + (index * RECORD / once.len()) as u64 * PERIOD_MICROS).to_le_bytes());
         }

@@ -97,7 +97,7 @@ impl Session {
                 && scope.lanes.len() == self.selection(&request.region.filter)?.lanes.len();
             let shelf = if is_whole { Shelf::WholeRun } else { Shelf::Parts };
             // The command line paints once, and would only pay for the copy.
-            let album = Some(self.album()).filter(|_| request.delivery != Delivery::ExactOnly);
+            let album = (request.delivery != Delivery::ExactOnly).then_some(self.album());
             let stand_in = match album.and_then(|album| album.find(request, shelf)) {
                 Some(Likeness::Same(picture)) => return Ok(Picture::clone(&picture)),
                 Some(Likeness::Similar(picture)) => Some(picture.image.clone()),

@@ -306,7 +306,7 @@ impl Session {
             let mut rows: Vec<(ItemId, LaneTime)> = items
                 .iter()
                 .zip(times)
-                .filter_map(|((id, item), time)| Some((id, time?)).filter(|_| is_found(item)))
+                .filter_map(|((id, item), time)| is_found(item).then_some((id, time?)))
                 .collect();
             match request.order.column {
                 LegendColumn::Time => rows.sort_by_key(|&(_, time)| Reverse(time)),

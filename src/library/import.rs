@@ -157,7 +157,7 @@ impl<'a> Reading<'a> {
             ranks: ranks.len().max(1) as u32,
             threads: places.iter().filter(|place| !place.unit.is_gpu()).count() as u32,
             lanes: lanes.len() as u32,
-            duration: Some(duration).filter(|_| duration.0 > 0 && !lanes.is_empty() && self.overview.has_time),
+            duration: (duration.0 > 0 && !lanes.is_empty() && self.overview.has_time).then_some(duration),
             efficiency: None,
         }
     }

@@ -160,7 +160,7 @@ impl Loader<'_> {
         let time_unit = self.order.time_unit.filter(|_| format.is_none_or(|format| format.lacks_time_unit));
         let is_gathered = format.is_some_and(|format| format.gathers_files) && folder.picked().is_none();
         let key =
-            Key::new(&folder, Some(main).filter(|_| !is_gathered), time_unit).filter(|_| *scratch == self.cache.folder);
+            Key::new(&folder, (!is_gathered).then_some(main), time_unit).filter(|_| *scratch == self.cache.folder);
         self.watch.note(&main.path, main.stamp());
         match key.as_ref().and_then(|key| self.cache.find(key, &folder, &self.watch)) {
             Some(found) if found.kind == Kind::Survey => {

@@ -9,6 +9,7 @@ const TOP_DOWN: [&str; 12] = [
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) if path.exists() => vec![path.to_owned()],
         Err(_) => vec![path.with_extension("rs")],
     }
 }

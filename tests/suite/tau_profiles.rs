@@ -167,7 +167,7 @@ fn samples_and_paths_repeat_time_and_are_not_added_to_it() {
     let tree = rows(&sandbox, &["profile", "trace", "--view", "tree"]);
     assert_eq!(Vec::from_iter(tree.iter().map(|own| own["inclusive_ns"].as_u64().unwrap())), [100_000, 60_000, 50_000]);
     assert_eq!(tree[0]["source"], json!({"file": "a.c", "line": 3}));
-    assert_eq!(rows(&sandbox, &["profile", "trace", "--formula", "{TIME} / calls"])[0]["exclusive"], 40.0);
+    assert_near(&rows(&sandbox, &["profile", "trace", "--formula", "1e6 * time / calls"])[0]["exclusive"], 40.0);
 }
 
 #[test]

@@ -28,8 +28,8 @@ fn case(seed: u64, from: u64, length: u64, is_sampled: bool, hidden: &str) -> Ca
             [&[], &["x.c:1"], &["x.c:2"], &["loop at x.c:3", "x.c:1"], &["loop at x.c:3", "loop at x.c:4"]];
         *stack = stack.iter().flat_map(|&frame| [&[frame][..], spots[random.usize(..5)]].concat()).collect();
     }
-    let trace =
-        if is_sampled { sampled(&plain, place) } else { called(&plain) }.hiding(|function| *function.name == *hidden);
+    let trace = if is_sampled { sampled(&plain, place) } else { called(&plain) };
+    let trace = trace.hiding(|id| *trace.functions[id].name == *hidden);
     let lanes: Vec<LaneId> = all_lanes(&trace).into_iter().filter(|_| random.u8(..4) > 0).collect();
     let (from, to) = (START + from, START + from + length);
     let of_lane = |lane: &LaneId| {

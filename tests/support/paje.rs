@@ -89,6 +89,7 @@ pub fn write(folder: &Path, run: Run) {
 }
 
 pub fn write_vite(folder: &Path, run: Run) {
+    fs::create_dir_all(folder).unwrap();
     fs::write(folder.join("run_root.ept"), prologue(run, true)).unwrap();
     let mut files = vec![Vec::new(); run.ranks as usize];
     run.events().for_each(|event| write_event(&mut files[event.rank as usize], event));

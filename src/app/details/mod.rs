@@ -237,7 +237,7 @@ impl Details {
         for tab in Tab::ALL.into_iter().filter(|tab| tab.suits(sight)) {
             let about = format!("{} ({})", tab.about(), tab.key().name());
             if ui.add(Button::selectable(Some(tab) == current, tab.name())).on_hover_text(about).clicked() {
-                desk.actions.push(Action::ShowTab(Some(tab).filter(|_| Some(tab) != current || !can_hide)));
+                desk.actions.push(Action::ShowTab((Some(tab) != current || !can_hide).then_some(tab)));
             }
         }
         let Some(current) = current else { return };

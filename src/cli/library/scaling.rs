@@ -115,7 +115,7 @@ fn print_for_people(scaling: &Scaling, experiment: &Experiment, output: &OutputA
     let steps: Vec<(&Step, &Point)> = scaling.steps.iter().zip(&scaling.overall.0).collect();
     let cells = |&(step, &point): &(&Step, &Point)| {
         let extremes =
-            [step.fastest, step.slowest].map(|own| cell(Unit::Nanos, Some(own).filter(|_| step.trials.len() > 1)));
+            [step.fastest, step.slowest].map(|own| cell(Unit::Nanos, (step.trials.len() > 1).then_some(own)));
         let factors = [step.efficiency.and_then(|own| own.load_balance), step.efficiency.map(|own| own.communication)];
         let counts = [Cell::count(Some(step.count)), Cell::count(Some(step.trials.len()))];
         [&counts[..], &point_cells(point), &extremes, &factors.map(|own| cell(Unit::Share, own))].concat()

@@ -84,7 +84,7 @@ fn nest_end(text: &[u8], mut at: usize) -> Option<usize> {
     'blocks: loop {
         let block = block_at(text, at);
         let quoted =
-            [1, 2, 4, 8].iter().fold(mask(block, [b'"']), |parity, shift| parity ^ parity << shift) ^ in_string;
+            [1, 2, 4, 8].iter().fold(mask(block, *b"\""), |parity, shift| parity ^ parity << shift) ^ in_string;
         // Square and curly brackets differ in one bit.
         let brackets = mask(block | u8x16::splat(0x20), *b"{}") & !quoted;
         let mut stops = brackets | mask(block, *b"\\\0");

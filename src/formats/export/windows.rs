@@ -49,7 +49,7 @@ impl<'a> Iterator for Windows<'a> {
         self.sources.retain(|source| !source.range.is_empty());
         let left = count_records(&self.sources);
         if left <= 2 * self.wanted {
-            return Some(std::mem::take(&mut self.sources)).filter(|_| left > 0);
+            return (left > 0).then_some(std::mem::take(&mut self.sources));
         }
         let firsts = self.sources.iter().map(|source| source.time(source.range.start));
         let (start, earliest) = firsts.zip(0..).min()?;

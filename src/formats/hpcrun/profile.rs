@@ -88,11 +88,12 @@ impl<'a> Profile<'a> {
     pub fn tree(&self) -> Option<FxHashMap<u32, Node>> {
         let mut rest = self.section(Section::Tree)?;
         let count = rest.try_get_u64().ok()?;
-        let node = |mut node: &[u8]| {
+        let node = |record: &[u8; 19]| {
+            let mut node = &record[..];
             (node.get_u32(), Node { parent: node.get_u32(), module: node.get_u16(), offset: node.get_u64() })
         };
-        Some(rest.get(..usize::try_from(count).ok()?.checked_mul(19)?)?.chunks_exact(19).map(node).collect())
-            .filter(|tree: &FxHashMap<u32, Node>| !tree.contains_key(&0))
+        let nodes = rest.as_chunks().0.get(..usize::try_from(count).ok()?)?;
+        Some(FxHashMap::from_iter(nodes.iter().map(node))).filter(|tree| !tree.contains_key(&0))
     }
 
     pub fn metrics(&self) -> Option<Vec<MetricDefinition<'a>>> {
@@ -115,8 +116,8 @@ impl<'a> Profile<'a> {
         rest.split_off(..18 * tuple_items)?;
         let (count, nodes) = (usize::try_from(rest.try_get_u64().ok()?).ok()?, rest.try_get_u32().ok()? as usize);
         let values = rest.split_off(..count.checked_mul(10)?)?.as_chunks::<10>().0;
-        let run = |mut run: &[u8]| (run.get_u32(), run.get_u64() as usize);
-        let runs: Vec<(u32, usize)> = rest.get(..12 * (nodes + 1))?.chunks_exact(12).map(run).collect();
+        let run = |run: &[u8; 12]| ((&run[..]).get_u32(), (&run[4..]).get_u64() as usize);
+        let runs: Vec<(u32, usize)> = rest.as_chunks().0.get(..=nodes)?.iter().map(run).collect();
         let mut found = Vec::new();
         for &[(node, first), (_, end)] in runs.array_windows() {
             for mut value in values.get(first..end)?.iter().map(|value| &value[..]) {

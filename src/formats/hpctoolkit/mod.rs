@@ -98,7 +98,8 @@ fn place_of(tuple: Fields, id_names: &[String]) -> Option<Place> {
     };
     let mut is_whole = true;
     let items = (0..u64::from(tuple.u16(0)?)).map(item).inspect(|item| is_whole &= item.is_some());
-    Some(place_from(items.map_while(|item| item))).filter(|_| is_whole)
+    let place = place_from(items.map_while(|item| item));
+    is_whole.then_some(place)
 }
 
 /// Tuples come in many shapes, so their items are found by the name of their kind.

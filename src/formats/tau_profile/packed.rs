@@ -139,7 +139,7 @@ pub fn read(folder: &Folder, file: &InputFile, collector: &Collector) -> Result<
             record.advance(size_of::<f64>());
             metrics.iter().for_each(|&metric| thread.add_cost(row, metric, record.get_f64(), record.get_f64()));
         }
-        for mut record in events.chunks_exact(EVENT_BYTES) {
+        for mut record in events.as_chunks::<EVENT_BYTES>().0.iter().map(|record| &record[..]) {
             let event = *header.events.get(record.get_u32() as usize).ok_or_else(undefined)?;
             let (count, [min, max, mean, squares]) = (record.get_u32().into(), [(); 4].map(|()| record.get_f64()));
             thread.add_event(event, Statistics { count, min, max, mean, squares });

@@ -31,7 +31,7 @@ impl LayerChoice {
     /// `None` stands for all. A name is taken as it is written if there is such a layer, and else in any letter case.
     pub fn resolve(&self, lanes: &LaneTable) -> Result<Option<LayerId>, String> {
         let LayerChoice::Named(wanted) = self else {
-            return Ok(Some(lanes.default_layer).filter(|_| *self == LayerChoice::Default));
+            return Ok((*self == LayerChoice::Default).then_some(lanes.default_layer));
         };
         let alike = || lanes.layers().find(|(_, name)| name.trim().to_lowercase() == wanted.trim().to_lowercase());
         let found = lanes.layers().find(|(_, name)| name == wanted).or_else(alike);

@@ -81,12 +81,13 @@ impl<'a> Statement<'a> {
         let mut costs = walk.costs(contexts, &stated.exclusive, |value, _| *value);
         for position in walk.frames() {
             let (node, at) = (walk.node(position), position as usize);
-            costs.inclusive[at] = match self.profile.role(node.id) {
-                _ if node.context.function == FunctionId::HIDDEN => costs.exclusive[at],
-                // Among callers, its function's own rows have that cost already.
-                RowRole::Link if self.view == TreeView::Callers => 0.0,
-                RowRole::Link => costs.inclusive[at],
-                _ => stated.inclusive[node.id].max(stated.exclusive[node.id]),
+            let own = stated.inclusive[node.id].max(stated.exclusive[node.id]);
+            costs.inclusive[at] = match node.context.function {
+                FunctionId::HIDDEN => costs.exclusive[at],
+                _ if own != 0.0 => own,
+                // A row that states nothing only leads to others. Among callers, its function's rows have that cost.
+                _ if self.view == TreeView::Callers => 0.0,
+                _ => costs.inclusive[at],
             };
         }
         costs.inclusive[Walk::ROOT as usize] = stated.whole;

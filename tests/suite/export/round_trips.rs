@@ -116,7 +116,7 @@ proptest! {
             let lane = if has_calls { random_calls } else { random_samples };
             let plain: Vec<Plain> = (0..random.usize(1..10)).map(|_| stretched(lane(random), tick)).collect();
             let trace = if has_calls { called(&plain) } else { sampled(&plain, odd_place) };
-            let trace = trace.hiding(|function| hides && &*function.name == "a");
+            let trace = trace.hiding(|id| hides && &*trace.functions[id].name == "a");
             let (time, lanes) = random_scope(random, &trace, tick);
             let expected = described(&trace, &lanes, time);
             prop_assume!(!expected.is_empty());

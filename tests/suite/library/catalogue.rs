@@ -40,7 +40,7 @@ fn a_trial_has_the_numbers_of_its_trace() {
     }
     assert_eq!(
         trial["machines"][22],
-        json!({"node": 5, "context": 0, "thread": 2, "is_gpu": false, "host": null, "label": "Rank 5 Thread 2"})
+        json!({"node": 5, "context": 0, "thread": 2, "is_gpu": false, "host": 0, "label": "Rank 5 Thread 2"})
     );
     assert_eq!(sandbox.library("show 1 --part machines"), trial["machines"]);
     assert_eq!(sandbox.files(), files);

@@ -146,6 +146,8 @@ fn scaling_is_plotted_and_exported() {
     window.click("Scaling");
     window.expect("35.7% efficient on 8 ranks");
     window.hover(window.at("Whole run: Speed-up", [0.95, 0.5]));
+    // A tooltip waits for the pointer to rest.
+    window.0.run_steps(60);
     ["8 ranks, 1 trial", "1.43×", "4×"].iter().for_each(|part| window.expect(part));
     window.click("setup loses 75.0 µs, plotted");
     window.click("Weak");

@@ -109,7 +109,8 @@ impl Window {
     }
 
     fn focus(&mut self, field: &str) {
-        self.0.get_by_role_and_label(Role::TextInput, field).focus();
+        let is_field = |role| matches!(role, Role::TextInput | Role::MultilineTextInput);
+        self.0.get_all_by_label(field).find(|node| is_field(node.accesskit_node().role())).unwrap().focus();
         self.settle();
     }
 
