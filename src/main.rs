@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -8,7 +9,12 @@ fn main() -> ExitCode {
     // With a handler, a file that outgrows `ulimit -f` is an error like a full disk, and does not end the program.
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+    if let Some(answer) = traceloom::engine::remote::answer_for_ssh() {
+        let is_told = answer.is_some_and(|answer| writeln!(std::io::stdout(), "{answer}").is_ok());
+        return if is_told { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
     let arguments = Cli::parse();
+    arguments.remote.apply();
     if let Some(command) = &arguments.command {
         return cli::run(command);
     }
@@ -25,7 +31,10 @@ fn main() -> ExitCode {
     #[cfg(not(feature = "gui"))]
     let outcome = Err(match view.trace {
         Some(path) => {
-            format!("this build has no window to show {} in; `traceloom --help` lists its commands", path.display())
+            format!(
+                "this build has no window; run `traceloom HOST:{}` on your own machine, or see `traceloom --help`",
+                path.display()
+            )
         }
         None => "this build has no window; `traceloom --help` lists its commands".to_owned(),
     });

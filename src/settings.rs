@@ -1,5 +1,6 @@
 //! What the user has chosen, kept in one versioned JSON file.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::render::{ColourRule, Scheme, Theme};
 
 /// Raise it with any change that an older release would misread or drop, and keep reading every earlier one.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 const RECENT_TRACES: usize = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub struct Settings {
     pub recent: Vec<PathBuf>,
     /// Where to look for source files. Since version 2.
     pub source_roots: Vec<PathBuf>,
+    /// By host: what starts Traceloom there. Since version 3.
+    pub remote_commands: BTreeMap<String, String>,
 }
 
 /// Changes are saved one by one, so that two windows do not undo each other's.
@@ -33,6 +36,7 @@ pub enum Change {
     Opened(PathBuf),
     AddSourceRoot(PathBuf),
     RemoveSourceRoot(PathBuf),
+    RemoteCommand { host: String, command: String },
 }
 
 impl Settings {
@@ -54,6 +58,7 @@ impl Settings {
                 self.source_roots.push(root.clone())
             }
             Change::RemoveSourceRoot(root) => self.source_roots.retain(|known| known != root),
+            Change::RemoteCommand { host, command } => drop(self.remote_commands.insert(host.clone(), command.clone())),
             Change::Opened(_) | Change::AddSourceRoot(_) => {}
         }
     }

@@ -11,6 +11,7 @@ mod measure;
 mod opening;
 mod panes;
 mod profiles;
+mod remote;
 mod report;
 mod returning;
 mod subject;
@@ -29,7 +30,7 @@ const SUM_MAPPED: &str = "--sum-mapped";
 const FRAMES: &str = "--frames";
 
 type Part = (&'static str, fn(&Subject));
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 10] = [
     ("drawing", drawing::benchmark),
     ("opening", opening::benchmark),
     ("profiles", profiles::benchmark),
@@ -38,6 +39,7 @@ const PARTS: [Part; 9] = [
     ("panes", panes::benchmark),
     ("findings", findings::benchmark),
     ("export", export::benchmark),
+    ("remote", remote::benchmark),
     ("window", window::benchmark),
 ];
 
@@ -47,6 +49,7 @@ fn main() {
         Some((mode, [file])) if mode == SUM_MAPPED => return measure::sum_mapped(Path::new(file)),
         Some((mode, [folder])) if mode == profiles::SPLIT => return profiles::split_fields(Path::new(folder)),
         Some((mode, [input])) if mode == FRAMES => return window::print_frame_times(Path::new(input)),
+        Some((mode, [.., command])) if mode == remote::SLOW_LINK => return remote::run_behind_slow_link(command),
         Some((folder, words)) => (PathBuf::from(folder), words),
         None => (Path::new(env!("CARGO_TARGET_TMPDIR")).join("inputs"), &[][..]),
     };

@@ -86,6 +86,7 @@ pub struct Visit {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dialog {
     Open,
+    OpenRemote,
     OpenView,
     Compare,
     Filter,

@@ -11,7 +11,7 @@ use super::open_dialog::OpenDialog;
 use super::save_dialog::Export;
 use super::{App, Modal};
 use crate::cli::{FindingsOutput, write_counters, write_facts};
-use crate::engine::{Answer, Exported, FigureRequest, Reply, Request, Source, Topic};
+use crate::engine::{Answer, Exported, FigureRequest, Reply, Request, Source, Topic, absolute};
 use crate::files::{Existing, write_whole};
 use crate::render::figure::FigureFormat;
 use crate::saved_view::SavedView;
@@ -117,7 +117,9 @@ impl App {
         match self.document.as_mut().filter(|document| document.order.source != Source::Sample || view.trace.is_none())
         {
             Some(document) => {
-                let is_own = |path: &PathBuf| matches!(&document.order.source, Source::Path(own) if std::path::absolute(own).is_ok_and(|own| own == *path));
+                let is_own = |path: &PathBuf| {
+                    document.order.source.clone().into_path().is_some_and(|own| absolute(&own) == *path)
+                };
                 self.news = view
                     .trace
                     .as_ref()
@@ -136,7 +138,12 @@ impl App {
         context.copy_text(match renders {
             true => saved.to_command_line(&["traceloom", "render"]) + " -o figure.png",
             false => {
-                let rival = self.rival.as_ref().and_then(|rival| std::path::absolute(&rival.run.path).ok());
+                let rival = self
+                    .rival
+                    .as_ref()
+                    .map(|rival| &rival.run.path)
+                    .filter(|path| !path.is_empty())
+                    .map(|path| absolute(path));
                 let rival = rival.map(|path| format!("--compare={}", path.display()));
                 SavedView { messages: None, ..saved }
                     .to_command_line(&Vec::from_iter(["traceloom"].into_iter().chain(rival.as_deref())))

@@ -32,7 +32,7 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 36] = [
+pub static BINDINGS: [Binding; 37] = [
     Binding { name: "Compare with…", keys: &[command(Key::D)], action: Action::Show(Dialog::Compare) },
     Binding { name: "Library", keys: &[command(Key::L)], action: Action::ShowLibrary },
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
@@ -86,6 +86,7 @@ pub static BINDINGS: [Binding; 36] = [
     Binding { name: "Hide the pane under the timeline", keys: &[plain(Key::Num0)], action: Action::ShowTab(None) },
     Binding { name: "Colours…", keys: &[plain(Key::C)], action: Action::ShowColours(true) },
     Binding { name: "Open again", keys: &[plain(Key::F5), command(Key::R)], action: Action::OpenAgain },
+    Binding { name: "Open remote…", keys: &[command(Key::R)], action: Action::Show(Dialog::OpenRemote) },
     Binding { name: "Open…", keys: &[command(Key::O)], action: Action::Show(Dialog::Open) },
     Binding {
         name: "Keys and mouse",
@@ -125,7 +126,9 @@ pub fn read(ui: &Ui, is_typing: bool, shows_library: bool, actions: &mut Actions
         return;
     }
     ui.input_mut(|input| {
-        let needs_no_trace = |binding: &Binding| matches!(binding.action, Action::Show(Dialog::Open | Dialog::Help));
+        let needs_no_trace = |binding: &Binding| {
+            matches!(binding.action, Action::Show(Dialog::Open | Dialog::OpenRemote | Dialog::Help))
+        };
         for binding in BINDINGS.iter().filter(|binding| !shows_library || needs_no_trace(binding)) {
             let keys = binding.keys.iter().filter(|key| !is_typing || [Key::F1, Key::F3].contains(&key.logical_key));
             let presses = keys.map(|key| input.count_and_consume_key(key.modifiers, key.logical_key)).sum();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Cache, Engine, Order, Reply, Request, Revision, Ticket, Topic, Urgency};
+use crate::engine::{Answer, Cache, Engine, Order, Reply, Request, Revision, Ticket, Topic, Urgency};
 
 pub struct Link {
     engine: Engine,
@@ -78,6 +78,8 @@ impl Link {
         self.engine.replies().try_iter().find(|reply| {
             let Some(asked) = self.asked.get_mut(&reply.topic) else { return false };
             asked.is_answered |= reply.ticket == asked.ticket && reply.answer.is_last();
+            // Asking again connects again.
+            asked.request.take_if(|_| reply.topic == Topic::Browse && matches!(reply.answer, Answer::Disconnected(_)));
             reply.ticket >= asked.first_ticket
         })
     }

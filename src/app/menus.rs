@@ -88,11 +88,12 @@ fn panes_menu(ui: &mut Ui, sight: &Sight, current: Option<Tab>, actions: &mut Ac
 
 fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, actions: &mut Actions) {
     bound_item(ui, Dialog::Open, actions);
+    bound_item(ui, Dialog::OpenRemote, actions);
     ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             let picked = settings.recent.iter().filter(|path| ui.button(path.display().to_string()).clicked());
-            actions.extend(picked.map(|path| Action::Open(Source::Path(path.clone()))));
+            actions.extend(picked.map(|path| Action::Open(Source::at(path.clone()))));
         });
     });
     ui.add_enabled_ui(document.is_some(), |ui| bound_item(ui, Action::OpenAgain, actions));

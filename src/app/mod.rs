@@ -26,6 +26,7 @@ mod metrics_dialog;
 mod minimap;
 mod open_dialog;
 mod pictures;
+mod remote;
 mod save_dialog;
 mod saver;
 mod search_bar;
@@ -40,6 +41,7 @@ use std::path::PathBuf;
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
 pub use launch::launch;
+pub use remote::SshQuestions;
 
 use crate::engine::{Cache, Source, Topic};
 use crate::files::Existing;
@@ -102,6 +104,9 @@ pub struct App {
     was_typing: bool,
     opening: Option<Opening>,
     interruption: Option<Interruption>,
+    /// Why a machine that has an open trace no longer answers. What is on screen stays.
+    disconnection: Option<String>,
+    pub ssh_questions: Option<SshQuestions>,
     document: Option<Document>,
     panes: Panes,
     modal: Option<Modal>,
@@ -179,6 +184,8 @@ impl App {
             settings: loaded.unwrap_or_default(),
             opening: None,
             interruption: None,
+            disconnection: None,
+            ssh_questions: None,
             document: None,
             panes: Panes::default(),
             modal: None,
@@ -194,7 +201,7 @@ impl App {
 
     /// Whether the engine still owes an answer, or a file is still being read or written.
     pub fn is_busy(&self) -> bool {
-        self.link.is_busy()
+        self.link.is_busy() && !self.ssh_questions.as_ref().is_some_and(SshQuestions::waits_for_the_user)
             || self.errands.is_busy()
             || self.library.is_busy()
             || self.rival.as_ref().is_some_and(|rival| rival.link.is_busy())
@@ -205,13 +212,17 @@ impl App {
         self.receive(ui.ctx());
         let mut actions = Actions::default();
         let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        actions.extend(dropped.map(|path| Action::Open(Source::Path(path))));
-        if self.modal.is_none() {
+        actions.extend(dropped.map(|path| Action::Open(Source::at(path))));
+        let is_asking = self.ssh_questions.as_mut().is_some_and(SshQuestions::is_asking);
+        if self.modal.is_none() && !is_asking {
             keys::read(ui, self.was_typing, self.shows_library, &mut actions);
         }
         self.apply_all(ui.ctx(), &mut actions);
         self.panels_ui(ui, &mut actions);
-        self.dialogs_ui(ui, &mut actions);
+        match &mut self.ssh_questions {
+            Some(questions) if is_asking => questions.ui(ui.ctx()),
+            _ => self.dialogs_ui(ui, &mut actions),
+        }
         let is_asked =
             |topic: &Topic| actions.iter().any(|action| matches!(action, Action::Ask(asked, _) if asked == topic));
         let unwanted: Vec<Action> =
@@ -257,6 +268,9 @@ impl App {
             news: self.news.as_deref(),
         };
         Panel::bottom("status").frame(bar).show(ui, |ui| status_bar::ui(ui, &status, actions));
+        if let Some(cause) = &self.disconnection {
+            Panel::top("disconnection").frame(bar).show(ui, |ui| remote::banner_ui(ui, cause, is_replaced, actions));
+        }
         actions.extend(document.into_iter().flat_map(Document::lane_requests));
 
         let Some(sight) = &sight else {

@@ -7,8 +7,10 @@ use crossbeam_channel::Receiver;
 use egui::{Align, Align2, FontId, Label, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 use super::action::{Action, Actions};
+use super::remote::ConnectionForm;
 use super::widgets::{ROW_HEIGHT, is_entered, list_row, primary_button};
-use crate::engine::{Answer, Entry, Listing, Request, Source, Topic};
+use crate::engine::remote::reach;
+use crate::engine::{Address, Answer, Entry, Host, Listing, Request, Source, Topic, absolute};
 use crate::files::typed_path;
 
 /// Where there is no system dialog, asking for one ends at once, just as if the user had cancelled it.
@@ -21,6 +23,9 @@ pub struct OpenDialog {
     system_dialog: Option<(Instant, Receiver<Option<PathBuf>>)>,
     wants_focus: bool,
     purpose: Purpose,
+    connection: Option<ConnectionForm>,
+    /// The user has asked for it. No other host is connected to while a name is being typed.
+    wanted_host: Option<Host>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,11 +39,17 @@ fn as_folder(path: &Path) -> String {
     format!("{}{MAIN_SEPARATOR}", path.display().to_string().trim_end_matches(MAIN_SEPARATOR))
 }
 
+/// The folder that it is in. Nothing is above a host's root.
+fn parent_of(path: &Path) -> Option<PathBuf> {
+    let Some(address) = Address::of(path) else { return path.parent().map(Path::to_owned) };
+    let folder = Path::new(&address.path).parent().map(|folder| folder.to_string_lossy().into_owned());
+    Some(Address { path: folder.unwrap_or(address.path.clone()), ..address }.to_path())
+}
+
 impl OpenDialog {
     /// Starts beside the trace that was opened last.
     pub fn new(latest: Option<&Path>) -> OpenDialog {
-        let folder =
-            latest.and_then(Path::parent).map_or_else(|| std::env::current_dir().unwrap_or_default(), Path::to_owned);
+        let folder = latest.and_then(parent_of).unwrap_or_else(|| std::env::current_dir().unwrap_or_default());
         OpenDialog {
             typed: as_folder(&folder),
             listing: None,
@@ -46,22 +57,60 @@ impl OpenDialog {
             system_dialog: None,
             wants_focus: true,
             purpose: Purpose::Trace,
+            connection: Address::of(&folder).map(|address| ConnectionForm::new(Some(&address.host))),
+            wanted_host: None,
         }
     }
 
+    /// Starts on the host that was used last.
+    pub fn for_remote(recent: &[PathBuf]) -> OpenDialog {
+        let latest = recent.iter().find(|path| Address::of(path).is_some());
+        let mut dialog = OpenDialog { wants_focus: false, ..OpenDialog::new(latest.map(|path| &**path)) };
+        dialog.connection.get_or_insert_with(|| ConnectionForm::new(None)).wants_focus = true;
+        dialog.typed.retain(|_| latest.is_some());
+        dialog
+    }
+
     pub fn after_failure(source: &Source, cause: String) -> OpenDialog {
-        let mut dialog = OpenDialog { message: Some(cause), ..OpenDialog::new(None) };
-        if let Source::Path(path) = source {
-            dialog.typed = path.display().to_string();
-        }
+        let path = source.clone().into_path();
+        let mut dialog = OpenDialog { message: Some(cause), ..OpenDialog::new(path.as_deref()) };
+        path.into_iter().for_each(|path| dialog.typed = path.display().to_string());
         dialog
     }
 
     pub fn receive(&mut self, answer: Answer) {
         match answer {
-            Answer::Listing(listing) => self.listing = Some(Ok(listing)),
+            Answer::Listing(listing) => {
+                // The far side knows where home is.
+                let is_home = Address::of(&self.path())
+                    .is_some_and(|own| own.path.is_empty() && Some(own.host) == self.wanted_host);
+                if is_home && Address::of(&listing.folder).is_some() {
+                    self.go_to(as_folder(&listing.folder));
+                }
+                self.listing = Some(Ok(listing));
+            }
             Answer::Failed(cause) => self.listing = Some(Err(cause)),
+            Answer::Disconnected(cause) => (self.message, self.listing, self.wanted_host) = (Some(cause), None, None),
             _ => {}
+        }
+    }
+
+    fn connect(&mut self, host: Host) {
+        let known = Address::of(&self.path()).filter(|address| address.host == host);
+        self.go_to(known.unwrap_or(Address { host: host.clone(), path: String::new() }).to_string());
+        (self.wanted_host, self.listing) = (Some(host), None);
+    }
+
+    /// Why there is no list, if that is because of the host.
+    fn obstacle(&self) -> Option<String> {
+        match Address::of(&self.path()) {
+            Some(Address { host, .. }) if self.wanted_host.as_ref() != Some(&host) && !reach().is_connected(&host) => {
+                Some(format!("Connect to {host} to see its folders."))
+            }
+            None if self.connection.is_some() && self.typed.trim().is_empty() => {
+                Some("Connect to a host to see its folders. Traceloom must be installed there too.".to_owned())
+            }
+            _ => None,
         }
     }
 
@@ -98,12 +147,31 @@ impl OpenDialog {
                 "HPCToolkit, TAU traces and profiles, OTF2, OTF, Paje, ViTE, Paraver, Chrome, PyTorch or JFR: a file, a folder or a tar archive.",
             ),
         };
+        if let Some(host) = self.connection.as_mut().and_then(|form| form.ui(ui, actions)) {
+            self.connect(host);
+        }
         let is_confirmed = ui.horizontal(|ui| self.path_ui(ui)).inner;
-        let height = (ui.content_rect().height() - 330.0).clamp(100.0, 320.0);
+        let (obstacle, taken) = (self.obstacle(), if self.connection.is_some() { 385.0 } else { 330.0 });
+        let height = (ui.content_rect().height() - taken).clamp(100.0, 320.0);
         egui::Frame::group(ui.style()).show(ui, |ui| {
             ui.set_height(height);
             ui.take_available_width();
-            chosen = chosen.take().or(self.entries_ui(ui));
+            match (&obstacle, Address::of(&self.path())) {
+                (Some(obstacle), address) => {
+                    ui.weak(obstacle);
+                    if let Some(address) = address
+                        && self.connection.is_none()
+                        && ui.button("Connect").clicked()
+                    {
+                        self.connection = Some(ConnectionForm::new(Some(&address.host)));
+                        self.connect(address.host);
+                    }
+                }
+                (None, Some(address)) if self.listing.is_none() => {
+                    drop(ui.weak(format!("Waiting for {}…", address.host)))
+                }
+                _ => chosen = chosen.take().or(self.entries_ui(ui)),
+            }
         });
         if !recent.is_empty() {
             ui.weak("Opened recently");
@@ -128,11 +196,12 @@ impl OpenDialog {
                 }
             });
         });
-        actions.push(Action::ask(Topic::Browse, Request::Browse(self.path())));
+        actions.extend(obstacle.is_none().then(|| Action::ask(Topic::Browse, Request::Browse(self.path()))));
+        self.connection.iter_mut().filter(|_| chosen.is_some()).for_each(|form| form.keep_command(actions));
         actions.extend(chosen.map(|path| match self.purpose {
-            Purpose::Trace => Action::Open(Source::Path(path)),
+            Purpose::Trace => Action::Open(Source::at(path)),
             Purpose::View => Action::OpenView(path),
-            Purpose::Comparison => Action::Compare(Source::Path(path)),
+            Purpose::Comparison => Action::Compare(Source::at(path)),
         }));
     }
 
@@ -151,7 +220,7 @@ impl OpenDialog {
         if ui.button("Up").clicked() {
             let listed = self.listing.as_ref().and_then(|listing| listing.as_ref().ok());
             let folder = listed.map_or_else(|| self.path(), |listing| listing.folder.clone());
-            self.go_to(as_folder(folder.parent().unwrap_or(&folder)));
+            self.go_to(as_folder(&parent_of(&folder).unwrap_or(folder)));
         }
         is_entered(&response)
     }
@@ -165,7 +234,19 @@ impl OpenDialog {
                 return None;
             }
         };
-        let path = std::path::absolute(self.path()).unwrap_or_default();
+        let path = match Address::of(&self.path()) {
+            // Only the far side knows where such a path leads.
+            Some(address)
+                if !address.path.starts_with('/') && (address.path.is_empty() || address.path.ends_with('/')) =>
+            {
+                listing.folder.clone()
+            }
+            Some(address) if !address.path.starts_with('/') => {
+                let name = address.far_path().file_name().unwrap_or_default().to_owned();
+                if listing.folder.ends_with(&name) { listing.folder.clone() } else { listing.folder.join(name) }
+            }
+            _ => absolute(&self.path()),
+        };
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         // A name that is being typed narrows the list.
         let is_partial =

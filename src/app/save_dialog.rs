@@ -130,7 +130,7 @@ pub struct Typing {
 impl PathField {
     /// In the folder of the `last` file that was saved, or the current one, but never in the trace's own.
     pub fn suggesting(trace: &Source, last: Option<&Path>, ending: &str) -> PathField {
-        let trace_path = trace.clone().into_path().and_then(|path| std::path::absolute(path).ok());
+        let trace_path = trace.clone().into_path().map(|path| crate::engine::absolute(&path));
         let is_apart = |folder: &PathBuf| {
             let is_file_in_it = |trace: &PathBuf| trace.extension().is_some() && trace.parent() == Some(folder);
             trace_path.as_ref().is_none_or(|trace| !folder.starts_with(trace) && !is_file_in_it(trace))

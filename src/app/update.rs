@@ -13,7 +13,7 @@ use super::open_dialog::OpenDialog;
 use super::save_dialog::{Export, SaveDialog, VIEW_ENDING};
 use super::search_bar::Step;
 use super::{App, Interruption, Modal, Opening, Panes, look};
-use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic};
+use crate::engine::{Answer, Order, Overview, Reply, Request, Snapshots, Source, Topic, absolute};
 use crate::query::chart::Party;
 use crate::query::filter::LaneFilter;
 use crate::query::{Call, Level};
@@ -82,7 +82,7 @@ impl App {
             (Action::Show(dialog), _) => self.show_dialog(dialog),
             (Action::CloseModal, _) => {
                 (self.modal, self.saving) = (None, None);
-                self.link.forget(Topic::Export);
+                [Topic::Export, Topic::Browse].into_iter().for_each(|topic| self.link.forget(topic));
                 self.link.withdraw(Topic::Excerpt);
             }
             (Action::Save(export, path, existing), _) => self.save(export, path, existing),
@@ -134,6 +134,7 @@ impl App {
     fn show_dialog(&mut self, dialog: Dialog) {
         let modal = match (dialog, &self.document) {
             (Dialog::Open, _) => Modal::Open(OpenDialog::new(self.settings.recent.first().map(|path| &**path))),
+            (Dialog::OpenRemote, _) => Modal::Open(OpenDialog::for_remote(&self.settings.recent)),
             (Dialog::OpenView, _) => Modal::Open(OpenDialog::new(self.last_saved.as_deref()).for_view()),
             (Dialog::Compare, Some(document)) => {
                 Modal::Open(OpenDialog::new(document.order.source.clone().into_path().as_deref()).for_comparison())
@@ -171,7 +172,7 @@ impl App {
     }
 
     pub(super) fn open(&mut self, view: SavedView) {
-        let source = view.trace.clone().map_or(Source::Sample, Source::Path);
+        let source = view.trace.clone().map_or(Source::Sample, Source::at);
         (self.modal, self.shows_library) = (None, false);
         self.end_comparison();
         self.link.withdraw(Topic::Excerpt);
@@ -202,6 +203,7 @@ impl App {
         }
         self.receive_from_rival(context);
         while let Some(reply) = self.link.next_reply() {
+            let Some(reply) = self.note_disconnection(reply) else { continue };
             match (reply.topic, &mut self.modal) {
                 _ if let Answer::Outdated(notice) = &reply.answer => {
                     let notice = format!("{notice}. F5 opens it again.");
@@ -337,7 +339,7 @@ impl App {
         if is_new {
             self.link.forget_trace();
             self.rival.iter_mut().for_each(|rival| rival.link.forget(Topic::Compared));
-            (self.panes, self.interruption) = (Panes::default(), None);
+            (self.panes, self.interruption, self.disconnection) = (Panes::default(), None, None);
             self.panes.search.follow(saved.search.clone());
             self.modal.take_if(|modal| !matches!(modal, Modal::Open(_) | Modal::Help));
             let document = self.document.insert(Document::new(order.clone(), overview.clone()));
@@ -345,8 +347,8 @@ impl App {
             trial.iter().for_each(|run| document.stand_for(run));
             let is_stored = document.stands_in.is_some();
             context.send_viewport_cmd(ViewportCommand::Title(format!("{} – Traceloom", document.title)));
-            if let (Source::Path(path), false) = (source, is_stored) {
-                self.change(context, Change::Opened(std::path::absolute(path).unwrap_or_else(|_| path.clone())));
+            if let (Some(path), false) = (source.clone().into_path(), is_stored) {
+                self.change(context, Change::Opened(absolute(&path)));
             }
         }
         let Some(document) = &mut self.document else { return };

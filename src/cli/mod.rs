@@ -6,11 +6,13 @@ mod counters;
 mod export;
 mod findings;
 mod info;
+mod installing;
 mod lanes;
 mod library;
 mod opened;
 mod output;
 mod profile;
+mod remote;
 mod render;
 mod scope;
 mod stack;
@@ -26,19 +28,20 @@ pub use info::{facts, write_facts};
 pub use opened::UnitArgs;
 pub use output::{Cell, Table, tell, tell_usage};
 pub use profile::{PLACE_COLUMNS, place_cells};
+pub use remote::RemoteArgs;
 pub use scope::ScopeArgs;
 pub use view::ViewArgs;
 
 #[derive(clap::Parser)]
-#[command(version, about, args_conflicts_with_subcommands = true, max_term_width = 110)]
+#[command(version = crate::engine::remote::VERSION, about, args_conflicts_with_subcommands = true, max_term_width = 110)]
 #[command(
     after_help = "Exit status: 0 done, 1 nothing usable could be read, 2 wrong usage, 3 warnings under --strict."
 )]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The trace to open in the window: its folder or any file of it. Without one, the library opens, or a sample
-    /// if there is none yet
+    /// The trace to open in the window: its folder or any file of it, here or as HOST:PATH. Without one, the
+    /// library opens, or a sample if there is none yet
     pub path: Option<PathBuf>,
     /// The library of runs [default: library.sqlite in the data folder]
     #[arg(long, value_name = "FILE")]
@@ -48,6 +51,8 @@ pub struct Cli {
     pub compare: Option<PathBuf>,
     #[command(flatten)]
     pub unit: UnitArgs,
+    #[command(flatten)]
+    pub remote: RemoteArgs,
     #[command(flatten)]
     pub view: ViewArgs,
 }
@@ -77,6 +82,15 @@ pub enum Command {
     /// List or remove the indexes that make traces open again at once
     #[command(subcommand)]
     Cache(cache::Command),
+    /// Answer a Traceloom on another machine, which starts this through ssh
+    Serve,
+    /// Print a script that completes commands and options in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    Manual { folder: PathBuf },
 }
 
 /// A command that did its work, on a trace that may have had warnings.
@@ -108,6 +122,9 @@ pub fn run(command: &Command) -> ExitCode {
         Command::Library(args) => library::run(args),
         Command::Render(args) => render::run(args),
         Command::Export(args) => export::run(args),
+        Command::Serve => remote::serve(),
+        Command::Completions { shell } => installing::completions(*shell),
+        Command::Manual { folder } => installing::manual(folder),
     };
     match outcome {
         Ok(Done::Clean) => ExitCode::SUCCESS,

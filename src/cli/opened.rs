@@ -14,7 +14,7 @@ use crate::trace::{LaneId, TimeUnit};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// The trace: its folder, any file of it, or a tar archive of it
+    /// The trace: its folder, any file of it, or a tar archive of it. HOST:PATH is one on another machine
     pub path: PathBuf,
     /// Exit with status 3 if the trace has warnings
     #[arg(long)]
@@ -54,7 +54,7 @@ impl Opened {
 
     pub fn quietly(input: &InputArgs, view: &SavedView) -> Result<Opened, Failure> {
         let mut engine = Engine::new(Cache::standard().map_err(Failure::Usage)?, |_| {});
-        let (source, time_unit) = (Source::Path(input.path.clone()), input.unit.time_unit.or(view.time_unit));
+        let (source, time_unit) = (Source::at(input.path.clone()), input.unit.time_unit.or(view.time_unit));
         let open = Request::Open(Order { source, time_unit, snapshots: Snapshots::WhenComplete });
         let overview = match ask(&mut engine, open, || false) {
             Answer::Opened(overview) => overview,
@@ -124,7 +124,7 @@ fn ask(engine: &mut Engine, request: Request, is_unwanted: impl Fn() -> bool) ->
 impl From<Answer> for Failure {
     fn from(answer: Answer) -> Failure {
         Failure::Unusable(match answer {
-            Answer::Failed(cause) | Answer::Spoiled(cause) => cause,
+            Answer::Failed(cause) | Answer::Spoiled(cause) | Answer::Disconnected(cause) => cause,
             _ => "the work was cancelled".to_owned(),
         })
     }

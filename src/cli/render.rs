@@ -59,7 +59,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let request = FigureRequest {
         region: opened.region.clone(),
         style: view.style(&saved.inspect_err(|error| tell("warning", &error.to_string())).unwrap_or_default()),
-        title: Source::Path(args.input.path.clone()).title(),
+        title: Source::at(args.input.path.clone()).title(),
         size: args.size,
         spacing: if args.bare { Spacing::Tight } else { Spacing::folded_if(view.fold) },
         theme: args.theme,

@@ -12,7 +12,7 @@ use super::{
     SourceRequest, Subject, Table, TableRequest,
 };
 pub use crate::formats::Arguments;
-pub use crate::load::{Cache, Order, Snapshots, Source};
+pub use crate::load::{Address, Cache, Host, Order, Snapshots, Source, absolute};
 use crate::query::chart::Chart;
 use crate::query::filter::{LaneFilter, SyntaxError, describe_ranks};
 use crate::query::findings::{PathView, Report};
@@ -299,6 +299,8 @@ pub enum Answer {
     Outdated(String),
     /// A file of the open trace was cut or overwritten, and nothing more can be said about it.
     Spoiled(String),
+    /// The machine that has the trace cannot be reached. Opening a trace there tries again.
+    Disconnected(String),
     Failed(String),
     Cancelled,
 }

@@ -3,12 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
 
 use super::findings::Analysis;
+use super::local::Deliver;
 use super::session::{Origin, Outcome, Prepared, Session, Stop};
-use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, Urgency, browse, source};
+use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, browse, source};
 use crate::load::{self, LoadEvent};
 use crate::trace::{Change, Progress, Trace, Watch};
 
@@ -22,8 +23,7 @@ pub struct Job {
 
 pub struct Shared {
     cache: Cache,
-    replies: Sender<Reply>,
-    wake: Box<dyn Fn(Urgency) + Send + Sync>,
+    deliver: Deliver,
     session: Mutex<Option<Arc<Session>>>,
     /// Rayon finishes one job before it takes up the next, so side panes get threads that the canvas does not need.
     background: OnceLock<Option<rayon::ThreadPool>>,
@@ -34,12 +34,8 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
         let job = queue.try_iter().last().unwrap_or(job);
         let is_about_trace = !matches!(*job.request, Request::Open(_) | Request::Browse(_));
         let session = shared.session.lock().clone().filter(|_| is_about_trace);
-        let deliver = |answer| {
-            let urgency =
-                if matches!(answer, Answer::Band(_) | Answer::Progress(..)) { Urgency::Soon } else { Urgency::Now };
-            let _ = shared.replies.send(Reply { topic, ticket: job.ticket, request: job.request.clone(), answer });
-            (shared.wake)(urgency);
-        };
+        let deliver =
+            |answer| (shared.deliver)(Reply { topic, ticket: job.ticket, request: job.request.clone(), answer });
         let send = |answer: Answer| match session.as_ref().and_then(|session| session.change()) {
             Some(spoiled @ Change::Spoiled(_)) if answer.is_last() => deliver(Answer::Spoiled(spoiled.to_string())),
             Some(Change::Spoiled(_)) => job.progress.cancel(),
@@ -86,8 +82,8 @@ pub fn give_way(_steps: i32) {
 }
 
 impl Shared {
-    pub fn new(cache: Cache, replies: Sender<Reply>, wake: Box<dyn Fn(Urgency) + Send + Sync>) -> Shared {
-        Shared { cache, replies, wake, session: Mutex::new(None), background: OnceLock::new() }
+    pub fn new(cache: Cache, deliver: Deliver) -> Shared {
+        Shared { cache, deliver, session: Mutex::new(None), background: OnceLock::new() }
     }
 
     /// Returns the last answer, and sends any before it.

@@ -7,8 +7,8 @@ use wildmatch::WildMatch;
 use super::link::{files_stamp, lasting_path};
 use super::{Contents, Error, FunctionTotal, Machine, Record, Summary, TraceLink, Trial, UserEvent};
 use crate::engine::{
-    Answer, Cache, Engine, FigureRequest, Order, Overview, Region, Request, Selection, Snapshots, Source, TableRequest,
-    TableRow,
+    Address, Answer, Cache, Engine, FigureRequest, Order, Overview, Region, Request, Selection, Snapshots, Source,
+    TableRequest, TableRow,
 };
 use crate::query::CounterSummary;
 use crate::query::filter::LaneFilter;
@@ -91,7 +91,7 @@ impl Asker<'_> {
         // Loading that is cancelled answers with a part of the trace.
         lifetime.check()?;
         match answer {
-            Answer::Spoiled(cause) => Err(Error::Trace(cause)),
+            Answer::Spoiled(cause) | Answer::Disconnected(cause) => Err(Error::Trace(cause)),
             answer => Ok(answer),
         }
     }
@@ -114,8 +114,11 @@ impl<'a> Reading<'a> {
     fn open(importer: &'a Importer, given: &Path, time_unit: Option<TimeUnit>) -> Result<Reading<'a>, Error> {
         let mut asker = Asker { importer, engine: Engine::new(importer.cache.clone(), |_| {}), change: None };
         // Before the reading, so that a change during it shows later. The engine has the better words for a bad path.
-        let stamped = lasting_path(given).and_then(|path| Ok((files_stamp(&path)?, path)));
-        let order = Order { source: Source::Path(given.to_owned()), time_unit, snapshots: Snapshots::WhenComplete };
+        let stamped = match Address::of(given) {
+            Some(address) => Ok((0, address.to_path())),
+            None => lasting_path(given).and_then(|path| Ok((files_stamp(&path)?, path))),
+        };
+        let order = Order { source: Source::at(given.to_owned()), time_unit, snapshots: Snapshots::WhenComplete };
         let overview = match asker.ask(Request::Open(order))? {
             Answer::Opened(overview) => overview,
             other => return Err(unexpected(other)),

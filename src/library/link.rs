@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use crate::engine::Address;
 use crate::formats::is_standard_name;
 use crate::trace::TimeUnit;
 
@@ -13,7 +14,7 @@ const DEEPEST_FOLDER: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TraceLink {
-    /// Absolute.
+    /// Absolute, or an address.
     pub path: PathBuf,
     /// If the user gave one.
     pub time_unit: Option<TimeUnit>,
@@ -24,9 +25,9 @@ pub struct TraceLink {
 }
 
 impl TraceLink {
-    /// A purge takes the files and leaves the folders.
+    /// A purge takes the files and leaves the folders. Another machine is not asked.
     pub fn is_present(&self) -> bool {
-        holds_a_file(&self.path, DEEPEST_FOLDER)
+        Address::of(&self.path).is_some() || holds_a_file(&self.path, DEEPEST_FOLDER)
     }
 
     pub(super) fn is_untouched(&self) -> bool {

@@ -160,7 +160,7 @@ fn vacant(library: &Connection, shelf: ExperimentId, name: &Name, unless_by: Opt
 }
 
 fn title_of(trace: &TraceLink) -> Name {
-    Name::like(&crate::engine::Source::Path(trace.path.clone()).title())
+    Name::like(&crate::engine::Source::at(trace.path.clone()).title())
 }
 
 fn numbered(library: &Connection, shelf: ExperimentId, trace: &TraceLink) -> rusqlite::Result<Name> {

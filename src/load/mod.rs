@@ -1,5 +1,6 @@
 //! The loader thread: runs a reader, or checks a cached index, and sends what it has so far as immutable snapshots.
 
+mod address;
 mod annex;
 mod cache;
 
@@ -11,6 +12,7 @@ use bytes::Bytes;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 
+pub use address::{Address, Host, absolute};
 pub use annex::Annex;
 pub use cache::{Cache, Entry as CacheEntry};
 
@@ -36,20 +38,34 @@ pub enum Source {
     Sample,
     /// A trace's folder, any file of it, or a tar archive of it.
     Path(PathBuf),
+    /// The same on another machine, where the engine has it loaded.
+    Remote(Address),
 }
 
 impl Source {
+    /// As the user has named it: a path or an address.
+    pub fn at(path: PathBuf) -> Source {
+        Address::of(&path).map_or(Source::Path(path), Source::Remote)
+    }
+
     pub fn into_path(self) -> Option<PathBuf> {
-        if let Source::Path(path) = self { Some(path) } else { None }
+        match self {
+            Source::Sample => None,
+            Source::Path(path) => Some(path),
+            Source::Remote(address) => Some(address.to_path()),
+        }
     }
 
     /// The name of the trace's folder, which says more than that of a file in it; or of its archive. Reads nothing.
     pub fn title(&self) -> String {
-        let Source::Path(path) = self else { return "Sample: hybrid solver".to_owned() };
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+        let (path, place) = match self {
+            Source::Sample => return "Sample: hybrid solver".to_owned(),
+            Source::Path(path) => (std::path::absolute(path).unwrap_or_else(|_| path.clone()), String::new()),
+            Source::Remote(address) => (address.far_path(), format!(" on {}", address.host.name)),
+        };
         let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
         let own = name(&path).unwrap_or_else(|| path.display().to_string());
-        path.parent().filter(|_| formats::is_standard_name(&own)).and_then(name).unwrap_or(own)
+        path.parent().filter(|_| formats::is_standard_name(&own)).and_then(name).unwrap_or(own) + &place
     }
 }
 
@@ -146,10 +162,14 @@ impl Loader<'_> {
 
     /// Only an index that is written in the cache's folder is kept.
     fn attempt(&self, scratch: &Scratch) -> Result<Attempt, ReadError> {
-        let Source::Path(path) = &self.order.source else {
-            let folder =
-                Folder::from_archive(Path::new("sample"), Bytes::from_static(SAMPLE), scratch.clone(), &self.progress)?;
-            return self.decode(&folder, None, None, scratch);
+        let path = match &self.order.source {
+            Source::Path(path) => path,
+            Source::Remote(address) => return Err(io::Error::other(format!("{address} is not on this machine")).into()),
+            Source::Sample => {
+                let (name, bytes) = (Path::new("sample"), Bytes::from_static(SAMPLE));
+                let folder = Folder::from_archive(name, bytes, scratch.clone(), &self.progress)?;
+                return self.decode(&folder, None, None, scratch);
+            }
         };
         let folder = formats::folder_of(path, scratch)?;
         let archive = folder.picked().filter(|file| file.is_archive());

@@ -137,6 +137,15 @@ impl LaneTable {
         LaneTable { quantities, has_bars, active_lanes, ..self }
     }
 
+    /// Whether all its ids lead somewhere, which one from another machine has to show.
+    pub fn is_sound(&self) -> bool {
+        let is_layer = |layer: LayerId| (layer.0 as usize) < self.layers.len();
+        self.lanes.iter().all(|lane| lane.site.index() < self.sites.len() && is_layer(lane.layer))
+            && (self.layers.is_empty() || is_layer(self.default_layer))
+            && self.widest.is_none_or(|lane| lane.index() < self.lanes.len())
+            && self.active_lanes.max(self.active_ranks) <= self.lanes.len()
+    }
+
     pub fn empty_lanes(&self) -> usize {
         self.lanes.iter().filter(|lane| lane.activity == Activity::Empty).count()
     }

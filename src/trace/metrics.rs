@@ -61,18 +61,20 @@ impl MetricValues {
     pub const VALUE_BYTES: u64 = size_of::<Value>() as u64;
 
     /// The bytes of the runs and of the values. Entries for the same context and key add up.
-    pub(super) fn encode(mut entries: Vec<(ContextId, MetricKey, f64)>) -> [Vec<u8>; 2] {
+    pub fn encode(mut entries: Vec<(ContextId, MetricKey, f64)>) -> [Vec<u8>; 2] {
         entries.sort_by_key(|&(context, key, _)| (context.0, key));
-        let (mut runs, mut values) = (Vec::new(), Vec::with_capacity(entries.len() * size_of::<Value>()));
-        for of_context in entries.chunk_by(|a, b| a.0 == b.0) {
-            let first = values.len() as u64 / Self::VALUE_BYTES;
-            runs.extend(Run { context: of_context[0].0.0.into(), first: first.into() }.as_bytes());
-            for of_key in of_context.chunk_by(|a, b| a.1 == b.1) {
-                let value: f64 = of_key.iter().map(|entry| entry.2).sum();
-                values.extend(Value { key: of_key[0].1.0.into(), value: value.into() }.as_bytes());
+        let (mut runs, mut values) = (Vec::<Run>::new(), Vec::<Value>::with_capacity(entries.len()));
+        for (context, key, value) in entries {
+            let is_new = runs.last().is_none_or(|run| run.context != context.0);
+            if is_new {
+                runs.push(Run { context: context.0.into(), first: (values.len() as u64).into() });
+            }
+            match values.last_mut() {
+                Some(last) if !is_new && last.key == key.0 => last.value.set(last.value.get() + value),
+                _ => values.push(Value { key: key.0.into(), value: value.into() }),
             }
         }
-        [runs, values]
+        [runs.as_bytes().to_vec(), values.as_bytes().to_vec()]
     }
 
     /// By rising context. Leaves out what is not a number, and runs that overlap, as in a damaged file.

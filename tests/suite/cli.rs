@@ -92,3 +92,14 @@ fn a_figure_has_the_size_that_was_asked_for_and_leaves_the_trace_alone() {
 fn without_a_display_there_is_a_message() {
     Sandbox::new().assert_fails(&[], 1, &["no display", "render"]);
 }
+
+#[test]
+fn completions_and_man_pages_know_the_commands() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "zsh", "fish"] {
+        let script = sandbox.run(&["completions", shell]).out;
+        assert!(script.contains("findings") && script.contains("remote-command"), "{shell}");
+    }
+    assert_eq!(sandbox.run(&["manual", "man"]).status, 0);
+    assert!(std::fs::read_to_string(sandbox.path("man/traceloom-library-add.1")).unwrap().contains("experiment"));
+}

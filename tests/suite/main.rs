@@ -26,6 +26,8 @@ mod paje;
 mod paraver;
 mod pictures;
 mod program;
+#[cfg(unix)]
+mod remote;
 mod same_run;
 mod settings;
 #[path = "../support/mod.rs"]

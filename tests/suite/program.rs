@@ -88,10 +88,14 @@ impl Sandbox {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Run {
+        self.run_with(&[], arguments)
+    }
+
+    pub fn run_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Run {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_traceloom"));
         command.current_dir(self.folder.path()).args(arguments).timeout(std::time::Duration::from_secs(60));
         command.env("TRACELOOM_CACHE_DIR", self.path("cache")).env("TRACELOOM_DATA_DIR", self.path("data"));
-        command.env("TRACELOOM_CACHE_LIMIT", self.cache_limit);
+        command.env("TRACELOOM_CACHE_LIMIT", self.cache_limit).envs(variables.iter().copied());
         let output = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }

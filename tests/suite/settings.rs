@@ -17,9 +17,11 @@ fn file_with(text: &str) -> (tempfile::TempDir, SettingsFile) {
 /// Every released version has a file in `tests/data`, which never changes.
 #[test]
 fn every_version_opens_whole() {
-    for (text, source_roots) in [
-        (include_str!("../data/settings-1.json"), vec![]),
-        (include_str!("../data/settings-2.json"), vec!["/home/me/src".into()]),
+    let commands = vec![("login".to_owned(), "srun -u ~/bin/traceloom".to_owned())];
+    for (text, source_roots, commands) in [
+        (include_str!("../data/settings-1.json"), vec![], vec![]),
+        (include_str!("../data/settings-2.json"), vec!["/home/me/src".into()], vec![]),
+        (include_str!("../data/settings-3.json"), vec!["/home/me/src".into()], commands),
     ] {
         let (_folder, file) = file_with(text);
         let expected = Settings {
@@ -28,6 +30,7 @@ fn every_version_opens_whole() {
             rules: vec![rule("void *helper(void *)", [0x10, 0x20, 0x30], true), rule("MPI_*", [255, 0, 0], false)],
             recent: vec!["/scratch/run 2".into(), "/scratch/run 1/tau.trc".into()],
             source_roots,
+            remote_commands: commands.into_iter().collect(),
         };
         assert_eq!(file.load().unwrap(), expected);
         file.save(&[]).unwrap();
@@ -38,7 +41,7 @@ fn every_version_opens_whole() {
 #[test]
 fn a_newer_or_damaged_file_is_left_untouched() {
     for (text, says) in
-        [(r#"{"version": 3}"#, "newer"), (r#"{"version": 1, "rules": [{"#, "line 1"), ("{}", "no version")]
+        [(r#"{"version": 4}"#, "newer"), (r#"{"version": 1, "rules": [{"#, "line 1"), ("{}", "no version")]
     {
         let (folder, file) = file_with(text);
         let message = file.save(&[Change::Theme(Theme::Light)]).unwrap_err().to_string();

@@ -28,7 +28,7 @@ impl App {
     /// A run without a path is the sample.
     pub(in crate::app) fn begin_comparison(&mut self, context: &Context, run: Run) {
         let mut link = Link::start(context, self.cache.clone());
-        let source = if run.path.as_os_str().is_empty() { Source::Sample } else { Source::Path(run.path.clone()) };
+        let source = if run.path.as_os_str().is_empty() { Source::Sample } else { Source::at(run.path.clone()) };
         link.open(Order { source, time_unit: run.time_unit, snapshots: Snapshots::AsLanesLoad });
         self.end_comparison();
         let (document, failure, followed, alignment, busiest, panes) = Default::default();
@@ -39,6 +39,8 @@ impl App {
 
     pub(in crate::app) fn end_comparison(&mut self) {
         self.rival = None;
+        let is_remote = self.document.as_ref().is_some_and(|own| matches!(own.order.source, Source::Remote(_)));
+        self.disconnection.take_if(|_| !is_remote);
         self.panes.details.differences = Default::default();
         [Topic::Busiest, Topic::Alignment, Topic::Compared].into_iter().for_each(|topic| self.link.forget(topic));
         if let Some(document) = &mut self.document {
@@ -142,6 +144,12 @@ impl App {
 
     pub(in crate::app) fn receive_from_rival(&mut self, context: &Context) {
         while let Some(reply) = self.rival.as_mut().and_then(|rival| rival.link.next_reply()) {
+            if let (Answer::Disconnected(cause), Some(Rival { document: Some(_), loading, .. })) =
+                (&reply.answer, &mut self.rival)
+            {
+                (self.disconnection, *loading) = (Some(cause.clone()), None);
+                continue;
+            }
             let is_news = matches!(reply.answer, Answer::Outdated(_) | Answer::Spoiled(_));
             let reply = if is_news { Some(reply) } else { self.receive_for_comparison(Side::B, reply) };
             reply.zip(self.rival.as_mut()).into_iter().for_each(|(reply, rival)| rival.receive(context, reply));
@@ -169,7 +177,8 @@ impl Rival {
                 (document.overview, document.is_loading) = (overview, is_loading);
                 self.loading.take_if(|_| !is_loading);
             }
-            (Answer::Failed(cause), Request::Open(_), _) | (Answer::Spoiled(cause), ..) => {
+            (Answer::Failed(cause) | Answer::Disconnected(cause), Request::Open(_), _)
+            | (Answer::Spoiled(cause), ..) => {
                 self.link.forget_trace();
                 (self.failure, self.document, self.loading, self.panes) =
                     (Some(cause), None, None, RivalPanes::default());

@@ -23,7 +23,7 @@ impl Sight<'_> {
         let (view, events) = (document.view(), document.overview.events);
         SavedView {
             version: Version,
-            trace: document.order.source.clone().into_path().and_then(|path| std::path::absolute(path).ok()),
+            trace: document.order.source.clone().into_path().map(|path| crate::engine::absolute(&path)),
             time_unit: document.order.time_unit,
             time: (view.time != Window::All).then(|| window(region.time)),
             lanes: region.filter.expression,

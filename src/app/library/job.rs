@@ -103,7 +103,7 @@ impl Adding<'_> {
         let (mut added, mut failures) = (Vec::new(), Vec::new());
         for (position, path) in (1..).zip(paths) {
             let among = if paths.len() > 1 { format!(" ({})", part_of(position, paths.len())) } else { String::new() };
-            tell(format!("Reading {}{among}…", Source::Path(path.clone()).title()));
+            tell(format!("Reading {}{among}…", Source::at(path.clone()).title()));
             match self.importer.read(path, self.time_unit) {
                 Err(Error::Trace(cause)) if paths.len() > 1 => failures.push(cause),
                 read => added.push(self.library.add(&read?, &self.experiment, &self.naming, &Annotation::default())?),

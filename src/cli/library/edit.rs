@@ -147,13 +147,13 @@ pub fn relink(library: &Library, args: &RelinkArgs) -> Result<(), Failure> {
 /// The trials whose traces were under `old`, with their places under `new`.
 fn moved_with<'a>(catalogue: &'a Catalogue, old: &Path, new: &Path) -> Result<Vec<(&'a Trial, PathBuf)>, Error> {
     // The library has paths without links, and the folder itself is usually gone.
-    let absolute = std::path::absolute(old).unwrap_or_else(|_| old.to_owned());
+    let absolute = crate::engine::absolute(old);
     let resolved = |known: &Path| Some(known.canonicalize().ok()?.join(absolute.strip_prefix(known).ok()?));
     let forms: Vec<PathBuf> =
         std::iter::once(absolute.clone()).chain(absolute.ancestors().find_map(resolved)).collect();
     let moved = |trial: &'a Trial| {
         let rest = forms.iter().find_map(|old| trial.trace.path.strip_prefix(old).ok())?;
-        Some((trial, new.components().chain(rest.components()).collect()))
+        Some((trial, if rest.is_empty() { new.to_owned() } else { new.join(rest) }))
     };
     let moves: Vec<_> = catalogue.trials.iter().filter_map(moved).collect();
     let unknown = || Error::Unknown(format!("no trial has its trace under {}", absolute.display()));

@@ -7,4 +7,4 @@ mod text;
 
 pub use folder::{CUT_PACKING, Folder, Questions};
 pub use input::InputFile;
-pub use text::{Ending, LineFaults, Part, TextFile, lines};
+pub use text::{Ending, LineFaults, Lines, Part, TextFile, lines};

@@ -158,8 +158,32 @@ impl TextFile {
 }
 
 /// Without their ends and outer blanks, and without the empty ones.
-pub fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+pub fn lines(text: &[u8]) -> Lines<'_> {
+    Lines(text)
+}
+
+/// With the text that is left.
+pub struct Lines<'a>(pub &'a [u8]);
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let rest = Some(self.0.trim_ascii_start()).filter(|rest| !rest.is_empty())?;
+        let line;
+        (line, self.0) = rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+        Some(line.trim_ascii_end())
+    }
+}
+
+impl DoubleEndedIterator for Lines<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let rest = Some(self.0.trim_ascii_end()).filter(|rest| !rest.is_empty())?;
+        let line;
+        (self.0, line) = rest.split_at(memchr::memrchr2(b'\n', b'\r', rest).unwrap_or(0));
+        Some(line.trim_ascii_start())
+    }
 }
 
 /// The lines of a file that were left out for one cause.

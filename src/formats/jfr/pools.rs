@@ -8,6 +8,8 @@ use super::chunk::Chunk;
 use super::cursor::Text;
 use super::schema::{ClassId, Picker, Schema};
 
+const DENSE_KEYS_PER_STACK: usize = 8;
+
 #[derive(Clone, Copy)]
 pub enum Pool {
     Stacks,
@@ -36,6 +38,8 @@ pub struct Pools<'a> {
     /// By [`Pool`] and key.
     places: [FxHashMap<u64, u64>; Pool::CLASSES.len()],
     stack_indices: FxHashMap<u64, StackIndex>,
+    /// The same for the keys from this one on, if they lie close enough. It stays in the processor's cache.
+    dense_indices: (u64, Vec<StackIndex>),
     /// By [`StackIndex`].
     pub stack_places: Vec<Option<u64>>,
     pub is_whole: bool,
@@ -63,14 +67,21 @@ impl<'a> Pools<'a> {
         let is_whole = events.iter().filter(|&&at| read_event(at).is_none()).count() == 0;
         let mut stacks: Vec<(u64, u64)> = places[Pool::Stacks as usize].drain().collect();
         stacks.sort_unstable_by_key(|&(_, place)| place);
-        let stack_indices = stacks.iter().zip(1..).map(|(&(key, _), index)| (key, StackIndex(index))).collect();
+        let stack_indices: FxHashMap<_, _> =
+            stacks.iter().zip(1..).map(|(&(key, _), index)| (key, StackIndex(index))).collect();
+        let [least, most] =
+            [stack_indices.keys().min(), stack_indices.keys().max()].map(|key| key.copied().unwrap_or(0));
+        let dense = (least..=most).take(DENSE_KEYS_PER_STACK * stacks.len());
+        let dense_indices = (least, dense.map(|key| stack_indices.get(&key).copied().unwrap_or_default()).collect());
         let stack_places = [None].into_iter().chain(stacks.iter().map(|&(_, place)| Some(place))).collect();
-        Pools { chunk, schema, places, stack_indices, stack_places, is_whole }
+        Pools { chunk, schema, places, stack_indices, dense_indices, stack_places, is_whole }
     }
 
     #[inline(always)]
     pub fn stack(&self, key: u64) -> StackIndex {
-        self.stack_indices.get(&key).copied().unwrap_or_default()
+        let (least, dense) = &self.dense_indices;
+        let near = usize::try_from(key.wrapping_sub(*least)).ok().and_then(|at| dense.get(at));
+        near.or_else(|| self.stack_indices.get(&key)).copied().unwrap_or_default()
     }
 
     pub fn picker<const N: usize>(&self, pool: Pool, fields: [&str; N]) -> Picker<'a, N> {

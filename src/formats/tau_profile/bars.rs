@@ -61,8 +61,8 @@ pub fn lay_out(
         Vec::from_iter(lanes.map(|(thread, layer)| (builder.add_lane_in(thread.site, layer.id), thread, layer)));
     lanes.into_par_iter().with_min_len(64).try_for_each(|(slot, thread, layer)| {
         let own = thread.values.iter().flat_map(|values| values.iter()).filter(|(_, key, _)| *key == layer.key);
-        let mut parts =
-            Vec::from_iter(own.filter_map(|(row, _, value)| Some((layer.places[row.index()]?, row, value))));
+        let mut parts = Vec::with_capacity(timers.len().min(1 << 10));
+        own.for_each(|(row, _, value)| parts.extend(layer.places[row.index()].map(|place| (place, row, value))));
         parts.sort_unstable_by_key(|(place, ..)| *place);
         let (mut lane, mut sum) = (builder.build_lane(slot, parts.len() + 1), 0.0);
         let end = parts.last().map(|_| (0, ContextId::NOTHING, 0.0));

@@ -20,6 +20,7 @@ use crate::trace::{
 
 const MOST_METRICS: usize = 100;
 const THREADS_PER_TASK: usize = 128;
+const THREADS_PER_SUM: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ThreadId {
@@ -196,7 +197,7 @@ impl<'a> Collector<'a> {
     ) -> Result<(), ReadError> {
         let sites = Vec::from_iter(threads.iter().map(|(id, _)| self.builder.add_site(site_of(*id))));
         let of_task = |(threads, sites): (&[(ThreadId, T)], &[SiteId])| {
-            let (mut memory, mut stored, mut room) = (Memory::default(), Vec::new(), 0);
+            let (mut memory, mut stored, mut encoded, mut room) = (Memory::default(), Vec::new(), Vec::new(), 0);
             for ((id, source), &site) in threads.iter().zip(sites) {
                 self.builder.progress().check()?;
                 let (is_worker, values) = (id.thread != 0, Vec::with_capacity(room));
@@ -204,7 +205,15 @@ impl<'a> Collector<'a> {
                 let outcome = thread.whole_or_not(|thread| read(source, thread, &mut memory));
                 self.failures.tolerate(self.builder, outcome)?;
                 room = thread.values.len();
-                stored.push(self.store(thread, site, id.node)?);
+                let Thread { values, events, facts, is_cut, .. } = thread;
+                self.store_events(events, site, id.node)?;
+                encoded.extend((!is_cut || room > 0).then(|| (Some(site), MetricValues::encode(values))));
+                stored.push(StoredThread { site, values: None, is_cut, node: id.node, facts });
+            }
+            let owners = Vec::from_iter(encoded.iter().map(|(site, _)| *site));
+            let mut added = owners.into_iter().zip(self.builder.add_many_metric_values(encoded)?).peekable();
+            for thread in &mut stored {
+                thread.values = added.next_if(|(site, _)| *site == Some(thread.site)).map(|(_, values)| values);
             }
             Ok::<_, ReadError>(stored)
         };
@@ -214,16 +223,13 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    fn store(&self, thread: Thread, site: SiteId, node: u32) -> std::io::Result<StoredThread> {
-        let Thread { values, events, facts, is_cut, .. } = thread;
-        if !events.is_empty() {
-            let mut log = self.builder.open_log(site, ProcessId(node));
-            events.into_iter().for_each(|total| log.counter_total(total));
-            log.finish()?;
+    fn store_events(&self, events: Vec<CounterTotal>, site: SiteId, node: u32) -> std::io::Result<()> {
+        if events.is_empty() {
+            return Ok(());
         }
-        let is_lost = is_cut && values.is_empty();
-        let values = (!is_lost).then(|| self.builder.add_metric_values(Some(site), values)).transpose()?;
-        Ok(StoredThread { site, values, is_cut, node, facts })
+        let mut log = self.builder.open_log(site, ProcessId(node));
+        events.into_iter().for_each(|total| log.counter_total(total));
+        log.finish()
     }
 
     pub fn finish(self, folder: &Folder, main: &InputFile) -> Result<(), ReadError> {
@@ -301,14 +307,22 @@ pub struct Sums {
 
 impl Sums {
     fn of(threads: &[StoredThread], roles: &[RowRole], metrics: usize) -> Sums {
+        // Always halves, whatever the number of cores.
+        if threads.len() > THREADS_PER_SUM {
+            let (first, second) = threads.split_at(threads.len() / 2);
+            let (mut sums, more) = rayon::join(|| Sums::of(first, roles, metrics), || Sums::of(second, roles, metrics));
+            sums.values.iter_mut().zip(more.values).for_each(|(sum, more)| *sum += more);
+            sums.longest.iter_mut().zip(more.longest).for_each(|(most, other)| *most = most.max(other));
+            return sums;
+        }
         let keys = usize::from(Profile::key(metrics).0);
         let (mut values, mut longest) = (vec![0.0; roles.len() * keys], vec![0.0f64; keys]);
         for thread in threads.iter().filter_map(|thread| thread.values.as_ref()) {
             let mut own = vec![0.0; keys];
-            for (row, key, value) in thread.iter() {
+            thread.iter().for_each(|(row, key, value)| {
                 values[row.index() * keys + usize::from(key.0)] += value;
                 own[usize::from(key.0)] += if roles[row.index()] == RowRole::Timer { value } else { 0.0 };
-            }
+            });
             longest.iter_mut().zip(own).for_each(|(most, own)| *most = most.max(own));
         }
         Sums { keys, values, longest }

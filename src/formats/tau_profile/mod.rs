@@ -92,21 +92,15 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
     collector.finish(folder, main)
 }
 
-/// Most are whole numbers, which need none of the work for fractions.
+/// `None` where a word is no number, which is then the last.
 #[inline]
-fn number(word: &[u8]) -> Option<f64> {
-    let whole =
-        || word.iter().try_fold(0u64, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0')));
-    match (word.len() < 19).then(whole).flatten() {
-        Some(whole) => Some(whole as f64),
-        None => str::from_utf8(word).ok()?.parse().ok(),
-    }
-}
-
-/// `None` where a word is no number.
-#[inline]
-fn numbers(text: &[u8]) -> impl Iterator<Item = Option<f64>> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(number)
+fn numbers(mut text: &[u8]) -> impl Iterator<Item = Option<f64>> {
+    std::iter::from_fn(move || {
+        let rest = Some(std::mem::take(&mut text).trim_ascii_start()).filter(|rest| !rest.is_empty())?;
+        let is_word = |&(_, length): &(f64, usize)| rest.get(length).is_none_or(u8::is_ascii_whitespace);
+        let number = fast_float2::parse_partial(rest).ok().filter(is_word);
+        Some(number.inspect(|(_, length)| text = &rest[*length..]).map(|(number, _)| number))
+    })
 }
 
 #[inline]

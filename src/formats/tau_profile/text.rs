@@ -2,32 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use memchr::{memchr2, memmem, memrchr};
+use memchr::{memmem, memrchr};
 
 use super::collector::{Collector, Memory, Statistics, Thread, ThreadId};
 use super::{metadata, numbers, take};
-use crate::formats::files::LineFaults;
+use crate::formats::files::{LineFaults, Lines};
 use crate::formats::{Folder, InputFile, MISSING_FILE, ReadError, UNREADABLE_LINES};
 
 const NO_PROFILE: &str = "this is not a TAU profile: it must begin with a count of functions";
 
 /// One metric's files.
 pub type Files<'a> = (&'a Folder, Vec<(ThreadId, &'a InputFile)>);
-
-/// Without their ends and outer blanks, and without the empty ones.
-struct Lines<'a>(&'a [u8]);
-
-impl<'a> Iterator for Lines<'a> {
-    type Item = &'a [u8];
-
-    #[inline]
-    fn next(&mut self) -> Option<&'a [u8]> {
-        let rest = Some(self.0.trim_ascii_start()).filter(|rest| !rest.is_empty())?;
-        let line;
-        (line, self.0) = rest.split_at(memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-        Some(line.trim_ascii_end())
-    }
-}
 
 pub fn read(metrics: &[Files], collector: &Collector) -> Result<(), ReadError> {
     let (builder, mut threads) = (collector.builder, BTreeMap::<ThreadId, Vec<Option<&InputFile>>>::new());

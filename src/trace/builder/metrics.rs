@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::TraceBuilder;
-use super::store::{Column, Stored};
+use super::store::Stored;
 use crate::trace::{Accounting, ContextId, Metric, MetricKey, MetricValues, Metrics, Profile, SiteId, Tables};
 
 /// Runs and values. The sums over all sites are under `None`.
@@ -42,16 +42,17 @@ impl Tables {
 
 impl TraceBuilder {
     /// Without a `site`, these are the sums over all.
-    pub fn add_metric_values(
-        &self,
-        site: Option<SiteId>,
-        entries: Vec<(ContextId, MetricKey, f64)>,
-    ) -> io::Result<MetricValues> {
-        let [runs, values] = MetricValues::encode(entries).map(|bytes| Column::of(bytes).publish(&self.store));
-        let stored = [runs?, values?];
-        let added = values_of(&stored);
-        self.measured.lock().insert(site, stored);
-        Ok(added)
+    pub fn add_metric_values(&self, site: Option<SiteId>, entries: Vec<(ContextId, MetricKey, f64)>) -> io::Result<()> {
+        self.add_many_metric_values(vec![(site, MetricValues::encode(entries))]).map(drop)
+    }
+
+    /// Of several sites, as [`MetricValues::encode`] gives them.
+    pub fn add_many_metric_values(&self, all: Vec<(Option<SiteId>, [Vec<u8>; 2])>) -> io::Result<Vec<MetricValues>> {
+        let stored =
+            self.store.publish_together(&Vec::from_iter(all.iter().flat_map(|(_, own)| own).map(Vec::as_slice)))?;
+        let pairs = stored.as_chunks().0;
+        self.measured.lock().extend(all.iter().map(|(site, _)| *site).zip(pairs.iter().cloned()));
+        Ok(pairs.iter().map(values_of).collect())
     }
 
     pub fn add_mapped_metric_values(&self, all: impl IntoIterator<Item = (Option<SiteId>, MetricValues)>) {

@@ -143,6 +143,20 @@ impl Store {
         Ok(())
     }
 
+    /// Many small columns in one write, since threads take turns at the file.
+    pub fn publish_together(&self, columns: &[&[u8]]) -> io::Result<Vec<Stored>> {
+        let Stored { mut bytes, mut placement } = Column::of(columns.concat()).publish(self)?;
+        let next = |column: &&[u8]| {
+            let length = column.len() as u64;
+            let placement = placement.as_mut().map(|rest| {
+                rest.offset += length;
+                Placement { offset: rest.offset - length, length, checksum: crc32fast::hash(column) }
+            });
+            Stored { bytes: bytes.split_to(column.len()), placement }
+        };
+        Ok(columns.iter().map(next).collect())
+    }
+
     pub fn check(&self) -> io::Result<()> {
         self.file.lock().as_ref().map_or(Ok(()), StoreFile::check_length)
     }

@@ -13,6 +13,8 @@ mod library;
 mod navigating;
 mod opening;
 mod panes;
+#[cfg(unix)]
+mod remote;
 
 use std::time::{Duration, Instant};
 

@@ -7,7 +7,7 @@ use egui::{Context, Ui};
 use crate::app::action::{Action, Actions};
 use crate::app::link::Link;
 use crate::app::open_dialog::OpenDialog;
-use crate::engine::Cache;
+use crate::engine::{Address, Cache};
 use crate::files::typed_path;
 
 pub struct Picker {
@@ -18,8 +18,10 @@ pub struct Picker {
 impl Picker {
     /// Starts beside what has been `typed`.
     pub fn new(context: &Context, cache: &Cache, typed: &str) -> Picker {
-        let (link, beside) =
-            (Link::start(context, cache.clone()), Some(typed_path(typed)).filter(|path| path.is_absolute()));
+        let (link, beside) = (
+            Link::start(context, cache.clone()),
+            Some(typed_path(typed)).filter(|path| path.is_absolute() || Address::of(path).is_some()),
+        );
         Picker { dialog: OpenDialog::new(beside.as_deref()), link }
     }
 

@@ -34,14 +34,14 @@ fn ids(trials: &[&Trial]) -> Vec<TrialId> {
 /// In a folder that is not the trace's own.
 fn suggested_path(trial: &Trial, name: &str) -> String {
     let name = name.replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-");
-    let beside = PathField::suggesting(&Source::Path(trial.trace.path.clone()), None, "-").path();
+    let beside = PathField::suggesting(&Source::at(trial.trace.path.clone()), None, "-").path();
     beside.with_file_name(name).display().to_string()
 }
 
 impl Subject {
     pub fn add(trace: Option<&Order>, to: &Experiment) -> Subject {
         let path = trace.and_then(|order| order.source.clone().into_path());
-        let path = path.map(|path| std::path::absolute(&path).unwrap_or(path).display().to_string());
+        let path = path.map(|path| crate::engine::absolute(&path).display().to_string());
         let time_unit = trace.and_then(|order| order.time_unit);
         Subject::Add { path: path.unwrap_or_default(), time_unit, to: Destination::new(to), name: String::new() }
     }

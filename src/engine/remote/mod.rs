@@ -1,0 +1,18 @@
+//! An engine on another machine: the same requests and answers, through the user's `ssh` to `traceloom serve`.
+
+mod askpass;
+mod checks;
+mod clerk;
+mod dial;
+mod errand;
+mod outbox;
+mod process;
+mod server;
+mod strips;
+mod wire;
+
+pub use askpass::{Asker, Question, QuestionKind, answer_for_ssh};
+pub(super) use dial::Channel;
+pub use dial::{Reach, USUAL_COMMAND, reach};
+pub use server::serve;
+pub use wire::VERSION;
