@@ -22,7 +22,7 @@ const GESTURES: [(&str, &str); 18] = [
     ("Pin or unfold a lane", "Right-click the timeline"),
     ("Follow a message", "Double-click its arrow"),
     ("Zoom to a frame", "Double-click it in a flame chart"),
-    ("Show a pane", "Click its tab, or press 1 to 8"),
+    ("Show a pane", "Click its tab, or press its digit"),
 ];
 
 pub fn ui(ui: &mut Ui) {
@@ -51,7 +51,7 @@ pub fn ui(ui: &mut Ui) {
     egui::ScrollArea::vertical().max_height(ui.content_rect().height() - 130.0).show(ui, |ui| ui.horizontal_top(lists));
     ui.add_space(6.0);
     ui.horizontal(|ui| {
-        ui.weak(format!("Traceloom {}", env!("CARGO_PKG_VERSION")));
+        ui.weak(format!("Traceloom {}", crate::engine::remote::VERSION));
         if ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.button("Close")).inner.clicked() {
             ui.close();
         }

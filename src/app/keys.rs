@@ -86,7 +86,11 @@ pub static BINDINGS: [Binding; 37] = [
     Binding { name: "Hide the pane under the timeline", keys: &[plain(Key::Num0)], action: Action::ShowTab(None) },
     Binding { name: "Colours…", keys: &[plain(Key::C)], action: Action::ShowColours(true) },
     Binding { name: "Open again", keys: &[plain(Key::F5), command(Key::R)], action: Action::OpenAgain },
-    Binding { name: "Open remote…", keys: &[command(Key::R)], action: Action::Show(Dialog::OpenRemote) },
+    Binding {
+        name: "Open remote…",
+        keys: &[KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::O)],
+        action: Action::Show(Dialog::OpenRemote),
+    },
     Binding { name: "Open…", keys: &[command(Key::O)], action: Action::Show(Dialog::Open) },
     Binding {
         name: "Keys and mouse",

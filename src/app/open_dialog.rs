@@ -133,7 +133,12 @@ impl OpenDialog {
     pub fn ui(&mut self, ui: &mut Ui, recent: &[PathBuf], actions: &mut Actions) {
         let mut chosen = self.poll_system_dialog();
         ui.set_width(660.0);
-        ui.heading(["Open a trace", "Open a view", "Compare with another run"][self.purpose as usize]);
+        ui.heading(match self.purpose {
+            Purpose::Trace if self.connection.is_some() => "Open a remote trace",
+            Purpose::Trace => "Open a trace",
+            Purpose::View => "Open a view",
+            Purpose::Comparison => "Compare with another run",
+        });
         let recent = if self.purpose == Purpose::View { &[] } else { recent };
         match &self.message {
             Some(message) => {
@@ -143,8 +148,9 @@ impl OpenDialog {
                 ui.add(Label::new(text.color(ui.visuals().error_fg_color)).wrap().selectable(true))
             }
             None if self.purpose == Purpose::View => ui.weak("It is applied to the trace that is open."),
+            None if self.connection.is_some() => ui.weak("It stays where it is, and is read and drawn there."),
             None => ui.weak(
-                "HPCToolkit, TAU traces and profiles, OTF2, OTF, Paje, ViTE, Paraver, Chrome, PyTorch or JFR: a file, a folder or a tar archive.",
+                "HPCToolkit, TAU, OTF2, OTF, Paje, ViTE, Paraver, Chrome, PyTorch or JFR: a file, a folder or a tar archive.",
             ),
         };
         if let Some(host) = self.connection.as_mut().and_then(|form| form.ui(ui, actions)) {
@@ -184,7 +190,8 @@ impl OpenDialog {
         }
         ui.add_space(4.0);
         ui.horizontal(|ui| {
-            if ui.add_enabled(self.system_dialog.is_none(), egui::Button::new("System dialog…")).clicked() {
+            let button = egui::Button::new("System dialog…");
+            if self.connection.is_none() && ui.add_enabled(self.system_dialog.is_none(), button).clicked() {
                 self.start_system_dialog(ui.ctx());
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -208,6 +215,9 @@ impl OpenDialog {
     /// Returns whether Enter was pressed.
     fn path_ui(&mut self, ui: &mut Ui) -> bool {
         let label = ui.label("Path");
+        if self.connection.is_some() {
+            ui.add_space((ConnectionForm::LABEL_WIDTH - label.rect.width()).max(0.0));
+        }
         let width = ui.available_width() - 48.0;
         let mut field = TextEdit::singleline(&mut self.typed).desired_width(width).show(ui);
         let response = field.response.response.clone().labelled_by(label.id);

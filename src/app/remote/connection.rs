@@ -16,6 +16,8 @@ pub struct ConnectionForm {
 }
 
 impl ConnectionForm {
+    pub const LABEL_WIDTH: f32 = 64.0;
+
     pub fn new(host: Option<&Host>) -> ConnectionForm {
         ConnectionForm { host: host.map(Host::to_string).unwrap_or_default(), command: None, wants_focus: false }
     }
@@ -37,8 +39,8 @@ impl ConnectionForm {
     /// Gives the host when the user wants to connect.
     pub fn ui(&mut self, ui: &mut Ui, actions: &mut Actions) -> Option<Host> {
         let mut command = self.command.clone().unwrap_or_else(|| reach().command_for(&self.host()).to_owned());
-        let (width, mut is_wanted) = (ui.available_width() - 170.0, false);
-        Grid::new("connection").show(ui, |ui| {
+        let (width, mut is_wanted) = (ui.available_width() - 146.0, false);
+        Grid::new("connection").min_col_width(Self::LABEL_WIDTH).show(ui, |ui| {
             let label = ui.label("Host");
             let field =
                 TextEdit::singleline(&mut self.host).hint_text("[user@]host[:port], or a name from ~/.ssh/config");

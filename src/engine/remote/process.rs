@@ -12,7 +12,7 @@ use super::askpass::{Asker, Counter};
 use super::wire::{self, Call, VERSION, Word};
 use crate::load::Host;
 
-const KEPT_COMPLAINT: usize = 600;
+const KEPT_COMPLAINT: usize = 1000;
 /// A connection that is shared keeps standard error open after this process has gone.
 const LAST_WORDS: Duration = Duration::from_millis(300);
 const SSH_FAILED: i32 = 255;
@@ -98,8 +98,11 @@ impl Process {
             std::thread::sleep(Duration::from_millis(2));
         }
         let status = self.child.try_wait().ok().flatten().and_then(|status| status.code());
-        let complaint =
-            String::from_utf8_lossy(&self.complaint.lock()).split_whitespace().collect::<Vec<_>>().join(" ");
+        let complaint = String::from_utf8_lossy(&self.complaint.lock())
+            .split_whitespace()
+            .filter(|word| !word.starts_with('@'))
+            .collect::<Vec<_>>()
+            .join(" ");
         let said = |other: &str| {
             [&*complaint, other]
                 .into_iter()

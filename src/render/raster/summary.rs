@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use wide::f64x4;
 
 use super::columns::Columns;
 use super::pile::Pile;
@@ -29,7 +30,8 @@ pub fn paint_summary(
     let parts = scope.lanes.chunks(scope.lanes.len().div_ceil(LEAST_TASKS).clamp(1, LANES_PER_PILE));
     let slices = LEAST_TASKS.div_ceil(parts.len().max(1)).min(frame.width);
     let tasks = parts.flat_map(|lanes| (0..slices).map(move |slice| (lanes, slice)));
-    let strata = Mutex::new(BTreeMap::<usize, Vec<Light>>::new());
+    // Wide enough that the order in which tasks end does not round the sums differently.
+    let strata = Mutex::new(BTreeMap::<usize, Vec<f64x4>>::new());
     let add = |(pile, condenser): &mut (Pile, Condenser), (lanes, slice): (&[LaneId], usize)| {
         let columns = slice * frame.width / slices..(slice + 1) * frame.width / slices;
         pile.begin(columns.clone(), inks);
@@ -38,8 +40,11 @@ pub fn paint_summary(
         }
         let strata = &mut *strata.lock();
         pile.drain(inks, |stratum, lights| {
-            let sums = strata.entry(stratum).or_insert_with(|| vec![Light::ZERO; frame.width]);
-            sums[columns.clone()].iter_mut().zip(lights).for_each(|(sum, light)| *sum += light);
+            let sums = strata.entry(stratum).or_insert_with(|| vec![f64x4::ZERO; frame.width]);
+            sums[columns.clone()]
+                .iter_mut()
+                .zip(lights)
+                .for_each(|(sum, light)| *sum += f64x4::from_array(light.to_array().map(f64::from)));
         });
         Ok(())
     };
@@ -48,6 +53,7 @@ pub fn paint_summary(
     let (mut sheet, whole) = (Sheet::default(), Tile { x: 0..frame.width, y: 0..frame.height });
     sheet.begin(&whole, frame.width, false);
     let mut heap = sheet.heap(0.0..frame.height as f64, scope.lanes.len());
-    strata.into_inner().into_values().for_each(|lights| heap.add(lights.into_iter()));
+    let light = |sum: f64x4| Light::from_array(sum.to_array().map(|channel| channel as f32));
+    strata.into_inner().into_values().for_each(|sums| heap.add(sums.into_iter().map(light)));
     Ok(Picture::plain(sheet.encode(&whole, inks).image, inks))
 }

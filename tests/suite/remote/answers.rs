@@ -113,6 +113,13 @@ fn kind_of(answer: &Answer) -> String {
     json.as_object().map_or(json.to_string(), |fields| fields.keys().next().unwrap().clone())
 }
 
+/// The order of a packed profile's lists is that of loading, so it counts by what it holds.
+fn essence(answer: &Answer, sandbox: &Sandbox) -> Vec<u8> {
+    let Answer::Packed(bytes) = answer else { return postcard::to_vec(answer).unwrap() };
+    std::fs::write(sandbox.path("packed.ppk"), bytes).unwrap();
+    ["profile", "counters"].map(|command| sandbox.json(&[command, "packed.ppk"]).to_string()).concat().into_bytes()
+}
+
 #[test]
 fn every_request_has_the_local_answer_also_after_the_link_is_cut() {
     let mut kinds = BTreeSet::new();
@@ -121,7 +128,6 @@ fn every_request_has_the_local_answer_also_after_the_link_is_cut() {
     for (number, sandbox) in sandboxes.iter().enumerate() {
         let (host, path) = (format!("same{number}"), sandbox.trace().display().to_string());
         let (address, mut near, mut far) = (sandbox.serve_as(&host), engine_of(sandbox), engine_of(sandbox));
-        // After this both sides read one index, and so number things alike.
         let function = sandbox.json(&["profile", "trace"])[0]["function"].as_str().unwrap().to_owned();
         let Answer::Opened(overview) = open(&mut near, &path) else { panic!() };
         for _ in 0..2 {
@@ -129,7 +135,7 @@ fn every_request_has_the_local_answer_also_after_the_link_is_cut() {
             for request in requests(&overview, &function) {
                 let [near, far] = [&mut near, &mut far].map(|engine| engine.ask(request.clone(), drop));
                 kinds.insert(kind_of(&far));
-                let is_same = postcard::to_vec(&near).unwrap() == postcard::to_vec(&far).unwrap();
+                let is_same = essence(&near, sandbox) == essence(&far, sandbox);
                 assert!(is_same, "{host}, {request:?}: {:.300}", format!("{far:?}"));
             }
             cut_link(&host);

@@ -15,7 +15,7 @@ fn a_host_is_logged_in_to_and_browsed() {
     let (address, mut window) = (sandbox.serve_as(host), Window::sample(&sandbox));
     let questions = SshQuestions::listen(&window.0.ctx, PROGRAM.into());
     window.0.state_mut().as_mut().unwrap().ssh_questions = Some(questions);
-    window.press(Modifiers::COMMAND, Key::R);
+    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::O);
     window.type_text(host);
     window.expect("Connect to a host to see its folders");
     let command = format!("true; {}", sandbox.far_command());
