@@ -37,14 +37,18 @@ fn yardstick(input: &str, folder: &Path) -> Option<Yardstick> {
         "otf2" | "otf2x10" => ("`count_otf2`", folder.join("bin/count_otf2"), (input, "otf2"), 1.0, 2.0),
         "tau" => scaled("TAU's reader", 0.90, 2.0),
         "kineto" => scaled("Perfetto", 8.3, 10.0),
-        "jfr" => scaled("`jfrconv`", 0.24, 2.0),
+        "jfr" if folder.join("bin/jfrconv").exists() => {
+            ("`jfrconv`", folder.join("bin/jfrconv"), (input, "jfr"), 1.0, 2.0)
+        }
+        "jfr" => scaled("`jfrconv` (scaled)", 0.24, 2.0),
         _ => return None,
     };
     let mut files = folder.join(input).read_dir().ok()?.filter_map(|entry| Some(entry.ok()?.path()));
     let mut command = Command::new(program);
     command
         .args((extension == "trace").then_some("-q"))
-        .arg(files.find(|file| file.extension() == Some(extension.as_ref()))?);
+        .arg(files.find(|file| file.extension() == Some(extension.as_ref()))?)
+        .args((extension == "jfr").then(|| folder.join("flames.html")));
     command.stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?.success().then_some(Yardstick {
         name,
         command,

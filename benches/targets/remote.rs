@@ -44,14 +44,18 @@ fn carry(mut from: impl Read + Send + 'static, mut to: impl Write) {
     });
 }
 
-/// Until there is anything to show, and until it is exact.
-fn picture_times(engine: &mut Engine, time: TimeRange) -> [Duration; 2] {
-    let (started, mut preview) = (Instant::now(), None);
-    let answer = engine.ask(Request::Picture(picture_of(time, Delivery::Progressive)), |partial| {
-        preview = preview.or(matches!(partial, Answer::Preview(_)).then(|| started.elapsed()));
+/// Until there is anything to show, until each pixel has come, and until the last bits of their colours have.
+fn picture_times(engine: &mut Engine, time: TimeRange) -> [Duration; 3] {
+    let (started, request, mut times) = (Instant::now(), picture_of(time, Delivery::Progressive), [None; 3]);
+    let mut missing = request.frame.width * request.frame.height;
+    let answer = engine.ask(Request::Picture(request), |partial| {
+        if let Answer::Band(band) = partial {
+            missing = missing.saturating_sub(band.image.pixels.len());
+        }
+        times[usize::from(missing == 0)].get_or_insert(started.elapsed());
     });
     assert!(matches!(answer, Answer::Picture(_)), "{answer:?}");
-    [preview.unwrap_or(started.elapsed()), started.elapsed()]
+    times.map(|time| time.unwrap_or(started.elapsed()))
 }
 
 pub fn benchmark(subject: &Subject) {
@@ -69,17 +73,18 @@ pub fn benchmark(subject: &Subject) {
     for (name, share, steps) in
         [("Half", 2, 0), ("A tenth", 10, 0), ("A thousandth", 1000, 0), ("After a drag", 10, 30)]
     {
-        let exact = std::cell::Cell::new(Duration::ZERO);
+        let times = std::cell::Cell::new([Duration::ZERO; 3]);
         let mut zoom = || {
             for _ in 0..steps {
                 engine.submit(Topic::Main, Request::Picture(picture_of(part(share), Delivery::Progressive)));
                 std::thread::sleep(Duration::from_millis(16));
             }
-            let [preview, whole] = picture_times(&mut engine, part(share));
-            exact.set(whole);
-            preview
+            times.set(picture_times(&mut engine, part(share)));
+            times.get()[0]
         };
-        let [preview, exact] = medians([&mut zoom, &mut || exact.get()]);
-        subject.add(TABLE, name, format!("{}, {}", time_within(preview, 150.0), time_within(exact, 1000.0)));
+        let [preview, pixels, bits] = medians([&mut zoom, &mut || times.get()[1], &mut || times.get()[2]]);
+        let [preview, pixels, bits] =
+            [(preview, 150.0), (pixels, 1000.0), (bits, 1000.0)].map(|(own, most)| time_within(own, most));
+        subject.add(TABLE, name, format!("{preview}, {pixels}, {bits}"));
     }
 }

@@ -94,6 +94,7 @@ pub enum Dialog {
     Metrics,
     Save(Export),
     ExportRegion,
+    Commands,
     Help,
 }
 
@@ -170,6 +171,14 @@ impl Navigation {
 }
 
 impl Action {
+    pub fn needs_trace(&self) -> bool {
+        let needs_none = |dialog: &Dialog| {
+            matches!(dialog, Dialog::Open | Dialog::OpenRemote | Dialog::OpenView | Dialog::Commands | Dialog::Help)
+        };
+        !matches!(self, Action::Open(_) | Action::Change(_) | Action::ShowLibrary)
+            && !matches!(self, Action::Show(dialog) if needs_none(dialog))
+    }
+
     /// Whether it only says what a pane wants to know, as in every frame.
     pub fn is_routine(&self) -> bool {
         match self {

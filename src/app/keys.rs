@@ -32,7 +32,8 @@ const fn go(name: &'static str, keys: &'static [KeyboardShortcut], navigation: N
 }
 
 /// egui ignores a Shift that a shortcut does not ask for, so those that do come before their plain forms.
-pub static BINDINGS: [Binding; 37] = [
+pub static BINDINGS: [Binding; 38] = [
+    Binding { name: "All commands…", keys: &[command(Key::K)], action: Action::Show(Dialog::Commands) },
     Binding { name: "Compare with…", keys: &[command(Key::D)], action: Action::Show(Dialog::Compare) },
     Binding { name: "Library", keys: &[command(Key::L)], action: Action::ShowLibrary },
     Binding { name: "Save the view…", keys: &[command(Key::S)], action: Action::Show(Dialog::Save(Export::View)) },
@@ -130,10 +131,7 @@ pub fn read(ui: &Ui, is_typing: bool, shows_library: bool, actions: &mut Actions
         return;
     }
     ui.input_mut(|input| {
-        let needs_no_trace = |binding: &Binding| {
-            matches!(binding.action, Action::Show(Dialog::Open | Dialog::OpenRemote | Dialog::Help))
-        };
-        for binding in BINDINGS.iter().filter(|binding| !shows_library || needs_no_trace(binding)) {
+        for binding in BINDINGS.iter().filter(|binding| !shows_library || !binding.action.needs_trace()) {
             let keys = binding.keys.iter().filter(|key| !is_typing || [Key::F1, Key::F3].contains(&key.logical_key));
             let presses = keys.map(|key| input.count_and_consume_key(key.modifiers, key.logical_key)).sum();
             actions.extend(std::iter::repeat_n(binding.action.clone(), presses));

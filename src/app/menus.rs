@@ -28,7 +28,9 @@ pub fn ui(
         ui.menu_button("Lanes", |ui| lanes_menu(ui, sight, actions));
         ui.menu_button("Panes", |ui| panes_menu(ui, sight, tab, actions));
     }
-    ui.menu_button("Help", |ui| bound_item(ui, Dialog::Help, actions));
+    ui.menu_button("Help", |ui| {
+        [Dialog::Commands, Dialog::Help].into_iter().for_each(|own| bound_item(ui, own, actions))
+    });
 }
 
 fn item(ui: &mut Ui, is_enabled: bool, name: &str, action: impl Into<Action>, actions: &mut Actions) {

@@ -5,6 +5,7 @@ mod action;
 mod arguments_pane;
 mod canvas;
 mod colour_dialog;
+mod commands;
 mod compare;
 mod details;
 mod document;
@@ -149,6 +150,7 @@ enum Modal {
     Metrics(metrics_dialog::MetricsDialog),
     Save(save_dialog::SaveDialog),
     Export(Box<export_dialog::ExportDialog>),
+    Commands(commands::CommandList),
     Help,
 }
 
@@ -334,6 +336,10 @@ impl App {
                 .for_each(|sight| dialog.ui(ui, &sight, actions)),
             Modal::Save(dialog) => dialog.ui(ui, actions),
             Modal::Export(dialog) => dialog.ui(ui, actions),
+            Modal::Commands(list) => {
+                let document = self.document.as_ref().filter(|_| !self.shows_library);
+                list.ui(ui, document.and_then(|own| own.sight(&self.settings)).as_ref(), actions)
+            }
             Modal::Help => help::ui(ui),
         });
         // A stray click must not throw away a long export.

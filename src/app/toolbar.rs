@@ -30,7 +30,9 @@ pub fn ui(
         ui.set_style(style);
         ui.add_space(10.0);
         // In a narrow window the controls need its room more.
-        if (document.is_none() || ui.available_width() > 860.0) && primary_button(ui, true, "Open trace…").clicked() {
+        if (document.is_none() || ui.available_width() > 860.0)
+            && primary_button(ui, true, "Open trace…").on_hover_text(hint(&Dialog::Open.into())).clicked()
+        {
             actions.push(Dialog::Open.into());
         }
         if let Some(document) = document {
@@ -53,10 +55,10 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             true => "Filtered…".to_owned(),
             false => "Filter ranks…".to_owned(),
         };
-        if ui.add(Button::new(text).selected(shown < all)).clicked() {
+        if ui.add(Button::new(text).selected(shown < all)).on_hover_text(hint(&Dialog::Filter.into())).clicked() {
             actions.push(Dialog::Filter.into());
         }
-        if shown < all && is_roomy && ui.button("Show all").clicked() {
+        if shown < all && is_roomy && ui.button("Show all").on_hover_text("End the filter").clicked() {
             actions.push(Navigation::Filter(view.filter.cleared()).into());
         }
         if ui.available_width() > 270.0 && ui.button("Search").on_hover_text(hint(&Action::ShowSearch(None))).clicked()
@@ -130,7 +132,10 @@ fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             }
         }
     });
-    combo.response.labelled_by(label.id);
+    combo
+        .response
+        .on_hover_text("Which frame of each call stack gives the colour ([ and ] step through depths)")
+        .labelled_by(label.id);
     if let Level::Depth(mut depth) = level
         && ui
             .add(DragValue::new(&mut depth).range(0..=document.overview.max_depth).speed(0.05))

@@ -139,6 +139,7 @@ impl App {
             (Dialog::Compare, Some(document)) => {
                 Modal::Open(OpenDialog::new(document.order.source.clone().into_path().as_deref()).for_comparison())
             }
+            (Dialog::Commands, _) => Modal::Commands(Default::default()),
             (Dialog::Help, _) => Modal::Help,
             (Dialog::Filter, Some(document)) if document.has_lanes() => {
                 Modal::Filter(Box::new(FilterDialog::new(&document.view().filter)))

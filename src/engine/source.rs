@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::formats::folder_of;
 use crate::load::Source;
+use crate::trace::Scratch;
 
 const LARGEST: u64 = 16 << 20;
 
@@ -32,10 +34,10 @@ pub enum SourceFile {
     Missing,
 }
 
-pub fn find(request: &SourceRequest, trace: &Source) -> SourceFile {
+pub fn find(request: &SourceRequest, trace: &Source, scratch: &Scratch) -> SourceFile {
     let parts: Vec<&str> = request.file.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
     let trace = trace.clone().into_path().and_then(|path| path.canonicalize().ok());
-    let folder = trace.and_then(|path| if path.is_dir() { Some(path) } else { path.parent().map(Path::to_owned) });
+    let folder = trace.and_then(|path| folder_of(&path, scratch).ok()?.path().canonicalize().ok());
     // The database's folder is resolved, but not its `src`, which might be a link to anywhere.
     let given = request.roots.iter().filter_map(|root| root.canonicalize().ok());
     let roots: Vec<PathBuf> = folder.iter().map(|folder| folder.join("src")).chain(given).collect();

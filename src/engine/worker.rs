@@ -140,7 +140,7 @@ impl Shared {
                 with_session(&|session| session.heat_map(region, counter, *size, progress))
             }
             Request::Source(request) => {
-                with_session(&|session| Ok(Answer::Source(source::find(request, session.source()))))
+                with_session(&|session| Ok(Answer::Source(source::find(request, session.source(), &self.cache.folder))))
             }
             Request::Counters(region) => with_session(&|session| session.counters(region, progress)),
             Request::Differing { region, most } => with_session(&|session| session.differing(region, *most)),

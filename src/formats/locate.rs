@@ -10,6 +10,8 @@ const OTHER_PACKERS: [(&str, &[u8]); 4] =
 /// Where HPCToolkit keeps some of a trace's files.
 const INNER_FOLDERS: [&str; 3] = ["src", "metrics", "structs"];
 
+const MOST_SEARCHED: usize = 64;
+
 /// A trace's format and main file.
 pub type Found<'a> = (&'static Format, &'a InputFile);
 
@@ -52,7 +54,18 @@ pub fn folder_of(path: &Path, scratch: &Scratch) -> Result<Folder, ReadError> {
         let outer = INNER_FOLDERS.contains(&name.as_str()).then(outer)??;
         candidates(&outer).first().is_some_and(|(format, _)| format.name.starts_with("hpctoolkit")).then_some(outer)
     };
-    Ok(own.ancestors().find_map(outer_of).unwrap_or(folder))
+    let only_inner = || {
+        let [inner] = traces_within(&folder)[..] else { return None };
+        Folder::list(inner.path(), inner.path(), scratch.clone()).ok()
+    };
+    Ok(own.ancestors().find_map(outer_of).or_else(only_inner).unwrap_or(folder))
+}
+
+/// The folders one down that hold a trace, if a folder was given and it has few enough to look into them all.
+fn traces_within(folder: &Folder) -> Vec<&Folder> {
+    let is_searched = folder.picked().is_none() && folder.subfolder_keys().nth(MOST_SEARCHED).is_none();
+    let keys = folder.subfolder_keys().filter(|key| is_searched && !key.starts_with('.'));
+    keys.filter_map(|key| folder.subfolder(key)).filter(|inner| is_trace(inner)).collect()
 }
 
 /// The folder above, if this one has one metric of a TAU profile.
@@ -127,6 +140,9 @@ fn why_none(folder: &Folder) -> String {
         "the root file (_root.ept) of this ViTE trace is missing"
     } else if is_of_otf2(folder) || (folder.picked().is_none() || has("def")) && inner().any(is_of_otf2) {
         "the anchor file (.otf2) of this OTF2 trace is missing, as when a run is killed; it cannot be shown without"
+    } else if let several @ [_, _, ..] = &traces_within(folder)[..] {
+        let names = Vec::from_iter(several.iter().take(5).map(|inner| inner.name()));
+        return format!("{} of its folders hold traces ({}); open one", several.len(), names.join(", "));
     } else {
         let what = if folder.picked().is_some() { "this file is in no known format" } else { "no trace was found" };
         return format!("{what}. Traceloom reads {}", FORMATS.map(|format| format.looks_like).join(", "));

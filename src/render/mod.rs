@@ -1,6 +1,6 @@
 //! Colours, the area-true rasteriser, axes and labels. The same code draws canvas, mini-map and exported figure.
 
-mod colour;
+pub mod colour;
 pub mod cuts;
 pub mod events;
 pub mod figure;

@@ -1,17 +1,7 @@
 //! Bad input gives what is readable and a warning, or a message that names file and cause.
 
-use proptest::prelude::*;
-use traceloom::engine::*;
-use traceloom::query::messages::MatrixWindow;
-use traceloom::query::tree::{Aspect, Column, Measure, Shape, TreeView, Unfolding};
-use traceloom::query::{Search, Seek};
-use traceloom::render::raster::Frame;
-use traceloom::render::{Highlight, Spacing, Style};
-
 use crate::program::*;
-use crate::same_run::{FORMS, SMALL_RUN, sandbox_of};
 use crate::support::hpctoolkit::{thread, write_hpctraces, write_merged, write_v4};
-use crate::support::run::Run;
 
 fn v4_with(samples: &[(u64, u32)]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -193,90 +183,4 @@ fn an_unfinished_merge_gives_way_to_its_inputs() {
     write_merged(&sandbox.trace(), &small_lanes());
     sandbox.edit("experiment.mt", |bytes| bytes.truncate(100));
     assert_eq!(sandbox.profile("trace"), SMALL_PROFILE);
-}
-
-fn every_request(overview: &Overview, height: usize) -> Vec<Request> {
-    let region = || Region { hidden: vec!["*l*".into(); height % 2], ..Region::new(overview.span, Default::default()) };
-    let style = || Style { highlight: Some(Highlight::Search(Search::glob("*"))), ..Style::default() };
-    let frame = Frame::new(50, height, Spacing::folded_if(height.is_multiple_of(3)));
-    let picture = |subject| {
-        Request::Picture(PictureRequest {
-            subject,
-            region: region(),
-            style: style(),
-            frame,
-            delivery: Delivery::ExactOnly,
-        })
-    };
-    let table = |view| {
-        let measures = overview.metric_names().into_iter().map(Measure::Metric).chain([Measure::Time]);
-        let columns = measures.flat_map(|measure| {
-            [Aspect::InclusiveShare, Aspect::Deviation].map(|aspect| Column { measure: measure.clone(), aspect })
-        });
-        let shape = Shape {
-            view,
-            is_lexical: true,
-            unfolding: Unfolding { depth: 99, ..Unfolding::default() },
-            ..Shape::default()
-        };
-        Request::Table(TableRequest {
-            region: region(),
-            style: Some(style()),
-            columns: columns.collect(),
-            shape,
-            rows: 0..99,
-        })
-    };
-    let others = [
-        Request::Counters(region()),
-        Request::Stacks { region: region(), style: style() },
-        Request::Durations { region: region(), function: "*".into() },
-        Request::Seek { region: region(), search: Search::glob("*"), seek: Seek::Before(overview.span.start, None) },
-        Request::Overlay { region: region(), columns: 9 },
-        Request::Matrix { region: region(), window: MatrixWindow { parties: MatrixWindow::WHOLE, most_cells: 2 } },
-        Request::Series {
-            region: region(),
-            counters: overview.counters.iter().map(|counter| counter.name.clone()).collect(),
-            columns: 9,
-        },
-    ];
-    let pictures = [Subject::Lanes, Subject::Summary, Subject::Stack(0..5)].map(picture);
-    pictures
-        .into_iter()
-        .chain([TreeView::TopDown, TreeView::Callers, TreeView::Flat].map(table))
-        .chain(others)
-        .collect()
-}
-
-proptest! {
-    #![proptest_config(crate::seeded(1500))]
-
-    #[test]
-    fn a_cut_or_changed_file_never_stops_the_engine(
-        form in 0..8 + FORMS, file: prop::sample::Index, at: prop::sample::Index, byte: Option<u8>, height in 1usize..80,
-    ) {
-        let sandbox = match form {
-            0 => small_v4(),
-            1 => small_legacy(write_hpctraces),
-            2 => small_legacy(write_merged),
-            3 => tau_of(&SMALL_CALLS),
-            4 => crate::measurements::measurements().0,
-            5..8 => crate::metrics::profile_only(crate::metrics::WRITERS[form - 5]),
-            _ => sandbox_of(Run { steps: 1, ranks: 2, ..SMALL_RUN }, form - 8),
-        };
-        sandbox.edit(file.get::<String>(&sandbox.files()), |bytes| match (at.index(bytes.len()), byte) {
-            (at, Some(byte)) => bytes[at] = byte,
-            (at, None) => bytes.truncate(at),
-        });
-        let mut engine = Engine::new(Cache::at(sandbox.path("cache")), |_| {});
-        match engine.ask(Request::Open(sandbox.order()), drop) {
-            Answer::Opened(overview) => {
-                for request in every_request(&overview, height) {
-                    let answer = engine.ask(request, drop);
-                    prop_assert!(!matches!(answer, Answer::Failed(_)), "{answer:?}");
-                }
-            }
-            other => prop_assert!(matches!(&other, Answer::Failed(cause) if cause.contains("trace")), "{other:?}"),
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! All tests that go through the library's public interface or the program, as one binary so that it links once.
 
+mod bad_input;
 mod cache;
 mod calls;
 mod changes;

@@ -252,3 +252,10 @@ fn findings_name_the_slow_rank_and_no_period() {
     assert_eq!((&first["ranks"], &first["cost_ns"]), (&json!([2]), &json!(1_200_000)));
     assert!(first["summary"].as_str().unwrap().contains("1.8 times the median in solve over the whole run"));
 }
+
+#[test]
+fn a_value_that_cannot_be_is_left_out_with_a_warning() {
+    let sandbox = handmade(&[("f", [2.0, 60.0, 60.0]), ("wrapped", [1.8e19, 1.8e19, 1.8e19])]);
+    sandbox.assert_warns(&["thread 0.0.0", "impossibly large"]);
+    assert_eq!(sandbox.json(&["info", "trace"])["end_ns"], 60_000);
+}

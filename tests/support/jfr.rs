@@ -8,8 +8,8 @@ const CLASSES: [&str; 21] = [
     "boolean",
     "java.lang.String",
     "jdk.types.Symbol string:java.lang.String",
-    "java.lang.Class name:*jdk.types.Symbol",
-    "jdk.types.Method type:*java.lang.Class name:*jdk.types.Symbol descriptor:*jdk.types.Symbol hidden:boolean",
+    "java.lang.Class classLoader:long name:*jdk.types.Symbol package:long modifiers:long",
+    "jdk.types.Method type:*java.lang.Class name:*jdk.types.Symbol descriptor:*jdk.types.Symbol modifiers:long hidden:boolean",
     "jdk.types.StackFrame method:*jdk.types.Method lineNumber:long bytecodeIndex:long type:long",
     "jdk.types.StackTrace truncated:boolean frames:[]jdk.types.StackFrame",
     "java.lang.Thread osName:java.lang.String osThreadId:long javaName:java.lang.String javaThreadId:long",
@@ -80,7 +80,8 @@ fn metadata(classes: &[&str]) -> Vec<u8> {
     element("root", &[], 1);
     element("metadata", &[], classes.len());
     for words in classes.iter().map(|class| Vec::from_iter(class.split(' '))) {
-        element("class", &[("name", words[0]), ("id", &class_id(words[0]).to_string())], words.len() - 1);
+        let (id, is_simple) = (class_id(words[0]).to_string(), (words[0] == "jdk.types.ThreadState").to_string());
+        element("class", &[("name", words[0]), ("id", &id), ("simpleType", &is_simple)], words.len() - 1);
         for (name, class) in words[1..].iter().map(|field| field.split_once(':').unwrap()) {
             let id = class_id(class.trim_start_matches(['*', '[', ']'])).to_string();
             let (is_key, dimension) =
@@ -176,8 +177,8 @@ impl Chunk {
             if frame.contains('!') { ("()L;", frame.split_once('!')) } else { ("()V", frame.rsplit_once('.')) };
         let [class, name, descriptor] = [parts.unwrap().0, parts.unwrap().1, descriptor]
             .map(|symbol| self.add("jdk.types.Symbol", None, |out| text(out, symbol)));
-        let class = self.add("java.lang.Class", None, |out| numbers(out, &[class]));
-        let key = self.add("jdk.types.Method", None, |out| numbers(out, &[class, name, descriptor, 0]));
+        let class = self.add("java.lang.Class", None, |out| numbers(out, &[0, class, 0, 1]));
+        let key = self.add("jdk.types.Method", None, |out| numbers(out, &[class, name, descriptor, 1, 0]));
         *self.methods.entry(frame.to_owned()).or_insert(key)
     }
 

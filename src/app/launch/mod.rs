@@ -8,6 +8,7 @@ mod software;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{App, SshQuestions, Start};
@@ -40,6 +41,7 @@ pub fn launch(view: SavedView, rival: Option<PathBuf>, library: Option<PathBuf>)
     };
     let create = |context: &egui::Context| {
         HAS_WINDOW.store(true, Relaxed);
+        context.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
         let ssh_questions = std::env::current_exe().ok().map(|program| SshQuestions::listen(context, program));
         let mut app = App { ssh_questions, ..App::starting(context, start, cache, SettingsFile::standard(), library) };
         rival.into_iter().for_each(|path| app.compare_with(context, Source::at(path)));
@@ -61,8 +63,9 @@ fn run(create: impl FnOnce(&egui::Context) -> App) -> Result<(), String> {
     let uses_gl = std::env::var_os(NO_GL).is_none_or(|value| value.is_empty() || value == "0");
     let show = || match uses_gl {
         true => {
-            // Dithering would change the picture's pixels.
-            let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
+            // Dithering would change the picture's pixels. Fonts are seen to for both kinds of window alike.
+            let options =
+                eframe::NativeOptions { viewport, dithering: false, system_font_fallback: false, ..Default::default() };
             let create: eframe::AppCreator = Box::new(|creation| Ok(Box::new(create(&creation.egui_ctx))));
             eframe::run_native("Traceloom", options, create).map_err(|error| error.to_string())
         }

@@ -69,8 +69,8 @@ impl Errand {
         let nonsense = || Some(Answer::Failed(format!("{host} sent an answer that does not fit the request")));
         match (part, &*request) {
             (Part::Strip(strip), Request::Picture(request)) => {
-                let Some(band) = strip.band(request.frame) else { return nonsense() };
-                self.image.get_or_insert_with(|| strips::blank(request.frame)).paste(&band.image, band.left, band.top);
+                let image = self.image.get_or_insert_with(|| strips::blank(request.frame));
+                let Some(band) = strip.add_to(image) else { return nonsense() };
                 self.has_preview.then_some(Answer::Band(band))
             }
             (Part::Finished(picture), Request::Picture(asked)) => {

@@ -155,10 +155,10 @@ impl Dispatch {
                 self.answer(line, ticket, Answer::Preview(strips::preview_of(&image)))?;
                 self.with_sent(line.1, ticket, request, |sent| sent.has_preview = true);
             }
-            Answer::Band(band) if self.outbox.is_wanted(line, ticket) => {
-                if self.outbox.post(line, ticket, Worth::Detail, [self.frame(ticket, Part::Strip(Strip::of(&band)))?]) {
-                    self.with_sent(line.1, ticket, request, |sent| sent.image.paste(&band.image, band.left, band.top));
-                }
+            Answer::Band(mut band) if self.outbox.is_wanted(line, ticket) => {
+                strips::roughen(&mut band);
+                let strip = self.with_sent(line.1, ticket, request, |sent| Strip::towards(&band, &mut sent.image));
+                self.outbox.post(line, ticket, Worth::Detail, [self.frame(ticket, Part::Strip(strip))?]);
             }
             Answer::Picture(picture) => self.send_rest(line, ticket, request, picture)?,
             _ => {}
@@ -166,30 +166,41 @@ impl Dispatch {
         Ok(())
     }
 
+    fn frames(&self, ticket: Ticket, strips: Vec<Strip>) -> io::Result<Vec<Vec<u8>>> {
+        strips.into_par_iter().map(|strip| self.frame(ticket, Part::Strip(strip))).collect()
+    }
+
     fn send_rest(&self, line: Line, ticket: Ticket, request: &PictureRequest, mut picture: Picture) -> io::Result<()> {
         let image = std::mem::replace(&mut picture.image, Image { width: 0, height: 0, pixels: Vec::new() });
-        let (bands, has_preview) =
-            self.with_sent(line.1, ticket, request, |sent| (strips::missing(&image, &sent.image), sent.has_preview));
-        self.sent.lock().remove(&line.1);
-        let frame = |band| self.frame(ticket, Part::Strip(Strip::of(band)));
+        let begun = self.sent.lock().remove(&line.1).filter(|sent| sent.ticket == ticket);
+        let has_preview = begun.as_ref().is_some_and(|sent| sent.has_preview);
+        let mut sent = begun.map_or_else(|| strips::blank(request.frame), |sent| sent.image);
+        let rough = strips::missing(&image, &mut sent, strips::roughen);
         // Judged by a few strips, so that a preview need not wait for all.
-        let trial = bands.iter().step_by(8).map(|band| frame(band).map(|own| own.len())).sum::<io::Result<usize>>()?;
-        let is_small = !has_preview && trial * 8 <= AT_ONCE;
-        if !is_small && !has_preview && request.subject == Subject::Lanes && request.delivery != Delivery::ExactOnly {
+        let trial = rough.iter().step_by(8).map(|strip| wire::frame(strip).map(|own| own.len()));
+        // Pictures that can have no preview must come even during a drag.
+        let is_kept =
+            !has_preview && (request.subject != Subject::Lanes || trial.sum::<io::Result<usize>>()? * 8 <= AT_ONCE);
+        if !is_kept && !has_preview && request.delivery != Delivery::ExactOnly {
             self.answer(line, ticket, Answer::Preview(strips::preview_of(&image)))?;
         }
-        // Pictures without a preview must come even during a drag.
-        let is_kept = is_small || request.subject != Subject::Lanes && !has_preview;
-        if is_kept || self.outbox.is_wanted(line, ticket) {
-            let mut frames: Vec<Vec<u8>> = bands.par_iter().map(frame).collect::<io::Result<_>>()?;
-            frames.push(self.frame(ticket, Part::Finished(picture))?);
-            let (worth, parcels) =
-                if is_kept { (Worth::Plain, vec![frames.concat()]) } else { (Worth::Detail, frames) };
-            if self.outbox.post(line, ticket, worth, parcels) {
-                return Ok(());
+        let last = self.frame(ticket, Part::Finished(picture))?;
+        let mut rest = || {
+            Ok::<_, io::Error>(
+                [self.frames(ticket, strips::missing(&image, &mut sent, |_| {}))?, vec![last.clone()]].concat(),
+            )
+        };
+        let is_sent = match is_kept {
+            true => {
+                self.outbox.post(line, ticket, Worth::Plain, [[self.frames(ticket, rough)?, rest()?].concat().concat()])
             }
-        }
-        self.answer(line, ticket, Answer::Cancelled)
+            false => {
+                self.outbox.is_wanted(line, ticket)
+                    && self.outbox.post(line, ticket, Worth::Detail, self.frames(ticket, rough)?)
+                    && self.outbox.post(line, ticket, Worth::Detail, rest()?)
+            }
+        };
+        if is_sent { Ok(()) } else { self.answer(line, ticket, Answer::Cancelled) }
     }
 
     /// Gives whether they are still wanted.

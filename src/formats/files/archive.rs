@@ -38,7 +38,7 @@ impl Folder {
         scratch: Scratch,
         progress: &Progress,
     ) -> Result<Folder, ReadError> {
-        let (content, mut complete) = unpack(stored, &scratch, progress)?;
+        let (content, mut complete) = unpack(path, stored, &scratch, progress)?;
         let mut root = Directory::default();
         let mut archive = tar::Archive::new(io::Cursor::new(&*content));
         for entry in archive.entries_with_seek().map_err(|error| ReadError::input(path, error))? {

@@ -196,7 +196,7 @@ impl Folder {
     pub fn read(&self, file: &InputFile, builder: &TraceBuilder) -> Result<Bytes, ReadError> {
         let stored = self.stored_bytes(file, builder)?;
         self.has_unpacked.fetch_or(stored.starts_with(&GZIP_MAGIC), Relaxed);
-        let (content, complete) = unpack(stored, &self.scratch, builder.progress())?;
+        let (content, complete) = unpack(&file.path, stored, &self.scratch, builder.progress())?;
         if !complete {
             builder.warn(&file.name, CUT_PACKING);
         }

@@ -1,7 +1,7 @@
 //! One file, and its bytes.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,6 +14,9 @@ use crate::trace::{Progress, Scratch, Stamp, Watch};
 
 /// Larger unpacked files go to the scratch folder.
 const UNPACKED_IN_MEMORY: u64 = 16 << 20;
+const ALWAYS_UNPACKED: u64 = 256 << 20;
+/// Real traces stay under 100, and gzip cannot get much over 1,000.
+const MOST_GROWTH: u64 = 500;
 /// Smaller files are read: unmapping interrupts every core, which adds up over 100,000 of them.
 const LEAST_MAPPED: u64 = 128 << 10;
 pub(super) const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
@@ -134,7 +137,12 @@ fn map_nameless(file: &File) -> io::Result<Bytes> {
 }
 
 /// The content of `stored`, and whether it is all there.
-pub(super) fn unpack(stored: Bytes, scratch: &Scratch, progress: &Progress) -> Result<(Bytes, bool), ReadError> {
+pub(super) fn unpack(
+    path: &Path,
+    stored: Bytes,
+    scratch: &Scratch,
+    progress: &Progress,
+) -> Result<(Bytes, bool), ReadError> {
     if !stored.starts_with(&GZIP_MAGIC) {
         return Ok((stored, true));
     }
@@ -151,6 +159,13 @@ pub(super) fn unpack(stored: Bytes, scratch: &Scratch, progress: &Progress) -> R
             Some(file) => file,
         };
         file.write_all(&part)?;
+        let (read, written) = ((stored.len() - decoder.get_ref().len()) as u64, file.stream_position()?);
+        if written > ALWAYS_UNPACKED.max(MOST_GROWTH * read) {
+            return Err(ReadError::input(
+                path,
+                format!("it unpacks to over {MOST_GROWTH} times its size, as no trace does"),
+            ));
+        }
         if is_last {
             return Ok((map_nameless(file)?, complete));
         }

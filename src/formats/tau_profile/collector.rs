@@ -19,6 +19,9 @@ use crate::trace::{
 };
 
 const MOST_METRICS: usize = 100;
+/// In one row of one thread. More comes from damage or a counter that has wrapped around, and would spoil every sum.
+const MOST_CALLS: f64 = 1e14;
+const MOST_COST: f64 = 1e18;
 const THREADS_PER_TASK: usize = 128;
 const THREADS_PER_SUM: usize = 1024;
 
@@ -204,6 +207,7 @@ impl<'a> Collector<'a> {
                 let mut thread = Thread { is_worker, values, ..Thread::default() };
                 let outcome = thread.whole_or_not(|thread| read(source, thread, &mut memory));
                 self.failures.tolerate(self.builder, outcome)?;
+                self.drop_impossible_values(&mut thread, *id);
                 room = thread.values.len();
                 let Thread { values, events, facts, is_cut, .. } = thread;
                 self.store_events(events, site, id.node)?;
@@ -221,6 +225,18 @@ impl<'a> Collector<'a> {
         let stored: Vec<Vec<StoredThread>> = tasks.map(of_task).collect::<Result<_, _>>()?;
         self.threads.lock().extend(stored.into_iter().flatten());
         Ok(())
+    }
+
+    fn drop_impossible_values(&self, thread: &mut Thread, ThreadId { node, context, thread: number }: ThreadId) {
+        let is_impossible = |&mut (_, key, value): &mut (ContextId, MetricKey, f64)| {
+            value.is_finite() && value > if key == Profile::CALLS { MOST_CALLS } else { MOST_COST }
+        };
+        let events = thread.events.extract_if(.., |event| event.count as f64 > MOST_CALLS).count();
+        if let count @ 1.. = events + thread.values.extract_if(.., is_impossible).count() {
+            let cause = "values are impossibly large and were left out";
+            self.builder.warn_counted(&format!("thread {node}.{context}.{number}"), cause, count as u64);
+            thread.is_cut = true;
+        }
     }
 
     fn store_events(&self, events: Vec<CounterTotal>, site: SiteId, node: u32) -> std::io::Result<()> {

@@ -15,6 +15,7 @@ use traceloom::render::{ColourRule, Rgb, Spacing, Style, Theme};
 use traceloom::trace::{Nanos, TimeRange};
 
 use super::cut_link;
+use crate::bad_input::{rounds, spoil};
 use crate::program::*;
 use crate::same_run::{SMALL_RUN, sandbox_of};
 use crate::support::tau_profile::Form;
@@ -120,6 +121,18 @@ fn essence(answer: &Answer, sandbox: &Sandbox) -> Vec<u8> {
     ["profile", "counters"].map(|command| sandbox.json(&[command, "packed.ppk"]).to_string()).concat().into_bytes()
 }
 
+/// Whatever becomes of its bytes, decoding them ends, and takes no more memory than they can fill.
+fn spoil_on_the_way(answer: &Answer) {
+    let sound = postcard::to_vec(answer).unwrap();
+    for round in rounds(3).filter(|_| sound.len() < 100_000) {
+        let mut bytes = sound.clone();
+        spoil(&mut bytes, &mut fastrand::Rng::with_seed(round));
+        if let Ok(answer) = postcard::from_bytes::<Answer>(&bytes) {
+            assert!(postcard::to_vec(&answer).unwrap().len() <= bytes.len());
+        }
+    }
+}
+
 #[test]
 fn every_request_has_the_local_answer_also_after_the_link_is_cut() {
     let mut kinds = BTreeSet::new();
@@ -136,6 +149,7 @@ fn every_request_has_the_local_answer_also_after_the_link_is_cut() {
                 let [near, far] = [&mut near, &mut far].map(|engine| engine.ask(request.clone(), drop));
                 kinds.insert(kind_of(&far));
                 let is_same = essence(&near, sandbox) == essence(&far, sandbox);
+                spoil_on_the_way(&far);
                 assert!(is_same, "{host}, {request:?}: {:.300}", format!("{far:?}"));
             }
             cut_link(&host);

@@ -15,6 +15,7 @@ mod opening;
 mod panes;
 #[cfg(unix)]
 mod remote;
+mod wandering;
 
 use std::time::{Duration, Instant};
 
