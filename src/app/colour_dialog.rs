@@ -32,7 +32,7 @@ impl ColourDialog {
             ScrollArea::vertical().max_height(340.0).show(ui, |ui| {
                 Grid::new("rules").min_col_width(0.0).show(ui, |ui| self.rules_ui(ui, &mut rules));
             });
-            if ui.button("Add a rule").clicked() {
+            if ui.button("Add a rule").on_hover_text("Give a colour to the functions that match a pattern").clicked() {
                 rules.push(ColourRule { pattern: String::new(), colour: NEW_RULE_COLOUR, exact: false });
                 self.focus_last = true;
             }
@@ -66,10 +66,18 @@ impl ColourDialog {
             })
             .on_hover_text("In this trace. Where there are two numbers, earlier rules take the rest.");
             ui.horizontal(|ui| {
-                if ui.add_enabled(index > 0, Button::new("Up")).clicked() {
+                if ui
+                    .add_enabled(index > 0, Button::new("Up"))
+                    .on_hover_text("The first rule that matches wins")
+                    .clicked()
+                {
                     swapped = Some(index - 1);
                 }
-                if ui.add_enabled(index + 1 < count, Button::new("Down")).clicked() {
+                if ui
+                    .add_enabled(index + 1 < count, Button::new("Down"))
+                    .on_hover_text("The first rule that matches wins")
+                    .clicked()
+                {
                     swapped = Some(index);
                 }
                 if ui.button("Remove").clicked() {

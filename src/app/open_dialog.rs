@@ -167,7 +167,7 @@ impl OpenDialog {
                     ui.weak(obstacle);
                     if let Some(address) = address
                         && self.connection.is_none()
-                        && ui.button("Connect").clicked()
+                        && ui.button("Connect").on_hover_text("Log in with ssh, and list the host's folders").clicked()
                     {
                         self.connection = Some(ConnectionForm::new(Some(&address.host)));
                         self.connect(address.host);
@@ -191,7 +191,12 @@ impl OpenDialog {
         ui.add_space(4.0);
         ui.horizontal(|ui| {
             let button = egui::Button::new("System dialog…");
-            if self.connection.is_none() && ui.add_enabled(self.system_dialog.is_none(), button).clicked() {
+            if self.connection.is_none()
+                && ui
+                    .add_enabled(self.system_dialog.is_none(), button)
+                    .on_hover_text("Choose a file with the desktop's own dialog")
+                    .clicked()
+            {
                 self.start_system_dialog(ui.ctx());
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -227,7 +232,7 @@ impl OpenDialog {
             field.state.store(ui.ctx(), response.id);
             response.request_focus();
         }
-        if ui.button("Up").clicked() {
+        if ui.button("Up").on_hover_text("List the folder above").clicked() {
             let listed = self.listing.as_ref().and_then(|listing| listing.as_ref().ok());
             let folder = listed.map_or_else(|| self.path(), |listing| listing.folder.clone());
             self.go_to(as_folder(&parent_of(&folder).unwrap_or(folder)));

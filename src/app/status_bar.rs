@@ -100,7 +100,9 @@ fn modifiers_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
 fn warnings_ui(ui: &mut Ui, warnings: &[&String]) {
     let Some(first) = warnings.first() else { return };
     let ink = ui.visuals().warn_fg_color;
-    let button = ui.button(RichText::new(count_of(warnings.len(), "warning")).color(ink));
+    let button = ui
+        .button(RichText::new(count_of(warnings.len(), "warning")).color(ink))
+        .on_hover_text("List what was wrong with the trace, and what is missing");
     ui.add(Label::new(RichText::new(*first).color(ink)).truncate());
     toggled_popup(&button).width(560.0).show(|ui| {
         ScrollArea::vertical().max_height(360.0).show(ui, |ui| {

@@ -9,7 +9,7 @@ use crate::same_run::{SMALL_RUN, sandbox_of};
 use crate::support::chrome::{BASE_NANOS, write_halves, write_kineto};
 use crate::support::run::Run;
 
-fn holding(text: &str) -> Sandbox {
+pub fn holding(text: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     std::fs::write(sandbox.path("trace/t.json"), text).unwrap();
     sandbox

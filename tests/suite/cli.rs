@@ -103,3 +103,21 @@ fn completions_and_man_pages_know_the_commands() {
     assert_eq!(sandbox.run(&["manual", "man"]).status, 0);
     assert!(std::fs::read_to_string(sandbox.path("man/traceloom-library-add.1")).unwrap().contains("experiment"));
 }
+
+#[test]
+fn the_readmes_commands_run() {
+    let (sandbox, runs) = (Sandbox::with_sample(), Sandbox::with_runs());
+    let lines = include_str!("../../README.md").lines().filter(|line| line.starts_with("traceloom "));
+    let commands = Vec::from_iter(lines.flat_map(|line| line.split(" && ")).map(|line| shlex::split(line).unwrap()));
+    let series = ["runs/np2", "runs/np4"].map(|run| runs.path(run).display().to_string());
+    assert!(commands.len() > 5);
+    for words in commands {
+        let filled = words[1..].iter().flat_map(|word| match word.as_str() {
+            "PATH" | "BEFORE" | "AFTER" => vec!["trace"],
+            "RUN.." => series.iter().map(String::as_str).collect(),
+            other => vec![other],
+        });
+        let run = sandbox.run(&Vec::from_iter(filled));
+        assert_eq!(run.status, 0, "{words:?}: {}", run.err);
+    }
+}

@@ -29,6 +29,7 @@ mod pictures;
 mod program;
 #[cfg(unix)]
 mod remote;
+mod reported;
 mod same_run;
 mod settings;
 #[path = "../support/mod.rs"]

@@ -168,15 +168,21 @@ impl CallTree {
         {
             branches.zooms.pop();
         }
-        if ui.button("Fold all").clicked() {
+        if ui.button("Fold all").on_hover_text("Show only the outermost rows of the whole tree").clicked() {
             (*branches, self.table.selected) = (Branches::default(), None);
         }
-        if desk.sight.document.overview.has_lines && ui.checkbox(&mut self.shows_lines, "Loops and lines").changed() {
+        if desk.sight.document.overview.has_lines
+            && ui
+                .checkbox(&mut self.shows_lines, "Loops and lines")
+                .on_hover_text("Show the loops and statements inside each function as rows")
+                .changed()
+        {
             // Other rows lie between the frames now.
             self.branches = CallTree::default().branches;
         }
         if Tab::Source.suits(desk.sight) {
-            ui.checkbox(&mut self.shows_source, "With source");
+            ui.checkbox(&mut self.shows_source, "With source")
+                .on_hover_text("Show the chosen row's source beside the tree");
         }
         let has_room = ui.available_size_before_wrap().x > BUTTONS_WIDTH;
         let mut buttons_ui = |ui: &mut Ui| {

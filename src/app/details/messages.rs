@@ -108,12 +108,14 @@ impl MessagesPane {
         ] {
             ui.selectable_value(&mut self.quantity, quantity, name).on_hover_text(about);
         }
-        ui.checkbox(&mut self.is_logarithmic, "Logarithmic");
+        ui.checkbox(&mut self.is_logarithmic, "Logarithmic")
+            .on_hover_text("Colour by order of magnitude, so that light traffic shows too");
         self.heat.take_if(|_| before != (self.quantity, self.is_logarithmic));
         self.heat
             .as_ref()
             .inspect(|heat| heat.legend_ui(ui, |value| self.quantity.text_of(value), &desk.sight.colours));
-        self.zoom.take_if(|_| ui.button("Whole matrix").clicked());
+        self.zoom
+            .take_if(|_| ui.button("Whole matrix").on_hover_text("Zoom out to all senders and receivers").clicked());
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             desk.export_button(ui, |desk| Export::Table("messages", Box::new(self.request(usize::MAX, desk))))
         });

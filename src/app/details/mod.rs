@@ -242,7 +242,8 @@ impl Details {
         }
         let Some(current) = current else { return };
         ui.spacing_mut().item_spacing.x = 8.0;
-        if ui.available_size_before_wrap().x < LEAST_SCOPE_WIDTH {
+        let least = if current == Tab::Differences { LEAST_SCOPE_WIDTH / 2.0 } else { LEAST_SCOPE_WIDTH };
+        if ui.available_size_before_wrap().x < least {
             ui.end_row();
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

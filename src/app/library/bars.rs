@@ -25,7 +25,11 @@ impl Page {
             let field = TextEdit::singleline(&mut self.search).id(search_id()).hint_text("Search trials");
             let field = ui.add(field.desired_width(width)).on_hover_text(SEARCH_HELP);
             ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Search trials"));
-            if ui.button("Add traces…").clicked() {
+            if ui
+                .button("Add traces…")
+                .on_hover_text("Keep one run in the library, or a series by a pattern such as runs/np*")
+                .clicked()
+            {
                 commands.push(Command::Ask(Subject::add(None, &self.destination())));
             }
         });
@@ -51,8 +55,9 @@ impl Page {
         });
         if let Some(Entry::Experiment(_)) = self.shelf {
             ui.add_space(6.0);
-            ui.selectable_value(&mut self.tab, Tab::Trials, "Trials");
-            ui.selectable_value(&mut self.tab, Tab::Scaling, "Scaling");
+            ui.selectable_value(&mut self.tab, Tab::Trials, "Trials").on_hover_text("The experiment's runs");
+            ui.selectable_value(&mut self.tab, Tab::Scaling, "Scaling")
+                .on_hover_text("Time, speed-up and efficiency against ranks");
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let all = self.shelf.as_ref().map_or(catalogue.trials.len(), |shelf| catalogue.within(shelf).count());
@@ -74,8 +79,18 @@ impl Page {
             commands.push(Command::Start(Job::Compare(Arc::new(a.clone()), Arc::new(b.clone()))));
         }
         if !ticked.is_empty() {
-            commands.extend(ui.button("Move them…").clicked().then(|| Command::Ask(Subject::move_trials(&ticked))));
-            commands.extend(ui.button("Remove them…").clicked().then(|| Command::Ask(Subject::remove(&ticked))));
+            commands.extend(
+                ui.button("Move them…")
+                    .on_hover_text("To another experiment")
+                    .clicked()
+                    .then(|| Command::Ask(Subject::move_trials(&ticked))),
+            );
+            commands.extend(
+                ui.button("Remove them…")
+                    .on_hover_text("From the library. No trace is touched")
+                    .clicked()
+                    .then(|| Command::Ask(Subject::remove(&ticked))),
+            );
             if ui.button("Untick").clicked() {
                 self.list.ticked.clear();
             }

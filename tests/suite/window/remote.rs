@@ -52,7 +52,7 @@ fn every_pane_answers_and_a_lost_link_keeps_the_view() {
     window.expect("Rank 5 spends");
 
     cut_link("panes");
-    window.drag_in("Timeline", [0.1, 0.0], [0.9, 1.0]);
+    window.press(Modifiers::NONE, Key::Plus);
     window.expect("Disconnected: the connection to panes was lost");
     let scope = window.scope();
     assert!(!window.has("exact"));

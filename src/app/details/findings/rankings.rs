@@ -140,7 +140,7 @@ pub fn gpu_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
         percent(gpu.idle.share_of(gpu.whole))
     );
     column(ui, &title, |ui| {
-        ranking_ui(ui, &gpu.by_function, gpu.whole, desk, of_function);
+        // First, since it may be the most and the list is long.
         if gpu.unexplained.0 > 0 {
             time_row(
                 ui,
@@ -150,6 +150,7 @@ pub fn gpu_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
                 desk,
             );
         }
+        ranking_ui(ui, &gpu.by_function, gpu.whole, desk, of_function);
     });
 }
 

@@ -41,7 +41,7 @@ impl ScalingView {
             options_ui(ui, &mut self.options, trials, known);
             let Some((scaling, trial)) = known.zip(trials.first()) else { return };
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if ui.button("Export figure…").clicked() {
+                if ui.button("Export figure…").on_hover_text("Save these plots as PNG or SVG").clicked() {
                     let poster = scaling.poster(&trial.experiment.to_string(), &self.chosen.curves(scaling));
                     desk.commands.push(Command::Ask(Subject::save_figure(poster, trial)));
                 }
