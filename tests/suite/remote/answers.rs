@@ -7,7 +7,7 @@ use traceloom::files::Existing;
 use traceloom::query::chart::Layout;
 use traceloom::query::filter::LaneFilter;
 use traceloom::query::messages::MatrixWindow;
-use traceloom::query::tree::{Aspect, Column, Measure, Shape, TreeView, Unfolding};
+use traceloom::query::tree::{Aspect, Column, Measure, RowId, Shape, TreeView, Unfolding};
 use traceloom::query::{Level, Search, Seek};
 use traceloom::render::figure::FigureFormat;
 use traceloom::render::raster::Frame;
@@ -46,7 +46,7 @@ fn requests(overview: &Overview, function: &str) -> Vec<Request> {
     let counter = || overview.counters.last().map_or("none".into(), |counter| counter.name.clone());
     let table = |view| {
         let columns = [Aspect::Exclusive, Aspect::Calls].map(|aspect| Column { measure: Measure::Time, aspect }).into();
-        let unfolding = Unfolding { hot_path: Some(traceloom::query::tree::RowId::ROOT), ..Unfolding::default() };
+        let unfolding = Unfolding { hot_path: Some(RowId::ROOT), ..Unfolding::default() };
         let shape = Shape { view, unfolding, ..Shape::default() };
         Request::Table(TableRequest { region: all(), style: Some(style()), columns, shape, rows: 0..usize::MAX })
     };
@@ -114,8 +114,14 @@ fn kind_of(answer: &Answer) -> String {
     json.as_object().map_or(json.to_string(), |fields| fields.keys().next().unwrap().clone())
 }
 
-/// The order of a packed profile's lists is that of loading, so it counts by what it holds.
+/// Without what follows the order of loading: the ids of a table's rows, and the order of a packed profile's lists.
 fn essence(answer: &Answer, sandbox: &Sandbox) -> Vec<u8> {
+    if let Answer::Table(table) = answer {
+        let mut table = table.clone();
+        let ids = table.rows.iter_mut().map(|own| &mut own.row.id).chain(&mut table.hot_path);
+        ids.chain(table.hot_end.iter_mut().map(|(id, _)| id)).for_each(|id| *id = RowId::ROOT);
+        return postcard::to_vec(&table).unwrap();
+    }
     let Answer::Packed(bytes) = answer else { return postcard::to_vec(answer).unwrap() };
     std::fs::write(sandbox.path("packed.ppk"), bytes).unwrap();
     ["profile", "counters"].map(|command| sandbox.json(&[command, "packed.ppk"]).to_string()).concat().into_bytes()
