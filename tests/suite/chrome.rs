@@ -1,24 +1,17 @@
 //! Chrome's trace events, and what Kineto means by them.
 
-use std::io::Write;
-
 use serde_json::{Value, json};
 
 use crate::program::Sandbox;
 use crate::same_run::{SMALL_RUN, sandbox_of};
 use crate::support::chrome::{BASE_NANOS, write_halves, write_kineto};
 use crate::support::run::Run;
+use crate::support::tau_profile::gzipped;
 
 pub fn holding(text: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     std::fs::write(sandbox.path("trace/t.json"), text).unwrap();
     sandbox
-}
-
-fn gzipped(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    packer.write_all(bytes).unwrap();
-    packer.finish().unwrap()
 }
 
 /// From slices such as `f 0 10`: a name, a start and a length in microseconds.
