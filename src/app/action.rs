@@ -8,7 +8,7 @@ use super::compare::Alignment;
 use super::details::Tab;
 use super::document::{Columns, Crosshair, Place};
 use super::library::Wish;
-use super::save_dialog::Export;
+use crate::app::dialogs::Export;
 use crate::engine::{ExportRequest, Request, Source, Topic};
 use crate::files::Existing;
 use crate::query::chart::Party;
@@ -40,6 +40,8 @@ pub enum Action {
     AddToLibrary,
     Library(Wish),
     Quit,
+    /// Says why a key has done nothing.
+    Explain(&'static str),
     Navigate(Navigation),
     Undo,
     Redo,
@@ -102,7 +104,7 @@ pub enum Dialog {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     Mode(Mode),
-    UseTraceColours(bool),
+    ToggleTraceColours,
     DropViewColours,
     Highlight(Option<Highlight>),
     Crosshair(Crosshair),
@@ -171,14 +173,6 @@ impl Navigation {
 }
 
 impl Action {
-    pub fn needs_trace(&self) -> bool {
-        let needs_none = |dialog: &Dialog| {
-            matches!(dialog, Dialog::Open | Dialog::OpenRemote | Dialog::OpenView | Dialog::Commands | Dialog::Help)
-        };
-        !matches!(self, Action::Open(_) | Action::Change(_) | Action::ShowLibrary)
-            && !matches!(self, Action::Show(dialog) if needs_none(dialog))
-    }
-
     /// Whether it only says what a pane wants to know, as in every frame.
     pub fn is_routine(&self) -> bool {
         match self {
@@ -201,6 +195,12 @@ impl From<Navigation> for Action {
 impl From<Edit> for Action {
     fn from(edit: Edit) -> Action {
         Action::Edit(edit)
+    }
+}
+
+impl From<Change> for Action {
+    fn from(change: Change) -> Action {
+        Action::Change(change)
     }
 }
 

@@ -7,10 +7,13 @@ use std::thread::JoinHandle;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::details::Compared;
+use super::dialogs::PictureOptions;
+use crate::render::Image;
 use crate::saved_view::SavedView;
 
 pub enum Outcome {
     Compared(Box<Compared>),
+    Previewed(PictureOptions, Option<Image>),
     Saved(PathBuf, io::Result<()>),
     Read(PathBuf, Box<Result<SavedView, String>>),
 }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use egui::Context;
 
+use super::App;
 use super::details::{write_matrix, write_table};
+use super::dialogs::{Export, Modal, OpenDialog, PictureOptions};
 use super::errands::Outcome;
-use super::open_dialog::OpenDialog;
-use super::save_dialog::Export;
-use super::{App, Modal};
+use super::pictures::decode_png;
 use crate::cli::{FindingsOutput, write_counters, write_facts};
-use crate::engine::{Answer, Exported, FigureRequest, Reply, Request, Source, Topic, absolute};
+use crate::engine::{Answer, Exported, Reply, Request, Source, Topic, absolute};
 use crate::files::{Existing, write_whole};
 use crate::render::figure::FigureFormat;
 use crate::saved_view::SavedView;
@@ -27,17 +27,7 @@ impl App {
             Export::Differences => return self.write(path, existing, self.panes.details.differences.writer()),
             Export::Metadata => Request::Differing { region: sight.region, most: usize::MAX },
             Export::Table(_, request) => *request,
-            Export::Picture { size, theme } => Request::Figure(FigureRequest {
-                title: sight.document.title.clone(),
-                size,
-                spacing: sight.spacing,
-                theme,
-                format: FigureFormat::of(&path).unwrap_or(FigureFormat::Png),
-                shows_events: sight.document.shows_events,
-                shows_path: sight.document.shows_path && !sight.document.is_loading,
-                region: sight.region,
-                style: sight.style,
-            }),
+            Export::Picture(options) => options.request(&sight, FigureFormat::of(&path).unwrap_or(FigureFormat::Png)),
         };
         self.saving = Some((path, existing));
         self.link.forget(Topic::Export);
@@ -45,6 +35,13 @@ impl App {
     }
 
     pub(super) fn receive_export(&mut self, Reply { request, answer, .. }: Reply) {
+        if let (None, Request::Figure(asked)) = (&self.saving, &*request) {
+            let Answer::Figure(figure) = answer else { return };
+            let options = PictureOptions { size: asked.size, theme: asked.theme };
+            let decode =
+                move || Outcome::Previewed(options, decode_png(&figure.bytes, PictureOptions::LONGEST_PREVIEW));
+            return self.errands.start(decode);
+        }
         let table = self.document.as_ref().and_then(|document| Some(document.shown.as_ref()?.selection.table.clone()));
         let Some(((path, existing), table)) = self.saving.take().zip(table) else { return };
         let Some(overview) = self.document.as_ref().map(|document| document.overview.clone()) else { return };
@@ -91,7 +88,7 @@ impl App {
         });
     }
 
-    pub(super) fn receive_outcome(&mut self, outcome: Outcome) {
+    pub(super) fn receive_outcome(&mut self, context: &Context, outcome: Outcome) {
         match (outcome, &mut self.modal) {
             (Outcome::Saved(path, Ok(())), modal) => {
                 modal.take_if(|modal| matches!(modal, Modal::Save(_)));
@@ -101,6 +98,10 @@ impl App {
             (Outcome::Saved(path, Err(error)), _) => {
                 self.news = Some(format!("{} was not saved: {error}", path.display()))
             }
+            (Outcome::Previewed(options, Some(image)), Some(Modal::Save(dialog))) => {
+                dialog.preview.receive(context, options, image)
+            }
+            (Outcome::Previewed(..), _) => {}
             (Outcome::Compared(compared), _) => self.panes.details.differences.receive_comparison(*compared),
             (Outcome::Read(path, view), _) => match *view {
                 Ok(view) => self.show_view(view),

@@ -10,10 +10,11 @@ use super::look::colour;
 use super::widgets::{Screen, area};
 use crate::engine::{Answer, PictureRequest, Region, Subject};
 use crate::render::raster::{Bar, Frame, MAX_SIDE};
-use crate::render::{Area, CANVAS, Image, Spacing, draw_bar_names};
+use crate::render::{Area, CANVAS, Image, Rgb, Spacing, draw_bar_names};
 
 /// Stretched by no more than this, an exact picture is still sharper than a preview.
 const USEFUL_MAGNIFICATION: f64 = 4.0;
+const ALL_OF_A_TEXTURE: Rect = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
 const MOST_EARLIER_PREVIEWS: usize = 4;
 
 #[derive(Default)]
@@ -55,6 +56,25 @@ pub fn upload_with(context: &Context, image: Image, options: TextureOptions) -> 
         ColorImage::new([image.width, image.height], bytemuck::cast_vec(image.pixels)),
         options,
     )
+}
+
+/// For a picture that is shown much smaller than it is.
+pub fn upload_for_shrinking(context: &Context, image: Image) -> TextureHandle {
+    upload_with(context, image, TextureOptions::LINEAR.with_mipmap_mode(Some(TextureFilter::Linear)))
+}
+
+pub fn paint_texture(painter: &Painter, texture: &TextureHandle, rect: Rect) {
+    painter.image(texture.id(), rect, ALL_OF_A_TEXTURE, Color32::WHITE);
+}
+
+/// `None` unless it is such as Traceloom writes, with no side above `longest`.
+pub fn decode_png(png: &[u8], longest: usize) -> Option<Image> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().ok()?;
+    let (width, height) = (reader.info().width as usize, reader.info().height as usize);
+    let mut bytes = vec![0; reader.output_buffer_size().filter(|_| width.max(height) <= longest)?];
+    reader.next_frame(&mut bytes).ok()?;
+    let pixels = Vec::from_iter(bytes.as_chunks().0.iter().map(|&channels| Rgb(channels).pixel()));
+    (pixels.len() == width * height).then_some(Image { width, height, pixels })
 }
 
 impl Pictures {
@@ -199,7 +219,7 @@ fn draw_part(painter: &Painter, rect: Rect, placed: &Part, part: &Part, texture:
     };
     let ((u, x), (v, y)) = (clip(0), clip(1));
     if !x.is_empty() && !y.is_empty() {
-        let uv = rect_of(Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), &[u, v]);
+        let uv = rect_of(ALL_OF_A_TEXTURE, &[u, v]);
         painter.image(texture.id(), rect_of(rect, &[x, y]), uv, Color32::WHITE);
     }
 }

@@ -1,11 +1,11 @@
 //! Search: highlights the functions that match as it is typed, and steps through their calls.
 
-use egui::{Align, Button, Label, Layout, RichText, Ui, WidgetInfo};
+use egui::{Align, Button, Label, Layout, RichText, Ui};
 
 use super::action::{Action, Actions, Edit, Navigation};
+use super::commands::hint;
 use super::document::Sight;
-use super::keys::hint;
-use super::widgets::{checked_field, is_entered};
+use super::widgets::{checked_field, focus_on, is_entered};
 use crate::engine::{Region, Request, Topic};
 use crate::query::filter::SyntaxError;
 use crate::query::{Found, Search, Seek, Syntax};
@@ -138,7 +138,9 @@ impl SearchBar {
 
     fn field_ui(&mut self, ui: &mut Ui, actions: &mut Actions) {
         let field = checked_field(ui, &mut self.search.text, "Search functions", self.fault.as_ref(), 220.0);
-        field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Search functions"));
+        let field = field
+            .accessible_name("Search functions")
+            .on_hover_text("Enter goes to the next call, and Shift+Enter back");
         if is_entered(&field) {
             self.steps.push(if ui.input(|input| input.modifiers.shift) { Step::Previous } else { Step::Next });
             field.request_focus();
@@ -146,11 +148,7 @@ impl SearchBar {
             actions.push(Action::CloseSearch);
         }
         if std::mem::take(&mut self.wants_focus) {
-            field.request_focus();
-            let mut state = egui::TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
-            let ends = [0, self.search.text.chars().count()].map(egui::text::CCursor::new);
-            state.cursor.set_char_range(Some(egui::text::CCursorRange::two(ends[0], ends[1])));
-            state.store(ui.ctx(), field.id);
+            focus_on(&field, 0..self.search.text.chars().count());
         }
         for (syntax, name, about) in [
             (Syntax::Substring, "Text", "Any part of the name, in any letter case"),

@@ -1,11 +1,11 @@
 //! What is in view, whether it is exact, what was wrong with the trace, and how far loading is.
 
-use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
+use egui::{Align, Button, Label, Layout, RichText, ScrollArea, Ui};
 
-use super::Opening;
 use super::action::{Action, Actions, Edit, Navigation};
 use super::document::Sight;
-use super::widgets::toggled_popup;
+use super::opening::Opening;
+use super::widgets::{button, shortened, toggled_popup};
 use crate::render::{Highlight, Mode, count_of, short_name};
 
 pub struct Status<'a> {
@@ -26,11 +26,10 @@ pub fn ui(ui: &mut Ui, status: &Status, actions: &mut Actions) {
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if let Some(opening) = status.opening {
-                if ui.button("Cancel").clicked() {
+                if button(ui, "Cancel", "Stop loading, and keep what has been read") {
                     actions.push(Action::CancelLoading);
                 }
-                let part = opening.bytes.0 as f32 / opening.bytes.1.max(1) as f32;
-                ui.add(ProgressBar::new(part).desired_width(200.0).text(format!("Loading {:.0}%", part * 100.0)));
+                ui.add(opening.bytes.bar());
             }
             match status.news {
                 Some(news) => {
@@ -61,10 +60,7 @@ fn sight_ui(ui: &mut Ui, sight: &Sight, is_exact: bool) {
 /// Whatever makes the picture or the numbers differ from the plain ones, each with a way to end it.
 fn modifiers_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
     let (document, filter) = (sight.document, &sight.region.filter);
-    let brief = |name: &str| match short_name(name) {
-        short if short.chars().count() > 32 => short.chars().take(31).chain(['…']).collect(),
-        short => short,
-    };
+    let brief = |name: &str| shortened(&short_name(name), 32).into_owned();
     let marks = &document.marks;
     let unfolded = marks.unfolded.filter(|&lane| sight.has_lane(lane)).map(|lane| sight.shown.table.title(lane));
     let highlight = if let Some(Highlight::Item(label)) = &document.marks.highlight { Some(label) } else { None };

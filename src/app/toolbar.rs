@@ -3,30 +3,21 @@
 use egui::{Align, Button, ComboBox, DragValue, Layout, MenuBar, RichText, Ui};
 
 use super::action::{Action, Actions, Dialog, Navigation};
-use super::details::Tab;
-use super::document::{Document, Sight, Window};
-use super::keys::hint;
+use super::commands::{Situation, command_button, hint};
+use super::document::Document;
 use super::menus;
-use super::widgets::primary_button;
+use super::widgets::{button, primary_button};
 use crate::query::Level;
 use crate::query::filter::{LaneFilter, LayerChoice};
 use crate::render::part_of;
-use crate::settings::Settings;
 use crate::trace::LaneTable;
 
-pub fn ui(
-    ui: &mut Ui,
-    document: Option<&Document>,
-    sight: Option<&Sight>,
-    settings: &Settings,
-    tab: Option<Tab>,
-    actions: &mut Actions,
-) {
-    let style = ui.style().clone();
+pub fn ui(ui: &mut Ui, situation: &Situation, actions: &mut Actions) {
+    let (style, document) = (ui.style().clone(), situation.document);
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding = style.spacing.button_padding;
         ui.spacing_mut().item_spacing.x = 0.0;
-        menus::ui(ui, document, sight, settings, tab, actions);
+        menus::ui(ui, situation, actions);
         ui.set_style(style);
         ui.add_space(10.0);
         // In a narrow window the controls need its room more.
@@ -36,17 +27,17 @@ pub fn ui(
             actions.push(Dialog::Open.into());
         }
         if let Some(document) = document {
-            controls(ui, document, actions);
+            controls(ui, document, situation, actions);
         }
     });
 }
 
-fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
-    let (view, history) = (document.view(), &document.history);
+fn controls(ui: &mut Ui, document: &Document, situation: &Situation, actions: &mut Actions) {
+    let view = document.view();
     if let (Some(all), Some(shown)) = (document.all.as_ref().filter(|all| !all.lanes.is_empty()), &document.shown) {
         ui.separator();
         layer_ui(ui, &view.filter, &all.table, actions);
-        level_ui(ui, document, actions);
+        level_ui(ui, document, situation, actions);
         ui.separator();
         let (shown, all) = (shown.selection.lanes.len(), all.lanes.len());
         let is_roomy = ui.available_width() > 600.0;
@@ -55,28 +46,17 @@ fn controls(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             true => "Filtered…".to_owned(),
             false => "Filter ranks…".to_owned(),
         };
-        if ui.add(Button::new(text).selected(shown < all)).on_hover_text(hint(&Dialog::Filter.into())).clicked() {
-            actions.push(Dialog::Filter.into());
-        }
-        if shown < all && is_roomy && ui.button("Show all").on_hover_text("End the filter").clicked() {
+        command_button(ui, Button::new(text).selected(shown < all), Dialog::Filter.into(), situation, actions);
+        if shown < all && is_roomy && button(ui, "Show all", "End the filter") {
             actions.push(Navigation::Filter(view.filter.cleared()).into());
         }
-        if ui.available_width() > 270.0 && ui.button("Search").on_hover_text(hint(&Action::ShowSearch(None))).clicked()
-        {
-            actions.push(Action::ShowSearch(None));
+        if ui.available_width() > 270.0 {
+            command_button(ui, Button::new("Search"), Action::ShowSearch(None), situation, actions);
         }
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        let is_zoomed = (view.time, view.rows) != (Window::All, Window::All);
-        let buttons = [
-            ("Home", is_zoomed, Navigation::Home.into()),
-            ("Redo", history.can_redo(), Action::Redo),
-            ("Undo", history.can_undo(), Action::Undo),
-        ];
-        for (name, is_enabled, action) in buttons {
-            if ui.add_enabled(is_enabled, Button::new(name)).on_hover_text(hint(&action)).clicked() {
-                actions.push(action);
-            }
+        for (name, action) in [("Home", Navigation::Home.into()), ("Redo", Action::Redo), ("Undo", Action::Undo)] {
+            command_button(ui, Button::new(name), action, situation, actions);
         }
         ui.add_space(8.0);
         ui.add(egui::Label::new(RichText::new(&document.title).size(14.0)).truncate());
@@ -92,7 +72,8 @@ fn layer_ui(ui: &mut Ui, filter: &LaneFilter, table: &LaneTable, actions: &mut A
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         let layers = table.layers().map(|(layer, name)| (Some(layer), name, LayerChoice::Named(name.to_owned())));
         for (id, name, layer) in layers.chain((!table.has_bars).then_some((None, "all", LayerChoice::All))) {
-            if ui.selectable_label(id == current, name).clicked() && id != current {
+            let about = if id.is_some() { "Show only this" } else { "Show a row for each layer" };
+            if ui.selectable_label(id == current, name).on_hover_text(about).clicked() && id != current {
                 actions.push(Navigation::Filter(LaneFilter { layer, ..filter.clone() }).into());
             }
         }
@@ -104,7 +85,7 @@ fn layer_ui(ui: &mut Ui, filter: &LaneFilter, table: &LaneTable, actions: &mut A
     combo.response.on_hover_text(about).labelled_by(label.id);
 }
 
-fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
+fn level_ui(ui: &mut Ui, document: &Document, situation: &Situation, actions: &mut Actions) {
     let level = document.view().level;
     let label = ui.weak("Level");
     let is_depth = matches!(level, Level::Depth(_));
@@ -125,7 +106,7 @@ fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
             ("group", Navigation::Level(Level::Group), "MPI, OpenMP, GPU, I/O or the program's own groups"),
             ("waits", Navigation::Level(Level::Waits), "Work, transfer, and each kind of waiting"),
         ] {
-            let suits = document.overview.profile.is_none() || ["auto", "group"].contains(&name);
+            let suits = situation.obstacle(&navigation.clone().into()).is_none();
             if suits && ui.selectable_label(level.to_string().starts_with(name), name).on_hover_text(meaning).clicked()
             {
                 actions.push(navigation.into());
@@ -140,6 +121,7 @@ fn level_ui(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         && ui
             .add(DragValue::new(&mut depth).range(0..=document.overview.max_depth).speed(0.05))
             .labelled_by(label.id)
+            .on_hover_text("0 is the outermost frame. Drag it or type it")
             .changed()
     {
         actions.push(Navigation::Level(Level::Depth(depth)).into());

@@ -8,10 +8,11 @@ use super::overlay::{EventLayer, Pointed};
 use super::path::PathLayer;
 use super::{Geometry, Hover, marks, tooltip};
 use crate::app::action::{Action, Actions, Edit};
+use crate::app::commands::hint;
 use crate::app::document::{Place, Sight};
 use crate::app::function_menu;
 use crate::app::pictures::{Pictures, frame_for};
-use crate::app::widgets::{Screen, area};
+use crate::app::widgets::{Screen, area, button, shortened};
 use crate::engine::{Delivery, PictureRequest, Region, Request, Subject, Topic};
 use crate::render::{Opening, cuts, labels, short_name};
 use crate::trace::LaneId;
@@ -118,18 +119,16 @@ impl LaneArea {
         pointed.iter().for_each(|pointed| pointed.menu_ui(ui, sight, actions));
         let marks = &sight.document.marks;
         ui.weak(sight.shown.table.title(*lane));
-        if ui
-            .button(if marks.unfolded == Some(*lane) { "Close its call stack" } else { "Unfold its call stack" })
-            .clicked()
-        {
-            actions.push(Edit::ToggleUnfolded(Some(*lane)).into());
-        }
-        if ui.button(if marks.pinned.contains(lane) { "Unpin it" } else { "Pin it" }).clicked() {
-            actions.push(Edit::TogglePin(Some(*lane)).into());
+        let unfolding = if marks.unfolded == Some(*lane) { "Close its call stack" } else { "Unfold its call stack" };
+        let pinning = if marks.pinned.contains(lane) { "Unpin it" } else { "Pin it" };
+        for (name, edit) in [(unfolding, Edit::ToggleUnfolded as fn(_) -> _), (pinning, Edit::TogglePin)] {
+            if button(ui, name, &hint(&edit(None).into())) {
+                actions.push(edit(Some(*lane)).into());
+            }
         }
         if let Some(function) = function {
             ui.separator();
-            ui.weak(short_name(&function.name).chars().take(40).collect::<String>());
+            ui.weak(shortened(&short_name(&function.name), 40));
             function_menu::ui(ui, function.clone(), sight, actions);
         }
     }

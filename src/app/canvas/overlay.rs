@@ -186,7 +186,10 @@ impl Pointed {
     pub fn menu_ui(&self, ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
         let Pointed::Arrow(arrow, _) = self else { return };
         for (end, name) in [(arrow.from, "Go to the sender"), (arrow.to, "Go to the receiver")] {
-            if ui.add_enabled(end.row.is_some(), egui::Button::new(name)).clicked() {
+            let item = ui
+                .add_enabled(end.row.is_some(), egui::Button::new(name))
+                .on_hover_text("Put the crosshair at that end");
+            if item.on_disabled_hover_text("The filter leaves out that end").clicked() {
                 actions.extend(go_to(end, sight));
             }
         }

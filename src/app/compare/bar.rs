@@ -1,12 +1,13 @@
 //! The bars above the two canvases: which run each is, and how they are aligned.
 
-use egui::{Align, Button, ComboBox, DragValue, Label, Layout, ProgressBar, RichText, TextEdit, Ui, WidgetInfo};
+use egui::{Align, Button, ComboBox, DragValue, Label, Layout, RichText, TextEdit, Ui};
 
 use super::alignment::{Aligner, between};
 use super::{Alignment, Side};
 use crate::app::action::{Action, Actions, Dialog};
+use crate::app::commands::hint;
 use crate::app::document::Sight;
-use crate::app::widgets::why_empty;
+use crate::app::widgets::{BytesRead, button, why_empty};
 use crate::render::{Highlight, count_of, short_name};
 use crate::trace::TimeUnit;
 
@@ -26,10 +27,9 @@ fn title_ui(ui: &mut Ui, side: Side, title: &str, sight: Option<&Sight>) {
 
 pub fn first_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        actions
-            .extend(ui.button("End comparing").on_hover_text("Close run B").clicked().then_some(Action::EndComparison));
-        let about = "Make B the first run, which the other panes are about";
-        actions.extend(ui.button("Swap").on_hover_text(about).clicked().then_some(Action::SwapRuns));
+        for (name, action) in [("End comparing", Action::EndComparison), ("Swap", Action::SwapRuns)] {
+            actions.extend(button(ui, name, &hint(&action)).then_some(action));
+        }
         title_ui(ui, Side::A, &sight.document.title, Some(sight));
     });
 }
@@ -37,24 +37,22 @@ pub fn first_ui(ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
 pub fn failure_ui(ui: &mut Ui, cause: &str, actions: &mut Actions) {
     why_empty(ui, cause);
     ui.vertical_centered(|ui| {
-        actions.extend(ui.button("Choose another run…").clicked().then(|| Dialog::Compare.into()))
+        actions
+            .extend(button(ui, "Choose another run…", &hint(&Dialog::Compare.into())).then(|| Dialog::Compare.into()))
     });
 }
 
 pub struct Heading<'a> {
     pub title: &'a str,
     pub sight: Option<&'a Sight<'a>>,
-    pub loading: Option<(u64, u64)>,
+    pub loading: Option<BytesRead>,
     pub aligner: &'a Aligner,
 }
 
 impl Heading<'_> {
     pub fn ui(&self, ui: &mut Ui, a: &Sight, function: &mut String, actions: &mut Actions) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if let Some((done, total)) = self.loading {
-                let part = done as f32 / total.max(1) as f32;
-                ui.add(ProgressBar::new(part).desired_width(140.0).text(format!("Loading {:.0}%", part * 100.0)));
-            }
+            self.loading.map(|bytes| ui.add(bytes.bar()));
             // The bars of a profile have no instants to align.
             if let Some(b) = self.sight.filter(|b| !a.shown.table.has_bars && !b.shown.table.has_bars) {
                 actions.extend(self.alignment_ui(ui, [a, b], function).map(Action::Align));
@@ -73,8 +71,8 @@ impl Heading<'_> {
                     ui.colored_label(ui.visuals().warn_fg_color, format!("not called in {}", side.name()));
                 }
                 let field = ui.add(TextEdit::singleline(function).hint_text("MPI_Barrier").desired_width(150.0));
-                field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Function to align at"));
                 chosen = field
+                    .accessible_name("Function to align at")
                     .on_hover_text("A whole name; * is any text")
                     .changed()
                     .then(|| Alignment::FirstCall(function.clone()));
@@ -86,15 +84,15 @@ impl Heading<'_> {
             _ => function.clone(),
         };
         let choices = [
-            ("their starts", Alignment::Starts),
-            ("a first call", Alignment::FirstCall(highlighted)),
-            ("a chosen point", Alignment::Shifted(shift)),
+            ("their starts", Alignment::Starts, "Both begin at the left edge"),
+            ("a first call", Alignment::FirstCall(highlighted), "Where each first calls a function that you name"),
+            ("a chosen point", Alignment::Shifted(shift), "By a shift that you type, or by two crosshairs"),
         ];
         let is_current = |own: &Alignment| std::mem::discriminant(own) == std::mem::discriminant(&self.aligner.chosen);
-        let current = choices.iter().find(|(_, own)| is_current(own)).map_or("", |(name, _)| name);
+        let current = choices.iter().find(|(_, own, _)| is_current(own)).map_or("", |(name, ..)| name);
         let combo = ComboBox::from_id_salt("alignment").width(112.0).selected_text(current).show_ui(ui, |ui| {
-            for (name, own) in choices {
-                if ui.selectable_label(is_current(&own), name).clicked() && !is_current(&own) {
+            for (name, own, about) in choices {
+                if ui.selectable_label(is_current(&own), name).on_hover_text(about).clicked() && !is_current(&own) {
                     if let Alignment::FirstCall(name) = &own {
                         function.clone_from(name);
                     }
@@ -102,7 +100,7 @@ impl Heading<'_> {
                 }
             }
         });
-        combo.response.labelled_by(ui.weak("Aligned at").id);
+        combo.response.labelled_by(ui.weak("Aligned at").id).on_hover_text("Which instants lie one above the other");
         chosen
     }
 }

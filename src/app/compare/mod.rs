@@ -13,6 +13,7 @@ use super::canvas::{Canvas, Hover};
 use super::document::{Document, Sight};
 use super::library::Run;
 use super::link::Link;
+use super::widgets::{BytesRead, why_empty};
 use crate::engine::{LegendOrder, LegendRequest, Region, Request, Topic};
 use crate::query::Item;
 use crate::query::filter::LaneFilter;
@@ -34,8 +35,7 @@ pub struct Rival {
     pub link: Link,
     /// `None` until it has something to show.
     pub document: Option<Document>,
-    /// Bytes done and expected, while it loads.
-    loading: Option<(u64, u64)>,
+    loading: Option<BytesRead>,
     failure: Option<String>,
     /// A's filter, as it was when B last took it over.
     followed: Option<LaneFilter>,
@@ -111,9 +111,9 @@ impl Rival {
             (Some(b), ..) if b.document.has_lanes() => self.panes.canvas.ui(ui, b, &self.panes.hover, &mut own),
             (_, Some(cause), _) => bar::failure_ui(ui, cause, actions),
             (.., Some(document)) if !document.is_loading && document.all.is_some() && !document.has_lanes() => {
-                super::widgets::why_empty(ui, document.overview.why_empty())
+                why_empty(ui, document.overview.why_empty())
             }
-            _ => super::widgets::why_empty(ui, "Opening…"),
+            _ => why_empty(ui, "Opening…"),
         }
         actions.extend(own.into_iter().map(|action| Side::B.route(action)));
         for (side, document) in Side::BOTH.into_iter().zip([Some(a.document), self.document.as_ref()]) {

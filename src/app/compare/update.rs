@@ -8,7 +8,7 @@ use crate::app::details::Tab;
 use crate::app::document::{Berth, Document, View};
 use crate::app::library::Run;
 use crate::app::link::Link;
-use crate::app::update::take_step;
+use crate::app::widgets::BytesRead;
 use crate::app::{App, WHILE_VISIBLE};
 use crate::engine::{Answer, Order, Reply, Request, Snapshots, Source, Topic};
 use crate::query::filter::LaneFilter;
@@ -32,8 +32,17 @@ impl App {
         link.open(Order { source, time_unit: run.time_unit, snapshots: Snapshots::AsLanesLoad });
         self.end_comparison();
         let (document, failure, followed, alignment, busiest, panes) = Default::default();
-        self.rival =
-            Some(Rival { run, link, document, loading: Some((0, 0)), failure, followed, alignment, busiest, panes });
+        self.rival = Some(Rival {
+            run,
+            link,
+            document,
+            loading: Some(BytesRead::default()),
+            failure,
+            followed,
+            alignment,
+            busiest,
+            panes,
+        });
         (self.modal, self.tab) = (None, Some(Tab::Differences));
     }
 
@@ -98,7 +107,7 @@ impl App {
             ) => {
                 let (is_gradual, View { time, rows, .. }) = (navigation.is_gradual(), b.view_after(navigation, None));
                 let view = View { time, rows, ..a.view().clone() };
-                take_step(context, a, view, is_gradual);
+                a.take_step(context, view, is_gradual);
             }
             (Action::Navigate(Navigation::Order(order)), _) => {
                 let time = a.time_in(a.view().time);
@@ -168,7 +177,7 @@ impl App {
 impl Rival {
     fn receive(&mut self, context: &Context, Reply { topic, request, answer, .. }: Reply) {
         match (answer, &*request, &mut self.document) {
-            (Answer::Progress(done, total), ..) => self.loading = Some((done, total)),
+            (Answer::Progress(done, expected), ..) => self.loading = Some(BytesRead { done, expected }),
             (answer @ (Answer::Loading(_) | Answer::Opened(_)), Request::Open(order), document) => {
                 let is_loading = matches!(answer, Answer::Loading(_));
                 let (Answer::Loading(overview) | Answer::Opened(overview)) = answer else { return };

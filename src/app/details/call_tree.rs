@@ -10,6 +10,7 @@ use super::{Desk, Tab, aside};
 use crate::app::action::{Dialog, Edit};
 use crate::app::document::Place;
 use crate::app::function_menu;
+use crate::app::widgets::button;
 use crate::engine::{Table, TableRequest, TableRow};
 use crate::query::tree::{RowId, RowKind, Shape, TreeView, Unfolding};
 use crate::render::short_name;
@@ -111,22 +112,21 @@ impl CallTree {
         let (shape, branches) = (self.shape(), &mut self.branches[self.view]);
         let touched = self.table.ui(ui, shape, desk, |ui, row, desk| {
             if row.row.is_unfolded.is_some() {
-                if ui.button("Unfold its hot path").clicked() {
+                if button(ui, "Unfold its hot path", "For as long as one child has half of the cost") {
                     branches.unfolding.hot_path = Some(row.row.id);
                 }
-                if ui.button("Zoom into it").clicked() {
+                if button(ui, "Zoom into it", "Show only this row and what is under it") {
                     branches.zoom(row);
                 }
             }
-            if row.row.call_site.is_some() && ui.button("Show the line that calls it").clicked() {
+            if row.row.call_site.is_some() && button(ui, "Show the line that calls it", "Beside the tree") {
                 desk.actions
                     .push(Edit::ShowSource(Place { source: row.row.call_site.clone(), ..place_of(row) }).into());
                 self.shows_source = true;
             }
             match row.row.kind {
                 RowKind::Function => function_menu::ui(ui, place_of(row), desk.sight, desk.actions),
-                _ if ui.button("Copy the full name").clicked() => ui.copy_text(row.row.name.to_string()),
-                _ => {}
+                _ => function_menu::copy_item(ui, &row.row.name),
             }
         });
         if let Some((row, Touch::Toggled)) = touched
@@ -159,6 +159,7 @@ impl CallTree {
         if ui
             .add_enabled(inner.is_some(), Button::new("Zoom in"))
             .on_hover_text("Show only the chosen row and what is under it")
+            .on_disabled_hover_text("First choose a row that has others under it")
             .clicked()
         {
             inner.into_iter().for_each(|row| branches.zoom(row));

@@ -85,7 +85,9 @@ pub fn ui(ui: &mut Ui, name: &str, chart: &Chart, ink: Rgb, noun: &str, desk: &m
         true => vec![bar(own, (own.count as f64).max(tallest / 80.0), 1.0)],
         false => vec![bar(own, *own.values.end(), 0.55), bar(own, *own.values.start(), 1.0)],
     });
-    let (across, down) = (f64::from(ui.available_width()) / 85.0, f64::from(ui.available_height()) / 55.0);
+    // Ranks have short labels.
+    let label_width = if layout == Layout::ByRank && table.active_ranks <= 1000 { 48.0 } else { 85.0 };
+    let (across, down) = (f64::from(ui.available_width()) / label_width, f64::from(ui.available_height()) / 55.0);
     let plot = Plot::new(name)
         .reset()
         .sense(Sense::click())

@@ -3,23 +3,23 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use egui::{Pos2, Rect, Response, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Rect, Response, Ui, pos2};
 
-use super::grid::{Grid, Heading};
+use super::grid::{Grid, Heading, Order};
 use super::{Desk, fade_unless};
 use crate::app::action::{Dialog, Edit};
+use crate::app::dialogs::Export;
 use crate::app::document::{Place, Sight};
 use crate::app::look::colour;
-use crate::app::save_dialog::Export;
-use crate::app::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, paint_triangle, why_empty};
+use crate::app::widgets::{
+    ROW_HEIGHT, SWATCH, Screen, fold_handle, list_row, offer_name, pages_around, paint_swatch, why_empty,
+};
 use crate::cli::{self, Cell};
 use crate::engine::{Request, Table, TableRequest, TableRow, Topic, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, RowId, RowKind, Shape, Sort, TreeView, Value};
-use crate::render::{Align, Colours, Surface, value_text};
+use crate::render::{Align, Surface, value_text};
 use crate::trace::{LaneTime, Profile, Quantity};
 
-/// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
-const PAGE: usize = 200;
 const DIGIT_WIDTH: f32 = 6.8;
 const INDENT: f32 = 12.0;
 /// How the names of metrics that are times end.
@@ -41,20 +41,37 @@ pub enum Touch {
     Toggled,
 }
 
+pub fn meaning(aspect: Aspect) -> &'static str {
+    match aspect {
+        Aspect::Inclusive => "With all that it calls. Recursion counts once",
+        Aspect::Exclusive => "Without what it calls",
+        Aspect::InclusiveShare | Aspect::ExclusiveShare => "Of the value for all functions together",
+        Aspect::Calls => "Those that begin in the scope",
+        Aspect::Samples => "Those in which it is the innermost frame",
+        Aspect::Min => "The least exclusive value of any lane, counting those that never run it",
+        Aspect::Mean => "The exclusive value per lane",
+        Aspect::Max => "The greatest exclusive value of any lane",
+        Aspect::Deviation => "The standard deviation of the exclusive value over the lanes",
+    }
+}
+
 fn heading(column: &Column, quantity: Quantity, is_grouped: bool) -> Heading {
-    let (title, about, width) = match column.aspect {
-        Aspect::Inclusive => ("Inclusive", "With all that it calls. Recursion counts once", 70.0),
-        Aspect::Exclusive => ("Exclusive", "Without what it calls", 70.0),
+    let (title, width) = match column.aspect {
+        Aspect::Inclusive => ("Inclusive", 70.0),
+        Aspect::Exclusive => ("Exclusive", 70.0),
+        Aspect::InclusiveShare | Aspect::ExclusiveShare => ("%", 54.0),
+        Aspect::Calls => ("Calls", 66.0),
+        Aspect::Samples => ("Samples", 66.0),
+        Aspect::Min => ("Min", 58.0),
+        Aspect::Mean => ("Mean", 58.0),
+        Aspect::Max => ("Max", 58.0),
+        Aspect::Deviation => ("Std dev", 60.0),
+    };
+    let about = match column.aspect {
         Aspect::InclusiveShare | Aspect::ExclusiveShare if column.measure == Measure::Time && !quantity.is_weight() => {
-            ("%", "Of the time of all lanes in the scope", 54.0)
+            "Of the time of all lanes in the scope"
         }
-        Aspect::InclusiveShare | Aspect::ExclusiveShare => ("%", "Of the value for all functions together", 54.0),
-        Aspect::Calls => ("Calls", "Those that begin in the scope", 66.0),
-        Aspect::Samples => ("Samples", "Those in which it is the innermost frame", 66.0),
-        Aspect::Min => ("Min", "The least exclusive value of any lane, counting those that never run it", 58.0),
-        Aspect::Mean => ("Mean", "The exclusive value per lane", 58.0),
-        Aspect::Max => ("Max", "The greatest exclusive value of any lane", 58.0),
-        Aspect::Deviation => ("Std dev", "The standard deviation of the exclusive value over the lanes", 60.0),
+        aspect => meaning(aspect),
     };
     let measure =
         if column.measure == Measure::Time && quantity.is_weight() { quantity.name() } else { column.measure.name() };
@@ -123,7 +140,7 @@ impl CostTable {
     }
 
     pub fn request(&self, shape: Shape, sight: &Sight) -> TableRequest {
-        let (columns, first) = (columns(shape.view, sight), (self.visible.start / PAGE).saturating_sub(1) * PAGE);
+        let columns = columns(shape.view, sight);
         let chosen =
             self.sort.clone().filter(|sort| sort.column.as_ref().is_none_or(|column| columns.contains(column)));
         let sort = chosen.unwrap_or_else(|| Sort { column: columns.first().cloned(), reversed: false });
@@ -132,7 +149,7 @@ impl CostTable {
             style: Some(sight.style.clone()),
             columns,
             shape: Shape { sort, ..shape },
-            rows: first..first + 3 * PAGE,
+            rows: pages_around(&self.visible),
         }
     }
 
@@ -188,7 +205,8 @@ impl CostTable {
         };
         let headings: Vec<Heading> = request.columns.iter().enumerate().map(fitted).collect();
         let sorted = request.columns.iter().position(|column| Some(column) == request.shape.sort.column.as_ref());
-        let (order, reveal, colours) = ((sorted, request.shape.sort.reversed), self.reveal.take(), &desk.sight.colours);
+        let order = Order { column: sorted, reversed: request.shape.sort.reversed };
+        let (reveal, colours) = (self.reveal.take(), &desk.sight.colours);
         let grid = Grid { name_title: "Name", headings: &headings, order, rows: table.count, reveal, colours };
         let at = |position: usize| table.rows.get(position.checked_sub(table.first)?);
         // Deep in a tree, the indentation that all visible rows share would leave no room for their names.
@@ -208,7 +226,7 @@ impl CostTable {
             })
         });
         if shown.inner.order != order {
-            let (column, reversed) = shown.inner.order;
+            let Order { column, reversed } = shown.inner.order;
             self.sort = Some(Sort { column: column.map(|column| request.columns[column].clone()), reversed });
             self.reveal = Some(0);
         }
@@ -249,7 +267,7 @@ fn row_ui(
         name.left() + 4.0 + depth.map_or(0.0, |depth| (depth as f32 * INDENT).min(name.width() - 130.0) + 14.0);
     let mut touch =
         if response.double_clicked() { Some(Touch::Toggled) } else { response.clicked().then_some(Touch::Chose) };
-    if row.is_unfolded.is_some_and(|own| paint_handle(ui, &response, pos2(left - 9.0, y), (&row.name, own), colours)) {
+    if row.is_unfolded.is_some_and(|own| fold_handle(ui, response.id, pos2(left - 9.0, y), &row.name, own)) {
         touch = Some(Touch::Toggled);
     }
     if row.kind == RowKind::Function {
@@ -278,23 +296,6 @@ fn row_ui(
         row.source.as_ref(),
     );
     (response, touch)
-}
-
-/// The triangle before a row of a tree. Gives whether it was clicked.
-pub fn paint_handle(
-    ui: &Ui,
-    row: &Response,
-    centre: Pos2,
-    (name, is_unfolded): (&str, bool),
-    colours: &Colours,
-) -> bool {
-    let handle =
-        ui.interact(Rect::from_center_size(centre, vec2(18.0, ROW_HEIGHT)), row.id.with("handle"), Sense::click());
-    let word = if is_unfolded { "Fold" } else { "Unfold" };
-    handle.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("{word} {name}")));
-    let ink = if handle.hovered() { colours.accent } else { colours.faint_text };
-    paint_triangle(ui.painter(), centre, if is_unfolded { vec2(0.0, 1.0) } else { vec2(1.0, 0.0) }, ink);
-    handle.clicked()
 }
 
 /// As CSV. Times are in nanoseconds, and shares from 0 to 1.

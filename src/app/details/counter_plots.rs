@@ -81,7 +81,7 @@ impl CounterPlots {
             Topic::Detail,
             Request::Series { region: sight.region.clone(), counters: counters.to_vec(), columns },
         );
-        let Some((asked, all)) = &self.series else { return };
+        let Some((asked, all)) = &self.series else { return why_empty(ui, "Counting…") };
         let ((time, is_current), rect) = (coverage(asked, sight), geometry.rect);
         let (placed, pitch) = (geometry.placed(time), (rect.height() + GAP) / all.len() as f32);
         fade_unless(ui, is_current);
@@ -120,7 +120,7 @@ impl CounterPlots {
         // In points and not in pixels, which keeps the answer small on a dense screen.
         let size = [width, height].map(|pixels| ((pixels as f32 / ui.pixels_per_point().max(1.0)) as usize).max(1));
         desk.ask_now(Topic::Detail, Request::HeatMap { region: sight.region.clone(), counter: counter.clone(), size });
-        let Some((asked, (map, heat))) = &self.heat_map else { return };
+        let Some((asked, (map, heat))) = &self.heat_map else { return why_empty(ui, "Counting…") };
         if map.rows.is_empty() {
             return why_empty(ui, "None of the lanes in view has this counter.");
         }

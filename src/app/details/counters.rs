@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Context, Layout, ScrollArea, TextEdit, Ui, WidgetInfo};
+use egui::{Align, Context, Layout, ScrollArea, Ui};
 
 use super::counter_plots::CounterPlots;
 use super::grid::{Grid, Heading, Order};
 use super::{Answered, Desk, fade_unless};
-use crate::app::save_dialog::Export;
-use crate::app::widgets::{ROW_HEIGHT, TEXT_SIZE, list_row, offer_name, toggled_popup, why_empty};
+use crate::app::dialogs::Export;
+use crate::app::widgets::{
+    ROW_HEIGHT, TEXT_SIZE, list_row, narrowing_field, offer_name, shortened, toggled_popup, why_empty,
+};
 use crate::engine::{Answer, Request, Topic};
 use crate::query::CounterSummary;
 use crate::render::{self, Surface, count_of, fit_text, readable};
@@ -56,12 +58,12 @@ impl CountersPane {
     }
 
     fn sort(&mut self) {
-        let ((column, is_reversed), Some((_, rows))) = (self.order, &mut self.table) else { return };
+        let (Order { column, reversed }, Some((_, rows))) = (self.order, &mut self.table) else { return };
         rows.sort_by(|a, b| {
             let order = column
                 .map_or(std::cmp::Ordering::Equal, |column| numbers(b)[column].total_cmp(&numbers(a)[column]))
                 .then(a.name.cmp(&b.name));
-            if is_reversed { order.reverse() } else { order }
+            if reversed { order.reverse() } else { order }
         });
     }
 
@@ -109,21 +111,24 @@ impl CountersPane {
         }
         let button =
             ui.button(format!("Choose among {}…", count_of(desk.sight.document.overview.counters.len(), "counter")));
-        toggled_popup(&button).width(420.0).show(|ui| self.choice_ui(ui, desk));
+        toggled_popup(&button.on_hover_text("Up to four are plotted; the heat map shows the last"))
+            .width(420.0)
+            .show(|ui| self.choice_ui(ui, desk));
         if self.form == Form::HeatMap {
             self.plots.heat_legend_ui(ui, desk);
         }
     }
 
     fn choice_ui(&mut self, ui: &mut Ui, desk: &Desk) {
-        let field =
-            ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Find a counter").desired_width(f32::INFINITY));
-        field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Find a counter"));
+        narrowing_field(ui, &mut self.name_part, "Find a counter", f32::INFINITY);
         let (part, all) = (self.name_part.trim().to_lowercase(), desk.sight.document.overview.counters.iter());
         let names: Vec<&Arc<str>> = all
             .map(|counter| &counter.name)
             .filter(|name| part.is_empty() || name.to_lowercase().contains(&part))
             .collect();
+        if names.is_empty() {
+            return why_empty(ui, "No counter has that in its name.");
+        }
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
         ScrollArea::vertical().max_height(300.0).show_rows(
             ui,
@@ -136,7 +141,8 @@ impl CountersPane {
                     } else {
                         self.chosen.last() == Some(name)
                     };
-                    if ui.checkbox(&mut is_chosen, &**name).changed() && (is_chosen || self.chosen.len() > 1) {
+                    let tick = ui.checkbox(&mut is_chosen, &**name).on_hover_text(shortened(name, 400));
+                    if tick.changed() && (is_chosen || self.chosen.len() > 1) {
                         self.chosen.retain(|other| other != name);
                         self.chosen.extend(is_chosen.then(|| name.clone()));
                         self.chosen.drain(..self.chosen.len().saturating_sub(MOST_PLOTS));

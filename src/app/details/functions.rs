@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use egui::{Align, ComboBox, Label, Layout, RichText, TextEdit, Ui, WidgetInfo};
+use egui::{Align, ComboBox, Label, Layout, RichText, Ui};
 
 use super::cost_table::{CostTable, place_of};
 use super::{Answered, Desk, aside, chart, fade_unless};
 use crate::app::function_menu;
-use crate::app::widgets::why_empty;
+use crate::app::widgets::{narrowing_field, why_empty};
 use crate::engine::{DistributionRequest, Request, TableRow, Topic};
 use crate::query::chart::{self as charts, Chart};
 use crate::query::tree::{Measure, Shape, TreeView};
@@ -25,11 +25,11 @@ pub struct FunctionTable {
     by_thread: bool,
 }
 
-const LAYOUTS: [(charts::Layout, &str); 4] = [
-    (charts::Layout::ByRank, "By rank"),
-    (charts::Layout::Sorted, "Sorted"),
-    (charts::Layout::Histogram, "Histogram"),
-    (charts::Layout::LogHistogram, "Call durations"),
+const LAYOUTS: [(charts::Layout, &str, &str); 4] = [
+    (charts::Layout::ByRank, "By rank", "A bar for each rank, in their order"),
+    (charts::Layout::Sorted, "Sorted", "The same bars, sorted by their height"),
+    (charts::Layout::Histogram, "Histogram", "How many ranks have each amount"),
+    (charts::Layout::LogHistogram, "Call durations", "How many calls take each length of time"),
 ];
 
 impl FunctionTable {
@@ -38,9 +38,7 @@ impl FunctionTable {
         let shape = Shape { view: TreeView::Functions, name_part: self.name_part.clone(), ..Shape::default() };
         ui.horizontal(|ui| {
             let width = (ui.available_width() - 190.0).clamp(40.0, 180.0);
-            let field =
-                ui.add(TextEdit::singleline(&mut self.name_part).hint_text("Part of a name").desired_width(width));
-            field.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Part of a name"));
+            let field = narrowing_field(ui, &mut self.name_part, "Part of a name", width);
             self.table.reveal = field.changed().then_some(0).or(self.table.reveal);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let sight = desk.sight;
@@ -103,7 +101,7 @@ impl FunctionTable {
         ui.add(Label::new(RichText::new(format!("{}: {what}", short_name(&function))).strong()).truncate());
         let is_current = self.chart.as_ref().is_some_and(|(asked, _)| **asked == request);
         desk.ask(Topic::Aside, request, is_current);
-        let Some((asked, shown)) = &self.chart else { return };
+        let Some((asked, shown)) = &self.chart else { return why_empty(ui, "Counting…") };
         fade_unless(ui, is_current);
         let (noun, why) = match &**asked {
             Request::Distribution(asked) => {
@@ -138,15 +136,18 @@ impl FunctionTable {
             self.layout = charts::Layout::ByRank;
         }
         ui.horizontal_wrapped(|ui| {
-            let name = LAYOUTS.iter().find(|(layout, _)| *layout == self.layout).map_or("", |(_, name)| name);
+            let name = LAYOUTS.iter().find(|(layout, ..)| *layout == self.layout).map_or("", |(_, name, _)| name);
             let combo = ComboBox::from_id_salt("chart").width(104.0).selected_text(name).show_ui(ui, |ui| {
-                for (layout, name) in
-                    LAYOUTS.into_iter().filter(|(layout, _)| has_durations || *layout != charts::Layout::LogHistogram)
+                for (layout, name, about) in
+                    LAYOUTS.into_iter().filter(|(layout, ..)| has_durations || *layout != charts::Layout::LogHistogram)
                 {
-                    ui.selectable_value(&mut self.layout, layout, name);
+                    ui.selectable_value(&mut self.layout, layout, name).on_hover_text(about);
                 }
             });
-            combo.response.widget_info(|| WidgetInfo::labeled(egui::Role::ComboBox, true, "Kind of chart"));
+            combo
+                .response
+                .accessible_name("Kind of chart")
+                .on_hover_text("What the chart shows of the chosen function");
             if self.layout != charts::Layout::LogHistogram {
                 ui.checkbox(&mut self.with_callees, "Inclusive").on_hover_text("With all that it calls");
                 if has_choice {

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use egui::{Rect, Response, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Rect, ScrollArea, Sense, Ui, vec2};
 
 use crate::app::look::colour;
-use crate::app::widgets::{ROW_HEIGHT, Screen, TEXT_SIZE, paint_triangle};
+use crate::app::widgets::{HEADING_SIZE, ROW_HEIGHT, Screen, SortHeading, TEXT_SIZE};
 use crate::render::{Align, Colours, Surface, fit_text};
 
 const LEAST_NAME_WIDTH: f32 = 170.0;
-const TITLE_SIZE: f32 = 11.5;
 const TITLE_HEIGHT: f32 = 17.0;
 /// Right of the last column, for the scroll bar.
 const MARGIN: f32 = 10.0;
@@ -23,8 +22,13 @@ pub struct Heading {
     pub width: f32,
 }
 
-/// The column, or `None` for the names; and whether the smallest number or the last name is first.
-pub type Order = (Option<usize>, bool);
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Order {
+    /// `None` is the names.
+    pub column: Option<usize>,
+    /// Whether the smallest number or the last name is first.
+    pub reversed: bool,
+}
 
 pub struct Grid<'a> {
     pub name_title: &'a str,
@@ -47,12 +51,13 @@ impl Grid<'_> {
     }
 
     /// The name's part of a `row`, and then each column's. The name stays while the columns scroll, and those that
-    /// pass it are put out of sight.
+    /// pass it or the right edge are put out of sight: half a number would read as another.
     pub fn cells(&self, ui: &Ui, row: Rect) -> (Rect, impl Iterator<Item = Rect> + use<'_>) {
         let mut left = row.right() - self.numbers_width();
         let name = row.with_max_x(left).translate(vec2((ui.clip_rect().left() - row.left()).max(0.0), 0.0));
+        let edge = ui.clip_rect().right() + 4.0;
         let cell = move |heading: &Heading| {
-            let start = if left + 8.0 < name.right() { OUT_OF_SIGHT } else { left };
+            let start = if left + 8.0 < name.right() || left + heading.width > edge { OUT_OF_SIGHT } else { left };
             left += heading.width;
             Rect::from_x_y_ranges(start..=start + heading.width, row.y_range())
         };
@@ -74,7 +79,10 @@ impl Grid<'_> {
     /// `row` must take [`ROW_HEIGHT`].
     pub fn show(&self, ui: &mut Ui, mut row: impl FnMut(&mut Ui, &mut Screen, usize)) -> Shown {
         let width = ui.available_width().max(self.numbers_width() + LEAST_NAME_WIDTH);
+        // A bar that is always there says that there are more columns.
+        let usual = std::mem::replace(&mut ui.spacing_mut().scroll, egui::style::ScrollStyle::solid());
         let table = ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().scroll = usual;
             ui.set_width(width);
             ui.spacing_mut().item_spacing.y = 0.0;
             let order = self.header_ui(ui);
@@ -98,6 +106,7 @@ impl Grid<'_> {
             });
             Shown { visible: rows.inner, order }
         });
+        ui.spacing_mut().scroll = usual;
         table.inner
     }
 
@@ -112,8 +121,8 @@ impl Grid<'_> {
                     run[0].1.union(run[run.len() - 1].1).intersect(ui.clip_rect()).shrink2(vec2(4.0, 0.0)),
                     run[0].0.group.as_deref().unwrap_or_default(),
                 );
-                let title = fit_text(&screen, group, TITLE_SIZE, span.width()).into_owned();
-                screen.text([span.right(), span.center().y], Align::Right, &title, TITLE_SIZE, self.colours.text);
+                let title = fit_text(&screen, group, HEADING_SIZE, span.width()).into_owned();
+                screen.text([span.right(), span.center().y], Align::Right, &title, HEADING_SIZE, self.colours.text);
                 screen.line(
                     [[span.left() + 6.0, span.bottom()], [span.right(), span.bottom()]],
                     1.0,
@@ -122,42 +131,25 @@ impl Grid<'_> {
             }
         }
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), TITLE_HEIGHT + 2.0), Sense::hover());
-        let ((name, cells), (sorted, is_reversed), mut order) = (self.cells(ui, rect), self.order, self.order);
-        let columns = self
-            .headings
-            .iter()
-            .zip(cells)
-            .enumerate()
-            .map(|(index, (heading, cell))| (Some(index), Some(heading), cell));
-        for (column, heading, cell) in std::iter::once((None, None, name)).chain(columns) {
-            let (title, response) =
-                (heading.map_or(self.name_title, |heading| heading.title), self.heading_ui(ui, cell, column));
-            let ink = if column == sorted || response.hovered() { self.colours.text } else { self.colours.faint_text };
-            let (width, y) = (screen.text_width(title, TITLE_SIZE), cell.center().y);
-            let (left, arrow) =
-                if column.is_some() { (cell.right() - 4.0 - width, -7.0) } else { (cell.left() + 4.0, width + 7.0) };
-            screen.text([left, y], Align::Left, title, TITLE_SIZE, ink);
-            if column == sorted {
-                paint_triangle(
-                    ui.painter(),
-                    pos2(left + arrow, y),
-                    vec2(0.0, if is_reversed == column.is_some() { -1.0 } else { 1.0 }),
-                    ink,
-                );
-            }
-            if response.on_hover_text(heading.map_or("Click to sort by name", |heading| heading.about)).clicked() {
-                order = (column, column == sorted && !is_reversed);
+        let ((name, cells), mut order) = (self.cells(ui, rect), self.order);
+        let columns = self.headings.iter().enumerate().map(Some).zip(cells);
+        for (heading, cell) in std::iter::once((None, name)).chain(columns) {
+            let (column, heading) = heading.unzip();
+            let (title, about, align) = match heading {
+                Some(heading) => (heading.title, heading.about, Align::Right),
+                None => (self.name_title, "Sort by name", Align::Left),
+            };
+            let group = heading.and_then(|heading| heading.group.as_deref());
+            let subject = group.map_or(title.to_owned(), |group| format!("{group} {title}"));
+            let is_sorted = column == self.order.column;
+            let falls = is_sorted.then_some(self.order.reversed != column.is_some());
+            // Two columns may have one title.
+            let own = ui.new_child(egui::UiBuilder::new().max_rect(rect).id_salt(column));
+            let heading = SortHeading { title, subject: &subject, about, align, falls };
+            if heading.show(&own, &mut screen, cell, self.colours).clicked() {
+                order = Order { column, reversed: is_sorted && !self.order.reversed };
             }
         }
         order
-    }
-
-    fn heading_ui(&self, ui: &Ui, cell: Rect, column: Option<usize>) -> Response {
-        let response = ui.interact(cell, ui.scope_id().with(column), Sense::click());
-        let name = column.map(|column| &self.headings[column]).map_or(self.name_title.to_owned(), |heading| {
-            heading.group.iter().map(String::as_str).chain([heading.title]).collect::<Vec<_>>().join(" ")
-        });
-        response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("Sort by {name}")));
-        response
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use egui::{Color32, Context, Rect, TextureHandle, TextureOptions, Ui, pos2};
+use egui::{Context, Rect, TextureHandle, TextureOptions, Ui};
 
-use crate::app::pictures::upload_with;
+use crate::app::pictures::{paint_texture, upload_with};
 use crate::app::widgets::Screen;
 use crate::render::{Align, Area, CANVAS, Colours, Image, Rgb, Surface};
 
@@ -43,12 +43,7 @@ impl Heat {
     }
 
     pub fn paint(&self, ui: &Ui, rect: Rect, clip: Rect) {
-        ui.painter_at(clip).image(
-            self.texture.id(),
-            rect,
-            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
-            Color32::WHITE,
-        );
+        paint_texture(&ui.painter_at(clip), &self.texture, rect);
     }
 
     /// The scale, between its least and its greatest value.

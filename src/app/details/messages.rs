@@ -9,7 +9,7 @@ use egui::{Align, Label, Layout, Pos2, Rect, RichText, Ui, UiBuilder, Vec2};
 use super::heat::Heat;
 use super::matrix::{self, GUTTER};
 use super::{Answered, Desk, chart, fade_unless};
-use crate::app::save_dialog::Export;
+use crate::app::dialogs::Export;
 use crate::app::widgets::why_empty;
 use crate::cli::{Cell, Table};
 use crate::engine::{Request, Topic};

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::{Desk, aside};
-use crate::app::save_dialog::Export;
+use crate::app::dialogs::Export;
 use crate::app::widgets::{ROW_HEIGHT, why_empty};
 use crate::cli::{Cell, facts};
 use crate::engine::{Request, Topic};

@@ -15,102 +15,30 @@ mod messages;
 mod metadata;
 mod source;
 mod summary;
+mod tab;
 
 use std::sync::Arc;
 
-use egui::{Align, Button, Context, Frame, Key, Label, Layout, Margin, Panel, RichText, Ui};
+use egui::{Align, Button, Context, Frame, Label, Layout, Margin, Panel, RichText, Ui};
 
 pub use cost_table::write_table;
 pub use differences::Compared;
 pub use messages::write_matrix;
+pub use tab::Tab;
 
 use super::action::{Action, Actions, Dialog};
 use super::canvas::{Flame, Hover, time_axis};
+use super::commands::hint;
 use super::compare::Versus;
 use super::document::Sight;
-use super::keys::hint;
-use super::save_dialog::Export;
+use super::widgets::fade_unless;
+use crate::app::dialogs::Export;
 use crate::engine::{Answer, Request, Subject, Topic};
 use crate::query::tree::TreeView;
 
 /// With less room beside the tabs, the scope and its controls get a line of their own.
 const LEAST_SCOPE_WIDTH: f32 = 280.0;
 const LEAST_TABLE_WIDTH: f32 = 330.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tab {
-    Depth,
-    Summary,
-    Functions,
-    CallTree,
-    Messages,
-    Counters,
-    Source,
-    Metadata,
-    Findings,
-    Differences,
-}
-
-impl Tab {
-    pub const ALL: [Tab; 10] = [
-        Tab::Differences,
-        Tab::Findings,
-        Tab::Depth,
-        Tab::Summary,
-        Tab::Functions,
-        Tab::CallTree,
-        Tab::Messages,
-        Tab::Counters,
-        Tab::Source,
-        Tab::Metadata,
-    ];
-
-    pub fn name(self) -> &'static str {
-        [
-            "Depth", "Summary", "Function table", "Call tree", "Messages", "Counters", "Source", "Metadata",
-            "Findings", "Differences",
-        ][self as usize]
-    }
-
-    pub fn key(self) -> Key {
-        [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9, Key::X]
-            [self as usize]
-    }
-
-    fn about(self) -> &'static str {
-        match self {
-            Tab::Findings => "Which rank is slow, who waits for whom, and what it costs",
-            Tab::Differences => "How run B differs from run A",
-            Tab::Depth => "The whole call stack of the crosshair's lane over time",
-            Tab::Summary => "Each function's share of all lanes in view, over time",
-            Tab::Functions => "Each function's time and calls, and how they differ between ranks",
-            Tab::CallTree => "Time by call path, by caller, or by module and file",
-            Tab::Messages => "Who sends how much to whom",
-            Tab::Counters => "Counters and user events",
-            Tab::Source => "The source of the chosen frame or row",
-            Tab::Metadata => "What the trace holds, and what it says about the run",
-        }
-    }
-
-    /// Whether the trace has anything for it to show.
-    pub fn suits(self, sight: &Sight) -> bool {
-        let (overview, has_lanes) = (&sight.document.overview, sight.document.has_lanes());
-        match self {
-            Tab::Findings => has_lanes && overview.has_time,
-            Tab::Depth | Tab::Summary => has_lanes && overview.profile.is_none(),
-            Tab::Functions | Tab::CallTree => has_lanes || !overview.metrics.is_empty(),
-            Tab::Messages => overview.events.is_some_and(|events| events.messages > 0 && !events.are_flows),
-            Tab::Counters => overview.has_counters(),
-            Tab::Source => overview.has_sources || overview.has_lines,
-            Tab::Metadata => true,
-            Tab::Differences => sight.document.berth.is_some(),
-        }
-    }
-
-    pub fn first_without_lanes(sight: &Sight) -> Option<Tab> {
-        [Tab::CallTree, Tab::Counters, Tab::Messages].into_iter().find(|tab| tab.suits(sight))
-    }
-}
 
 /// What every pane works with.
 pub struct Desk<'a> {
@@ -144,11 +72,6 @@ impl Desk<'_> {
 
 /// The last answer, and what it was to.
 type Answered<T> = Option<(Arc<Request>, T)>;
-
-/// Numbers for another scope must not pass for this one's.
-fn fade_unless(ui: &mut Ui, is_current: bool) {
-    ui.multiply_opacity(if is_current { 1.0 } else { 0.4 });
-}
 
 /// Beside a table, with this `share` of the width at first. In a narrow window the table keeps most.
 fn aside(ui: &Ui, name: &'static str, share: f32) -> Panel {
@@ -235,7 +158,7 @@ impl Details {
         let (sight, can_hide) = (desk.sight, desk.sight.document.has_lanes());
         ui.spacing_mut().item_spacing.x = 2.0;
         for tab in Tab::ALL.into_iter().filter(|tab| tab.suits(sight)) {
-            let about = format!("{} ({})", tab.about(), tab.key().name());
+            let about = hint(&Action::ShowTab(Some(tab)));
             if ui.add(Button::selectable(Some(tab) == current, tab.name())).on_hover_text(about).clicked() {
                 desk.actions.push(Action::ShowTab((Some(tab) != current || !can_hide).then_some(tab)));
             }

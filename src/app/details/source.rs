@@ -70,7 +70,10 @@ impl SourcePane {
                     ))
                     .wrap(),
                 );
-                if primary_button(ui, true, "Show this file").clicked() {
+                if primary_button(ui, true, "Show this file")
+                    .on_hover_text("Read this one file, until the trace is closed")
+                    .clicked()
+                {
                     self.allowed.push(path.clone());
                 }
             }
@@ -82,7 +85,7 @@ impl SourcePane {
                 );
                 self.roots_ui(ui, desk);
             }
-            None => {}
+            None => why_empty(ui, "Reading the file…"),
         }
         self.answered = answered;
     }
@@ -91,7 +94,10 @@ impl SourcePane {
         for root in &desk.sight.settings.source_roots {
             ui.horizontal(|ui| {
                 desk.actions.extend(
-                    ui.small_button("Remove").clicked().then(|| Action::Change(Change::RemoveSourceRoot(root.clone()))),
+                    ui.small_button("Remove")
+                        .on_hover_text("No longer look in this folder")
+                        .clicked()
+                        .then(|| Action::Change(Change::RemoveSourceRoot(root.clone()))),
                 );
                 ui.add(Label::new(root.display().to_string()).truncate());
             });
@@ -101,9 +107,13 @@ impl SourcePane {
             let field = TextEdit::singleline(&mut self.typed_root)
                 .hint_text("~/project/src")
                 .desired_width((ui.available_width() - 60.0).min(320.0));
-            let field = ui.add(field).labelled_by(label.id);
+            let field =
+                ui.add(field).labelled_by(label.id).on_hover_text("Where the program's sources are on this machine");
             let root = std::path::absolute(typed_path(&self.typed_root)).ok();
-            if (ui.add_enabled(root.is_some(), egui::Button::new("Add")).clicked() || is_entered(&field))
+            let add = ui
+                .add_enabled(root.is_some(), egui::Button::new("Add"))
+                .on_hover_text("Look there too, for every trace");
+            if (add.clicked() || is_entered(&field))
                 && let Some(root) = root
             {
                 desk.actions.push(Action::Change(Change::AddSourceRoot(root)));
@@ -158,10 +168,15 @@ impl SourcePane {
 
 /// With tabs as spaces, and no longer than anyone would scroll.
 fn printable(line: &str) -> String {
-    let mut text = String::new();
+    let mut text = Vec::new();
     for c in line.chars().take(LONGEST_LINE) {
         let width = if c == '\t' { 4 - text.len() % 4 } else { 1 };
         text.extend(std::iter::repeat_n(if c.is_control() { ' ' } else { c }, width));
     }
-    text
+    String::from_iter(text)
+}
+
+#[test]
+fn a_tab_stop_counts_characters() {
+    assert_eq!(printable("é\tb\u{1b}"), "é   b ");
 }

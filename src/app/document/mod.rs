@@ -3,6 +3,7 @@
 mod navigation;
 mod saving;
 mod sight;
+mod steps;
 mod view;
 
 use std::ops::Range;
@@ -198,7 +199,7 @@ impl Document {
         let (at_crosshair, marks) = (self.marks.crosshair.map(|crosshair| crosshair.lane), &mut self.marks);
         match edit {
             Edit::Mode(mode) => self.mode = mode,
-            Edit::UseTraceColours(is_used) => self.ignores_trace_colours = !is_used,
+            Edit::ToggleTraceColours => self.ignores_trace_colours ^= true,
             Edit::DropViewColours => self.view_colours = None,
             Edit::Highlight(highlight) => marks.highlight = highlight,
             Edit::Crosshair(crosshair) => (marks.crosshair, marks.outlined) = (Some(crosshair), None),

@@ -99,6 +99,11 @@ impl<F> Host<F> {
 impl<F: FnOnce(&Context) -> App> ApplicationHandler<Instant> for Host<F> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         let Some(create) = self.create.take() else { return };
+        if let Some(monitor) = events.primary_monitor().or_else(|| events.available_monitors().next()) {
+            let room = monitor.size().to_logical::<f32>(monitor.scale_factor());
+            self.viewport.inner_size =
+                self.viewport.inner_size.map(|size| size.min(egui::vec2(room.width, room.height)));
+        }
         let window = egui_winit::create_window(&self.context, events, &self.viewport);
         match window.map_err(Into::into).and_then(|window| Shown::new(&self.context, window, create)) {
             Ok(shown) => self.shown = Some(shown),

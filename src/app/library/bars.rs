@@ -9,7 +9,7 @@ use super::command::{Command, Commands};
 use super::form::Subject;
 use super::job::Job;
 use super::{Message, Page, Tab, Wish, search_id, sentence, shelves};
-use crate::app::widgets::primary_button;
+use crate::app::widgets::{button, primary_button};
 use crate::engine::Order;
 use crate::library::{Catalogue, Entry, Trial};
 use crate::render::{count_of, part_of};
@@ -23,8 +23,8 @@ impl Page {
         ui.add_enabled_ui(is_readable, |ui| {
             let width = (ui.available_width() - 400.0).clamp(120.0, 340.0);
             let field = TextEdit::singleline(&mut self.search).id(search_id()).hint_text("Search trials");
-            let field = ui.add(field.desired_width(width)).on_hover_text(SEARCH_HELP);
-            ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Search trials"));
+            let field = ui.add(field.desired_width(width));
+            field.accessible_name("Search trials").on_hover_text(SEARCH_HELP);
             if ui
                 .button("Add traces…")
                 .on_hover_text("Keep one run in the library, or a series by a pattern such as runs/np*")
@@ -34,11 +34,11 @@ impl Page {
             }
         });
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let (label, wish) = match open {
-                Some(_) => ("Back to the trace", Wish::Close),
-                None => ("Open the sample", Wish::OpenSample),
+            let (label, about, wish) = match open {
+                Some(_) => ("Back to the trace", "Leave the library (Escape)", Wish::Close),
+                None => ("Open the sample", "A hybrid MPI and OpenMP run with a slow rank", Wish::OpenSample),
             };
-            commands.extend(ui.button(label).clicked().then_some(Command::Wish(wish)));
+            commands.extend(button(ui, label, about).then_some(Command::Wish(wish)));
         });
     }
 
@@ -64,7 +64,9 @@ impl Page {
             if let Some(shelf) = &self.shelf {
                 ui.menu_button("More", |ui| {
                     shelves::menu(ui, shelf, name, catalogue.within(shelf).collect(), commands)
-                });
+                })
+                .response
+                .on_hover_text("Rename it, or move or remove its trials");
             }
             let count = if shown < all { format!("{} trials", part_of(shown, all)) } else { count_of(all, "trial") };
             ui.add(Label::new(RichText::new(count).weak()).truncate());
@@ -74,7 +76,9 @@ impl Page {
     /// It is there whether or not any trial is ticked, so that rows stay in their places.
     pub(super) fn ticked_ui(&mut self, ui: &mut Ui, catalogue: &Catalogue, commands: &mut Commands) {
         let ticked: Vec<&Trial> = self.list.ticked.iter().filter_map(|&id| catalogue.get(id)).collect();
-        let compare = primary_button(ui, ticked.len() == 2, "Compare").on_disabled_hover_text("Tick two trials");
+        let compare = primary_button(ui, ticked.len() == 2, "Compare")
+            .on_hover_text("Show the second under the first")
+            .on_disabled_hover_text("Tick two trials");
         if let (true, &[a, b]) = (compare.clicked(), &ticked[..]) {
             commands.push(Command::Start(Job::Compare(Arc::new(a.clone()), Arc::new(b.clone()))));
         }
@@ -91,7 +95,7 @@ impl Page {
                     .clicked()
                     .then(|| Command::Ask(Subject::remove(&ticked))),
             );
-            if ui.button("Untick").clicked() {
+            if button(ui, "Untick", "All of them, also those out of sight") {
                 self.list.ticked.clear();
             }
         }
@@ -106,7 +110,12 @@ impl Page {
     pub(super) fn bottom_ui(&self, ui: &mut Ui, commands: &mut Commands) {
         let text = match (self.task.as_ref().filter(|_| self.form.is_none()), &self.message) {
             (Some(task), _) => {
-                commands.extend(ui.add(Button::new("Cancel").small()).clicked().then_some(Command::Cancel));
+                commands.extend(
+                    ui.add(Button::new("Cancel").small())
+                        .on_hover_text("Stop this (Escape)")
+                        .clicked()
+                        .then_some(Command::Cancel),
+                );
                 return status_ui(ui, task);
             }
             (_, Some(Message::Failure(cause))) => RichText::new(sentence(cause)).color(ui.visuals().error_fg_color),

@@ -28,7 +28,8 @@ impl Details {
             desk.thumbnails.paint(ui, picture, trial, desk.clerk);
             let is_gone = desk.gone.contains(&trial.id);
             ui.horizontal_wrapped(|ui| {
-                let open = primary_button(ui, true, if is_gone { "Open the profile" } else { "Open" });
+                let open = primary_button(ui, true, if is_gone { "Open the profile" } else { "Open" })
+                    .on_hover_text("Show this trial (Enter)");
                 desk.commands.extend(open.clicked().then(|| Command::open(trial)));
                 trial_buttons(ui, trial, desk.commands);
             });
@@ -50,7 +51,7 @@ impl Details {
                 Some((_, Err(error))) => {
                     drop(ui.colored_label(ui.visuals().error_fg_color, sentence(&error.to_string())))
                 }
-                None => {}
+                None => _ = ui.weak("Reading…"),
             }
         });
     }
@@ -109,9 +110,13 @@ fn contents_ui(ui: &mut Ui, contents: &Contents, trial: &Trial, colours: &Colour
     ];
     if !contents.warnings.is_empty() {
         let title = RichText::new(count_of(contents.warnings.len(), "warning")).color(ui.visuals().warn_fg_color);
-        CollapsingHeader::new(title).id_salt("warnings").show_unindented(ui, |ui| {
-            contents.warnings.iter().take(MOST_ROWS).for_each(|warning| drop(ui.add(Label::new(warning).wrap())));
-        });
+        CollapsingHeader::new(title)
+            .id_salt("warnings")
+            .show_unindented(ui, |ui| {
+                contents.warnings.iter().take(MOST_ROWS).for_each(|warning| drop(ui.add(Label::new(warning).wrap())));
+            })
+            .header_response
+            .on_hover_text("What was wrong with the trace when it was added");
     }
     for (title, about, rows) in sections.iter().filter(|(.., rows)| !rows.is_empty()) {
         let section = CollapsingHeader::new(*title).default_open(*title == "Functions").show_unindented(ui, |ui| {
@@ -120,6 +125,7 @@ fn contents_ui(ui: &mut Ui, contents: &Contents, trial: &Trial, colours: &Colour
                 ui.weak(format!("The first {MOST_ROWS}. `traceloom library show {}` has all.", trial.id));
             }
         });
+        section.header_response.clone().on_hover_text("Click to fold or unfold it");
         if section.fully_open() {
             let at = [ui.max_rect().right() - 10.0, section.header_response.rect.center().y];
             Screen::new(ui.painter().clone()).text(at, Align::Right, about, 11.5, colours.faint_text);

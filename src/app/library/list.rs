@@ -5,7 +5,7 @@ use egui::{Checkbox, Key, Modifiers, Rect, Response, ScrollArea, Sense, Ui, UiBu
 use super::Desk;
 use super::command::{Command, trial_buttons};
 use super::form::Subject;
-use crate::app::widgets::{Screen, TEXT_SIZE, paint_triangle};
+use crate::app::widgets::{Screen, SortHeading, TEXT_SIZE, button};
 use crate::library::{Trial, TrialId};
 use crate::render::{Align, Rgb, Surface, fit_text, percent};
 
@@ -16,7 +16,7 @@ const NAME_LEFT: f32 = TICK_WIDTH + THUMBNAIL[0] + 12.0;
 const LEAST_NAME_WIDTH: f32 = 170.0;
 const SMALL: f32 = 11.5;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Column {
     /// As the library has them: by experiment, and then by ranks.
     #[default]
@@ -168,7 +168,7 @@ impl TrialList {
                     self.current = Some(trial.id);
                 }
                 row.context_menu(|ui| {
-                    desk.commands.extend(ui.button("Open").clicked().then(|| Command::open(trial)));
+                    desk.commands.extend(button(ui, "Open", "Show this trial (Enter)").then(|| Command::open(trial)));
                     trial_buttons(ui, trial, desk.commands);
                 });
             }
@@ -198,27 +198,21 @@ impl TrialList {
         if tick.on_hover_text("Tick two trials to compare them").changed() {
             self.toggle(trial.id);
         }
-        row
+        row.on_hover_text("Double-click to open it; right-click for more")
     }
 
     fn header_ui(&mut self, ui: &mut Ui, desk: &Desk) {
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::hover());
-        let (mut screen, colours, y) = (Screen::new(ui.painter().clone()), desk.theme.colours(), rect.center().y);
+        let (mut screen, colours) = (Screen::new(ui.painter().clone()), desk.theme.colours());
         let first = (Column::Trial, rect.left() + NAME_LEFT + screen.text_width(Column::Trial.title(), SMALL));
         for (column, right) in std::iter::once(first).chain(Column::placed(rect)) {
-            let left = right - screen.text_width(column.title(), SMALL);
-            let cell = Rect::from_x_y_ranges(left - 14.0..=right + 4.0, rect.y_range());
-            let (heading, is_sorted) =
-                (ui.interact(cell, ui.scope_id().with(column), Sense::click()), column == self.sorted_by);
-            heading
-                .widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("Sort by {}", column.title())));
-            let ink = if is_sorted || heading.hovered() { colours.text } else { colours.faint_text };
-            screen.text([left, y], Align::Left, column.title(), SMALL, ink);
-            if is_sorted {
-                let falls = self.is_reversed != (column == Column::Added);
-                paint_triangle(ui.painter(), pos2(left - 8.0, y), vec2(0.0, if falls { 1.0 } else { -1.0 }), ink);
-            }
-            if heading.clicked() {
+            let (title, is_sorted) = (column.title(), column == self.sorted_by);
+            let cell =
+                Rect::from_x_y_ranges(right - screen.text_width(title, SMALL) - 14.0..=right + 4.0, rect.y_range());
+            let falls = is_sorted.then_some(self.is_reversed != (column == Column::Added));
+            let heading =
+                SortHeading { title, subject: title, about: "Click to sort by it", align: Align::Right, falls };
+            if heading.show(ui, &mut screen, cell, &colours).clicked() {
                 (self.sorted_by, self.is_reversed) = (column, is_sorted && !self.is_reversed);
             }
         }

@@ -21,7 +21,7 @@ use rustc_hash::FxHashSet;
 
 pub use crate::library::Run;
 
-use super::widgets::{primary_button, why_empty};
+use super::widgets::{button, primary_button, why_empty};
 use crate::engine::{Cache, Order};
 use crate::library::{Catalogue, Entry, Error, Experiment, Query, Trial, TrialId};
 use crate::render::Theme;
@@ -141,7 +141,8 @@ impl LibraryPage {
         let Some(page) = &mut self.0 else {
             let words = "There is no home folder to keep a library in. Name a file with --library.";
             notice_ui(ui, "No library", words);
-            let back = ui.vertical_centered(|ui| open.is_some() && ui.button("Back to the trace").clicked());
+            let back =
+                ui.vertical_centered(|ui| open.is_some() && button(ui, "Back to the trace", "Leave the library"));
             return back.inner.then_some(Wish::Close);
         };
         let (mut wish, mut commands) = (page.receive(), Commands::new());
@@ -206,7 +207,7 @@ impl Page {
             Panel::bottom("library bottom").frame(bar.inner_margin(Margin { left: 4, right: 2, top: 5, bottom: 0 }));
         bottom.show(ui, |ui| ui.horizontal(|ui| self.bottom_ui(ui, commands)));
         match &self.listing {
-            Listing::Unread => {}
+            Listing::Unread => why_empty(ui, "Reading the library…"),
             Listing::Refused(cause) => refusal_ui(ui, cause, commands),
             Listing::Read(_) if catalogue.trials.is_empty() => welcome_ui(ui, commands),
             Listing::Read(_) => self.trials_ui(ui, &catalogue, has_keys, theme, commands),
@@ -259,7 +260,10 @@ impl Page {
             let details = Panel::right("library details").frame(inside(12, 2)).default_size(390.0);
             details.size_range(220.0..=(width * 0.3).max(220.0)).show(ui, |ui| {
                 ui.take_available_width();
-                self.list.current(&trials).into_iter().for_each(|trial| self.details.ui(ui, trial, &mut desk));
+                match self.list.current(&trials) {
+                    Some(trial) => self.details.ui(ui, trial, &mut desk),
+                    None => why_empty(ui, "No trial is chosen."),
+                }
             });
         }
         CentralPanel::default().frame(inside(12, 8)).show(ui, |ui| {
@@ -294,13 +298,17 @@ fn welcome_ui(ui: &mut Ui, commands: &mut Commands) {
         scale. Each keeps its profile, even after its trace has been purged.";
     notice_ui(ui, "The library is empty", words);
     ui.vertical_centered(|ui| {
-        let add = primary_button(ui, true, "Add the first trace…");
+        let add = primary_button(ui, true, "Add the first trace…").on_hover_text("One run, or a series by a pattern");
         commands.extend(add.clicked().then(|| Command::Ask(Subject::add(None, &Experiment::default()))));
-        commands.extend(ui.button("Only open one…").clicked().then_some(Command::Wish(Wish::Browse)));
+        commands.extend(
+            button(ui, "Only open one…", "Look at a trace without keeping it").then_some(Command::Wish(Wish::Browse)),
+        );
     });
 }
 
 fn refusal_ui(ui: &mut Ui, cause: &str, commands: &mut Commands) {
     notice_ui(ui, "The library cannot be used", &sentence(cause));
-    ui.vertical_centered(|ui| commands.extend(ui.button("Try again").clicked().then_some(Command::Refresh)));
+    ui.vertical_centered(|ui| {
+        commands.extend(button(ui, "Try again", "Read the library anew (F5)").then_some(Command::Refresh))
+    });
 }

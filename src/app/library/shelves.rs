@@ -4,7 +4,7 @@ use egui::{ScrollArea, Ui};
 
 use super::command::{Command, Commands};
 use super::form::Subject;
-use crate::app::widgets::{ROW_HEIGHT, Screen, TEXT_SIZE, list_row};
+use crate::app::widgets::{ROW_HEIGHT, Screen, TEXT_SIZE, button, list_row};
 use crate::library::{Catalogue, Entry, Trial};
 use crate::render::{Align, Colours, Surface, fit_text};
 
@@ -39,7 +39,7 @@ pub fn ui(ui: &mut Ui, catalogue: &Catalogue, current: Option<&Entry>, colours: 
                 Some(_) => (format!("Application {name}"), 6.0, 14.0),
                 None => (name.to_string(), 6.0, 14.0),
             };
-            let row = list_row(ui, &label, entry.as_ref() == current);
+            let row = list_row(ui, &label, entry.as_ref() == current).on_hover_text("Click to list its trials");
             let (count, left, y) = (trials.len().to_string(), row.rect.left() + indent, row.rect.center().y);
             let room = row.rect.right() - left - screen.text_width(&count, 11.5) - 16.0;
             screen.text([left, y], Align::Left, &fit_text(&screen, name, size, room), size, colours.text);
@@ -57,13 +57,13 @@ pub fn ui(ui: &mut Ui, catalogue: &Catalogue, current: Option<&Entry>, colours: 
 /// For an application or an experiment.
 pub fn menu(ui: &mut Ui, entry: &Entry, name: &str, trials: Vec<&Trial>, commands: &mut Commands) {
     let kind = if let Entry::Application(_) = entry { "application" } else { "experiment" };
-    if ui.button(format!("Rename the {kind}…")).clicked() {
+    if button(ui, &format!("Rename the {kind}…"), "Only in the library") {
         commands.push(Command::Ask(Subject::Rename { entry: entry.clone(), name: name.to_owned() }));
     }
-    if ui.button("Move its trials…").clicked() {
+    if button(ui, "Move its trials…", "To another experiment") {
         commands.push(Command::Ask(Subject::move_trials(&trials)));
     }
-    if ui.button("Remove its trials…").clicked() {
+    if button(ui, "Remove its trials…", "From the library. No trace is touched") {
         commands.push(Command::Ask(Subject::remove(&trials)));
     }
 }

@@ -3,7 +3,7 @@
 use egui::{Grid, TextEdit, Ui};
 
 use crate::app::action::{Action, Actions};
-use crate::app::widgets::is_entered;
+use crate::app::widgets::{button, is_entered};
 use crate::engine::Host;
 use crate::engine::remote::{USUAL_COMMAND, reach};
 use crate::settings::Change;
@@ -17,6 +17,7 @@ pub struct ConnectionForm {
 
 impl ConnectionForm {
     pub const LABEL_WIDTH: f32 = 64.0;
+    pub const CONNECTING: &str = "Log in with ssh, and list the host's folders";
 
     pub fn new(host: Option<&Host>) -> ConnectionForm {
         ConnectionForm { host: host.map(Host::to_string).unwrap_or_default(), command: None, wants_focus: false }
@@ -44,11 +45,12 @@ impl ConnectionForm {
             let label = ui.label("Host");
             let field =
                 TextEdit::singleline(&mut self.host).hint_text("[user@]host[:port], or a name from ~/.ssh/config");
-            let field = ui.add_sized([width, 20.0], field).labelled_by(label.id);
+            let field =
+                ui.add_sized([width, 20.0], field).labelled_by(label.id).on_hover_text("As you would give it to ssh");
             if std::mem::take(&mut self.wants_focus) {
                 field.request_focus();
             }
-            is_wanted |= ui.button("Connect").on_hover_text("Log in with ssh, and list the host's folders").clicked();
+            is_wanted |= button(ui, "Connect", Self::CONNECTING);
             is_wanted |= is_entered(&field);
             ui.end_row();
             let label = ui.label("Command");

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
-use egui::{Align, Context, Frame, Label, Layout, TextEdit, Ui};
+use egui::{Context, Label, TextEdit, Ui};
 
-use crate::app::widgets::{is_entered, primary_button};
+use crate::app::widgets::{button, from_right, is_entered, modal, primary_button};
 use crate::engine::remote::{Asker, Question, QuestionKind, reach};
 
 pub struct SshQuestions {
@@ -54,8 +54,7 @@ impl SshQuestions {
 
     pub(in crate::app) fn ui(&mut self, context: &Context) {
         let Some(question) = self.open.front() else { return };
-        let frame = Frame::window(&context.global_style()).inner_margin(18);
-        let modal = egui::Modal::new(egui::Id::unique("ssh")).frame(frame);
+        let modal = modal(egui::Id::unique("ssh"), &context.global_style());
         let shown = modal.show(context, |ui| question_ui(ui, question, &mut self.typed));
         if shown.inner || shown.should_close() && !shown.backdrop_response.clicked() {
             self.end(shown.inner);
@@ -72,7 +71,8 @@ fn question_ui(ui: &mut Ui, question: &Question, typed: &mut String) -> bool {
     let mut is_answered = false;
     if question.kind == QuestionKind::Secret {
         let mut field = TextEdit::singleline(typed).password(true).desired_width(f32::INFINITY).show(ui);
-        let response = field.response.response.clone().labelled_by(label.id);
+        let response =
+            field.response.response.clone().labelled_by(label.id).on_hover_text("It goes to ssh, and is not kept");
         is_answered = is_entered(&response);
         response.request_focus();
         // Undo would bring a password back.
@@ -80,18 +80,17 @@ fn question_ui(ui: &mut Ui, question: &Question, typed: &mut String) -> bool {
         field.state.store(ui.ctx(), response.id);
     }
     ui.add_space(4.0);
-    ui.horizontal(|ui| {
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let (yes, no) = match question.kind {
-                QuestionKind::Secret => (Some("Send"), "Cancel"),
-                QuestionKind::YesOrNo => (Some("Yes"), "No"),
-                QuestionKind::Notice => (None, "Close"),
-            };
-            is_answered |= yes.is_some_and(|yes| primary_button(ui, true, yes).clicked());
-            if ui.button(no).clicked() {
-                ui.close();
-            }
-        })
+    from_right(ui, |ui| {
+        let (yes, no) = match question.kind {
+            QuestionKind::Secret => (Some("Send"), "Cancel"),
+            QuestionKind::YesOrNo => (Some("Yes"), "No"),
+            QuestionKind::Notice => (None, "Close"),
+        };
+        is_answered |=
+            yes.is_some_and(|yes| primary_button(ui, true, yes).on_hover_text("Give ssh this answer").clicked());
+        if button(ui, no, "Close this without agreeing to anything (Escape)") {
+            ui.close();
+        }
     });
     is_answered
 }

@@ -33,3 +33,17 @@ fn a_layer_of_allocations_is_in_bytes_and_a_click_near_a_sample_finds_it() {
     window.click_in("Timeline", [0.752, 0.5]);
     window.expect("Depth 1: shop.Shop.work");
 }
+
+#[test]
+fn a_name_of_ten_kilobytes_is_shortened_wrapped_and_copied_in_full() {
+    let name = "long_".repeat(2000);
+    let sandbox = crate::chrome::holding(&format!(r#"[{{"ph":"X","name":"{name}","ts":0,"dur":9,"pid":1,"tid":1}}]"#));
+    let mut window = Window::open(&sandbox);
+    let row = window.at_row(&format!("{name}: 9.00 µs"));
+    window.hover(row);
+    window.0.run_steps(60);
+    let tooltip = window.rect(&format!("{}…", &name[..1200]));
+    assert!(window.0.ctx.content_rect().contains_rect(tooltip) && tooltip.height() > 100.0, "{tooltip:?}");
+    window.open_menu(row);
+    assert_eq!(window.copied_by("Copy the full name"), name);
+}

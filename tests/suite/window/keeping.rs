@@ -3,6 +3,7 @@
 use std::fs;
 
 use egui::{Key, Modifiers, PointerButton};
+use egui_kittest::kittest::Queryable;
 
 use super::Window;
 use super::panes::imbalanced;
@@ -102,4 +103,23 @@ fn the_copied_command_line_has_the_view() {
         line,
         format!("traceloom render {} --lanes 'rank=1 or rank=7' -o figure.png", sandbox.trace().display())
     );
+}
+
+#[test]
+fn a_figure_is_previewed_as_its_size_changes_and_then_saved() {
+    let sandbox = tau_of(&SMALL_CALLS);
+    let mut window = Window::open(&sandbox);
+    window.press(Modifiers::COMMAND, Key::E);
+    window.expect("Preview of 1600 by 900");
+    window.0.get_by_role_and_label(egui::Role::SpinButton, "Width").focus();
+    window.settle();
+    window.press(Modifiers::COMMAND, Key::A);
+    window.type_text("800");
+    window.press(Modifiers::NONE, Key::Tab);
+    let preview = window.rect("Preview of 800 by 900");
+    assert!((preview.aspect_ratio() - 8.0 / 9.0).abs() < 0.01);
+
+    window.fill("File", sandbox.path("figure.png").to_str().unwrap());
+    window.click("Save");
+    assert_eq!(read_png(&sandbox.path("figure.png")).1.len(), 800 * 900);
 }

@@ -2,6 +2,7 @@
 
 mod causes;
 mod colours;
+mod commands;
 mod comparing;
 mod exporting;
 mod filtering;
@@ -81,6 +82,23 @@ impl Window {
             quiet = if self.0.state().as_ref().unwrap().is_busy() { 0 } else { quiet + 1 };
             std::thread::sleep(Duration::from_millis(1));
         }
+        assert_eq!(self.controls_without_a_tooltip(), [""; 0]);
+    }
+
+    /// Checked whenever the window rests, and so in every state that any test reaches.
+    fn controls_without_a_tooltip(&self) -> Vec<String> {
+        use Role::*;
+        const MENUS: [&str; 7] = ["File", "View", "Lanes", "Panes", "Help", "Open recent", "Unit of the trace's times"];
+        const EGUIS_OWN: [&str; 4] = ["R", "G", "B", "Close window"];
+        let controls =
+            [Button, CheckBox, RadioButton, ComboBox, SpinButton, TextInput, MultilineTextInput, PasswordInput];
+        let bare = self.0.query_all_by(move |node| {
+            controls.contains(&node.role()) && node.description().is_none_or(|own| own.is_empty())
+        });
+        let names = bare.map(|node| node.accesskit_node().label().unwrap_or_default());
+        names
+            .filter(|name| !MENUS.iter().chain(&EGUIS_OWN).any(|own| name.trim_end_matches([' ', '⏵']) == *own))
+            .collect()
     }
 
     fn texts(&self) -> Vec<String> {

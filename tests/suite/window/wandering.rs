@@ -1,4 +1,4 @@
-//! Long sequences of random actions, and the list of commands.
+//! Long sequences of random actions.
 
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, TouchPhase, pos2, vec2};
 use traceloom::engine::Source;
@@ -80,21 +80,4 @@ fn no_sequence_of_actions_breaks_the_window() {
             assert!(!window.has("has a bug"), "round {round}");
         }
     }
-}
-
-#[test]
-fn a_command_is_found_by_its_words() {
-    let sandbox = tau_of(&SMALL_CALLS);
-    let mut window = Window::open(&sandbox);
-    window.press(Modifiers::COMMAND, Key::K);
-    assert!(window.has("Pane: Summary") && !window.has("Pane: Source"));
-    window.type_text("PIXEL each");
-    window.press(Modifiers::NONE, Key::Enter);
-    window.expect("longest function only");
-
-    window.press(Modifiers::COMMAND, Key::K);
-    window.type_text("pixel");
-    window.press(Modifiers::NONE, Key::ArrowDown);
-    window.press(Modifiers::NONE, Key::Enter);
-    assert!(!window.has("longest function only"));
 }

@@ -62,7 +62,7 @@ fn row(ui: &mut Ui, finding: &Finding, bar: f64, is_chosen: bool, desk: &Desk) -
     ui.painter().galley(rect.min + vec2(COST_WIDTH, PADDING), text, colour(colours.text));
     let whose = if finding.kind == Kind::GpuIdle { "GPUs" } else { "threads" };
     let (kind, share) = (finding.kind.name(), percent(finding.share));
-    response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!(
+    response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!(
         "This {kind} costs {share} of the time of all {whose}. Click to go there; Z then zooms to one of its calls."
     ))
 }

@@ -10,8 +10,8 @@ use egui::{Align, Label, Layout, RichText, Ui};
 
 use super::{Desk, fade_unless};
 use crate::app::action::Action;
+use crate::app::dialogs::Export;
 use crate::app::document::Sight;
-use crate::app::save_dialog::Export;
 use crate::app::widgets::why_empty;
 use crate::engine::{Answer, Region, Request, Topic};
 use crate::query::findings::Report;

@@ -3,14 +3,14 @@
 use egui::{Rect, Response, RichText, ScrollArea, Ui, vec2};
 
 use crate::app::action::{Action, Edit, Navigation, Visit};
+use crate::app::commands::hint;
 use crate::app::details::Desk;
-use crate::app::keys::hint;
 use crate::app::look::colour;
 use crate::app::widgets::{Screen, TEXT_SIZE, list_row, primary_button, why_empty};
 use crate::query::Level;
 use crate::query::filter::LaneFilter;
 use crate::query::findings::{Named, Ranking, Report};
-use crate::render::{Align, Surface, count_of, fit_text, percent};
+use crate::render::{Align, Surface, count_of, fit_text, percent, readable};
 use crate::trace::{LaneId, LaneTime};
 
 /// What the shares in a list are of, and how much fills a bar.
@@ -27,7 +27,7 @@ impl Scale {
 }
 
 /// A label, an amount, and a share over a bar.
-fn row(ui: &mut Ui, label: &str, amount: &str, [share, length]: [f64; 2], desk: &Desk) -> Response {
+fn row(ui: &mut Ui, label: &str, about: &str, amount: &str, [share, length]: [f64; 2], desk: &Desk) -> Response {
     let (response, colours) = (list_row(ui, label, false), &desk.sight.colours);
     let (rect, mut screen) = (response.rect, Screen::new(ui.painter().clone()));
     let (y, bar) = (rect.center().y, Rect::from_min_size(rect.min + vec2(84.0, 2.5), vec2(56.0, rect.height() - 5.0)));
@@ -37,11 +37,11 @@ fn row(ui: &mut Ui, label: &str, amount: &str, [share, length]: [f64; 2], desk: 
     screen.text([bar.right() - 2.0, y], Align::Right, &percent(share), TEXT_SIZE, colours.text);
     let fitted = fit_text(&screen, label, TEXT_SIZE, rect.right() - bar.right() - 22.0).into_owned();
     screen.text([bar.right() + 10.0, y], Align::Left, &fitted, TEXT_SIZE, colours.text);
-    if fitted == label { response } else { response.on_hover_text(label) }
+    response.on_hover_text(if fitted == label { about.to_owned() } else { format!("{label}\n{about}") })
 }
 
-fn time_row(ui: &mut Ui, label: &str, time: LaneTime, scale: Scale, desk: &Desk) -> Response {
-    row(ui, label, &time.to_string(), [scale.whole, scale.greatest].map(|whole| time.share_of(whole)), desk)
+fn time_row(ui: &mut Ui, label: &str, about: &str, time: LaneTime, scale: Scale, desk: &Desk) -> Response {
+    row(ui, label, about, &time.to_string(), [scale.whole, scale.greatest].map(|whole| time.share_of(whole)), desk)
 }
 
 fn column(ui: &mut Ui, title: &str, rows: impl FnOnce(&mut Ui)) {
@@ -63,13 +63,13 @@ fn ranking_ui<T>(
     let scale = Scale::of(ranking, whole);
     for (key, time) in &ranking.rows {
         let (label, lane, named) = describe(key);
-        if time_row(ui, &label, *time, scale, desk).clicked() {
+        if time_row(ui, &label, "Click to see it in the timeline", *time, scale, desk).clicked() {
             let function = named.and_then(|named| named.full_name.clone());
             desk.actions.push(Action::Visit(Visit { lane, function, ..Visit::default() }));
         }
     }
     if ranking.others > 0 {
-        time_row(ui, &count_of(ranking.others, "other"), ranking.rest, scale, desk);
+        time_row(ui, &count_of(ranking.others, "other"), "Each has less than those above", ranking.rest, scale, desk);
     }
 }
 
@@ -95,10 +95,11 @@ pub fn waiting_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
                 greatest: waiting.kinds.iter().map(|total| total.time()).fold(waiting.transfer, Ord::max),
             };
             for total in waiting.totals() {
-                time_row(ui, &total.label(), total.time(), scale, desk).on_hover_text(total.kind.meaning());
+                time_row(ui, &total.label(), total.kind.meaning(), total.time(), scale, desk);
             }
             if waiting.in_mpi.0 > 0 {
-                time_row(ui, "the rest of MPI: transfer and overhead", waiting.transfer, scale, desk);
+                let about = "Time in MPI in which nobody is waited for";
+                time_row(ui, "the rest of MPI: transfer and overhead", about, waiting.transfer, scale, desk);
             }
         });
         column(right, "By the rank and function that caused it", |ui| {
@@ -145,6 +146,7 @@ pub fn gpu_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
             time_row(
                 ui,
                 "nothing: no CPU thread in scope is recorded as active",
+                "Such as before the first record and after the last",
                 gpu.unexplained,
                 Scale::of(&gpu.by_function, gpu.whole),
                 desk,
@@ -164,17 +166,17 @@ pub fn clusters_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
         if button.on_hover_text("Sets the lane filter. Undo brings all lanes back").clicked() {
             desk.actions.push(Navigation::Filter(filter).into());
         }
-        ui.weak(format!("{} in place of {}", count_of(similarity.shown, "lane"), indicatif::HumanCount(lanes as u64)));
+        ui.weak(format!("{} in place of {}", count_of(similarity.shown, "lane"), readable(lanes as f64)));
     });
     column(ui, &format!("{} of lanes", count_of(similarity.clusters.len(), "kind")), |ui| {
         for cluster in &similarity.clusters {
             let (members, outlier) = (&cluster.members, if cluster.is_outlier { " (outlier)" } else { "" });
             let label = format!("{members}{outlier}: {}", cluster.profile());
-            let row = row(ui, &label, &count_of(cluster.size, "lane"), [cluster.size as f64 / lanes as f64; 2], desk);
             let (typical, spread) = (desk.sight.shown.table.label(cluster.representative), percent(cluster.spread));
             let about =
                 format!("{typical} is typical. None spends more than {spread} of its time otherwise than the mean.");
-            if row.on_hover_text(about).clicked() {
+            let share = cluster.size as f64 / lanes as f64;
+            if row(ui, &label, &about, &count_of(cluster.size, "lane"), [share; 2], desk).clicked() {
                 desk.actions.push(Action::Visit(Visit { lane: Some(cluster.representative), ..Visit::default() }));
             }
         }

@@ -1,9 +1,8 @@
 //! The rows of a form, and what the user has done in them during one frame.
 
-use egui::text::{CCursor, CCursorRange};
-use egui::{Align, Button, Layout, Response, ScrollArea, TextEdit, Ui, WidgetInfo, vec2};
+use egui::{Align, Button, Layout, Response, ScrollArea, TextEdit, Ui, vec2};
 
-use crate::app::widgets::is_entered;
+use crate::app::widgets::{button, focus_on, is_entered};
 use crate::library::{Catalogue, Experiment, Name};
 
 const LABEL_WIDTH: f32 = 76.0;
@@ -16,6 +15,13 @@ pub struct Fields {
     pub is_changed: bool,
     pub is_entered: bool,
     pub wants_picker: bool,
+}
+
+pub struct Prompt<'a> {
+    pub label: &'a str,
+    /// Shown while the field is empty.
+    pub hint: &'a str,
+    pub about: &'a str,
 }
 
 /// An experiment as it is being typed.
@@ -47,30 +53,32 @@ impl Fields {
     }
 
     /// Leaves `room` at its right.
-    fn field(&mut self, ui: &mut Ui, label: &str, text: &mut String, hint: &str, room: f32) {
+    fn field(&mut self, ui: &mut Ui, Prompt { label, hint, about }: Prompt, text: &mut String, room: f32) {
         let label = ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, 22.0), Layout::left_to_right(Align::Center), |ui| {
             ui.set_width(LABEL_WIDTH);
             ui.label(label)
         });
-        let mut field = TextEdit::singleline(text).hint_text(hint).desired_width(ui.available_width() - room).show(ui);
-        let response = field.response.response.clone().labelled_by(label.inner.id);
+        let field = ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(ui.available_width() - room));
+        let response = field.labelled_by(label.inner.id).on_hover_text(about);
         if self.wants_focus {
-            let all = CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()));
-            field.state.cursor.set_char_range(Some(all));
-            field.state.store(ui.ctx(), response.id);
+            focus_on(&response, 0..text.chars().count());
         }
         self.is_entered |= is_entered(&response);
         self.note(&response);
     }
 
-    pub fn text(&mut self, ui: &mut Ui, label: &str, text: &mut String, hint: &str) {
-        ui.horizontal(|ui| self.field(ui, label, text, hint, 0.0));
+    pub fn text(&mut self, ui: &mut Ui, prompt: Prompt, text: &mut String) {
+        ui.horizontal(|ui| self.field(ui, prompt, text, 0.0));
     }
 
     pub fn trace(&mut self, ui: &mut Ui, path: &mut String, hint: &str) {
         ui.horizontal(|ui| {
-            self.field(ui, "Trace", path, hint, BUTTON_WIDTH + 8.0);
-            self.wants_picker |= ui.add(Button::new("Browse…").min_size(vec2(BUTTON_WIDTH, 0.0))).clicked();
+            let prompt = Prompt { label: "Trace", hint, about: "A file, a folder, or HOST:PATH for another machine" };
+            self.field(ui, prompt, path, BUTTON_WIDTH + 8.0);
+            self.wants_picker |= ui
+                .add(Button::new("Browse…").min_size(vec2(BUTTON_WIDTH, 0.0)))
+                .on_hover_text("Pick it from a list")
+                .clicked();
         });
     }
 
@@ -85,12 +93,17 @@ impl Fields {
     fn choice(&mut self, ui: &mut Ui, label: &str, text: &mut String, mut known: Vec<&Name>) {
         known.dedup();
         ui.horizontal(|ui| {
-            self.field(ui, label, text, "", BUTTON_WIDTH + 8.0);
-            let button = ui.add_enabled(!known.is_empty(), Button::new("Choose").min_size(vec2(BUTTON_WIDTH, 0.0)));
-            button.widget_info(|| WidgetInfo::labeled(egui::Role::Button, button.enabled(), format!("Choose {label}")));
-            egui::Popup::menu(&button).show(|ui| {
+            self.field(
+                ui,
+                Prompt { label, hint: "", about: "A new name, or one that the library has" },
+                text,
+                BUTTON_WIDTH + 8.0,
+            );
+            let choose = ui.add_enabled(!known.is_empty(), Button::new("Choose").min_size(vec2(BUTTON_WIDTH, 0.0)));
+            let choose = choose.accessible_name(format!("Choose {label}")).on_hover_text("One that the library has");
+            egui::Popup::menu(&choose).show(|ui| {
                 ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
-                    for name in known.iter().filter(|name| ui.button(name.as_str()).clicked()) {
+                    for name in known.iter().filter(|name| button(ui, name.as_str(), "Use this one")) {
                         (*text, self.is_changed) = (name.to_string(), true);
                     }
                 })
@@ -102,7 +115,7 @@ impl Fields {
         let label = ui.label("Notes");
         let field = TextEdit::multiline(notes).desired_rows(5).desired_width(f32::INFINITY);
         let field = ScrollArea::vertical().id_salt("notes").max_height(130.0).show(ui, |ui| ui.add(field));
-        self.note(&field.inner.labelled_by(label.id));
+        self.note(&field.inner.labelled_by(label.id).on_hover_text("Any text. The list shows its first line"));
     }
 
     /// There is always an empty row for one more.
@@ -118,7 +131,9 @@ impl Fields {
                         [(name, "Name", "name", 170.0), (value, "Value", "value", f32::INFINITY)]
                     {
                         let field = ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(width));
-                        ui.ctx().accesskit_node_builder(field.id, |node| node.set_label(format!("{part} {number}")));
+                        let field = field
+                            .accessible_name(format!("{part} {number}"))
+                            .on_hover_text("As in compiler and gcc 14");
                         self.is_entered |= is_entered(&field);
                         self.note(&field);
                     }

@@ -4,7 +4,7 @@ mod fields;
 mod picker;
 mod subject;
 
-use egui::{Align, Frame, Label, Layout, RichText, Ui};
+use egui::{Label, RichText, Ui};
 
 pub use subject::Subject;
 
@@ -12,7 +12,7 @@ use super::bars::status_ui;
 use super::clerk::Task;
 use super::command::{Command, Commands};
 use super::sentence;
-use crate::app::widgets::primary_button;
+use crate::app::widgets::{confirm_or_cancel, modal};
 use crate::engine::Cache;
 use crate::library::Catalogue;
 use fields::Fields;
@@ -48,7 +48,7 @@ impl Form {
         task: Option<&Task>,
         commands: &mut Commands,
     ) {
-        let modal = |id: &str| egui::Modal::new(egui::Id::unique(id)).frame(Frame::window(ui.style()).inner_margin(18));
+        let modal = |id: &str| modal(egui::Id::unique(id), ui.style());
         if let Some(picker) = &mut self.picker {
             let shown = modal("library picker").show(ui.ctx(), |ui| picker.ui(ui));
             if shown.should_close() || shown.inner.is_some() {
@@ -96,19 +96,14 @@ impl Form {
             Some(task) => drop(ui.horizontal(|ui| status_ui(ui, task))),
             None => drop(ui.add(Label::new(RichText::new(message).color(ink)).wrap().selectable(true))),
         }
-        ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-            let button = primary_button(ui, job.is_ok() && task.is_none(), self.subject.verb(is_insisting));
-            if fields.wants_focus {
-                button.request_focus();
-            }
-            if button.clicked() || fields.is_entered && button.enabled() && !is_insisting {
-                commands.extend(job.ok().map(Command::Start));
-                self.wants_focus = true;
-            }
-            if ui.button("Cancel").clicked() {
-                ui.close();
-            }
-        });
+        let button = confirm_or_cancel(ui, job.is_ok() && task.is_none(), self.subject.verb(is_insisting), about);
+        if fields.wants_focus {
+            button.request_focus();
+        }
+        if button.clicked() || fields.is_entered && button.enabled() && !is_insisting {
+            commands.extend(job.ok().map(Command::Start));
+            self.wants_focus = true;
+        }
         self.wants_focus |= task.is_some();
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use egui::{Context, Ui};
 
 use crate::app::action::{Action, Actions};
+use crate::app::dialogs::OpenDialog;
 use crate::app::link::Link;
-use crate::app::open_dialog::OpenDialog;
 use crate::engine::{Address, Cache};
 use crate::files::typed_path;
 

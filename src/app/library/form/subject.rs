@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use egui::{Label, Ui};
 
-use super::fields::{Destination, Fields};
+use super::fields::{Destination, Fields, Prompt};
+use crate::app::dialogs::{PathField, PictureOptions};
 use crate::app::library::job::{Job, Saved};
-use crate::app::save_dialog::PathField;
 use crate::engine::{Order, Source};
 use crate::files::{Existing, typed_path};
 use crate::library::{Annotation, Catalogue, Entry, Experiment, Trial, TrialId};
@@ -16,6 +16,7 @@ use crate::render::{Theme, count_of};
 use crate::trace::TimeUnit;
 
 const LISTED_TRIALS: usize = 8;
+const NAME: Prompt = Prompt { label: "Name", hint: "", about: "What the library calls it" };
 
 pub enum Subject {
     Add { path: String, time_unit: Option<TimeUnit>, to: Destination, name: String },
@@ -144,9 +145,9 @@ impl Subject {
                 form.trace(ui, path, "a folder or a file; runs/np-* adds a series");
                 form.wants_focus |= wants_focus;
                 form.destination(ui, to, catalogue);
-                form.text(ui, "Name", name, "that of its folder or file");
+                form.text(ui, Prompt { hint: "that of its folder or file", ..NAME }, name);
             }
-            Subject::Rename { name, .. } => form.text(ui, "Name", name, ""),
+            Subject::Rename { name, .. } => form.text(ui, NAME, name),
             Subject::Move { to, .. } => form.destination(ui, to, catalogue),
             Subject::Annotate { notes, fields, .. } => {
                 form.notes(ui, notes);
@@ -162,12 +163,9 @@ impl Subject {
                 }
             }
             Subject::Save { what, path } => {
-                form.text(ui, "File", path, "");
+                form.text(ui, Prompt { label: "File", hint: "", about: "Where to write it" }, path);
                 if let Saved::Figure(_, theme) = what {
-                    ui.horizontal(|ui| {
-                        ui.radio_value(theme, Theme::Light, "On white");
-                        ui.radio_value(theme, Theme::Dark, "On dark");
-                    });
+                    ui.horizontal(|ui| PictureOptions::theme_ui(ui, theme));
                 }
             }
         }

@@ -51,7 +51,7 @@ impl ScalingView {
         let scaling = match scaling {
             Some(Ok(scaling)) => scaling,
             Some(Err(error)) => return why_empty(ui, &sentence(&error.to_string())),
-            None => return,
+            None => return why_empty(ui, "Reading the profiles…"),
         };
         if !scaling.notes.is_empty() {
             let notes = Vec::from_iter(scaling.notes.iter().map(|note| sentence(note))).join(" ");
@@ -78,7 +78,8 @@ impl ScalingView {
         ui.scope_builder(UiBuilder::new().max_rect(right).layout(Layout::right_to_left(Align::Min)), |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             for quantity in Quantity::ALL.into_iter().rev() {
-                ui.selectable_value(&mut self.quantity, quantity, quantity.name());
+                ui.selectable_value(&mut self.quantity, quantity, quantity.name())
+                    .on_hover_text("Plot this for the chosen functions");
             }
         });
     }
@@ -91,7 +92,11 @@ fn options_ui(ui: &mut Ui, options: &mut Options, trials: &[&Trial], scaling: Op
     if trials.iter().any(|trial| trial.summary.threads > trial.summary.ranks) || options.resource.is_some() {
         let current = options.resource.or(scaling.map(|scaling| scaling.resource));
         for resource in [Resource::Ranks, Resource::Threads] {
-            if ui.radio(current == Some(resource), format!("By {}", resource.plural())).clicked() {
+            if ui
+                .radio(current == Some(resource), format!("By {}", resource.plural()))
+                .on_hover_text("What the plots count along the bottom")
+                .clicked()
+            {
                 options.resource = Some(resource);
             }
         }

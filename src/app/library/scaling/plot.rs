@@ -2,7 +2,7 @@
 
 use egui::{Grid, Rect, Sense, Ui, vec2};
 
-use crate::app::widgets::{Screen, area, named_area};
+use crate::app::widgets::{Screen, area, named_area, shortened};
 use crate::library::scaling::Scaling;
 use crate::render::plot::Plot;
 use crate::render::{Theme, count_of, percent};
@@ -25,7 +25,7 @@ fn values_ui(ui: &mut Ui, plot: &Plot, scaling: &Scaling, at: usize, theme: Them
         for line in &plot.lines {
             let (sample, _) = ui.allocate_exact_size(vec2(20.0, 12.0), Sense::hover());
             line.pen.draw_sample(&mut Screen::new(ui.painter().clone()), sample.left_center().into(), theme);
-            ui.label(String::from_iter(line.name.chars().take(60)));
+            ui.label(shortened(&line.name, 60));
             ui.label(line.values[at].map_or("none".to_owned(), |value| plot.unit.text(value)));
             for (_, [a, b]) in line.ranges.iter().filter(|(position, _)| *position == at) {
                 ui.weak(format!("{} to {}", plot.unit.text(a.min(*b)), plot.unit.text(a.max(*b))));

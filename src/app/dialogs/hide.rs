@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Layout, TextEdit, Ui};
+use egui::{TextEdit, Ui};
 
-use super::action::{Action, Actions, Navigation};
-use super::widgets::primary_button;
+use crate::app::action::{Action, Actions, Navigation};
+use crate::app::widgets::{confirm_or_cancel, shortened};
 use crate::query::Glob;
 use crate::query::hiding::{IN_GROUP, OUTSIDE_GROUP};
 use crate::render::count_of;
@@ -31,7 +31,7 @@ impl HideDialog {
     /// Each switch is a line of the text.
     fn groups_ui(&mut self, ui: &mut Ui) {
         for (name, count) in &self.groups {
-            ui.add(egui::Label::new(name.chars().take(40).collect::<String>()));
+            ui.label(shortened(name, 40));
             ui.weak(count_of(*count, "function"));
             for (prefix, word, about) in [
                 (IN_GROUP, "Hide", "Hide its functions"),
@@ -63,7 +63,7 @@ impl HideDialog {
         let field = egui::ScrollArea::vertical()
             .max_height(240.0)
             .show(ui, |ui| ui.add(field.desired_rows(4).desired_width(f32::INFINITY)));
-        let field = field.inner.labelled_by(label.id);
+        let field = field.inner.labelled_by(label.id).on_hover_text("A right click on a function adds its name here");
         if std::mem::take(&mut self.wants_focus) {
             field.request_focus();
         }
@@ -72,14 +72,9 @@ impl HideDialog {
         egui::ScrollArea::vertical().id_salt("groups").max_height(height).auto_shrink([false, true]).show(ui, |ui| {
             egui::Grid::new("groups").striped(true).spacing([18.0, 3.0]).show(ui, |ui| self.groups_ui(ui));
         });
-        ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-            if primary_button(ui, true, "Apply").clicked() {
-                let patterns = self.text.lines().map(str::trim).filter(|line| !line.is_empty());
-                actions.extend([Navigation::Hide(patterns.map(str::to_owned).collect()).into(), Action::CloseModal]);
-            }
-            if ui.button("Cancel").clicked() {
-                ui.close();
-            }
-        });
+        if confirm_or_cancel(ui, true, "Apply", "Hide these frames. Undo brings them back").clicked() {
+            let patterns = self.text.lines().map(str::trim).filter(|line| !line.is_empty());
+            actions.extend([Navigation::Hide(patterns.map(str::to_owned).collect()).into(), Action::CloseModal]);
+        }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use egui::{Rect, Response, ScrollArea, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2};
+use egui::{Rect, Response, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
-use super::action::{Action, Actions, Edit};
-use super::document::{Place, Sight};
-use super::function_menu;
-use super::look::colour;
-use super::widgets::{
-    ROW_HEIGHT, SWATCH, Screen, TEXT_SIZE, colour_picker, list_row, offer_name, paint_swatch, paint_triangle,
-    pane_title, toggled_popup,
+use crate::app::action::{Action, Actions, Edit};
+use crate::app::document::{Place, Sight};
+use crate::app::function_menu;
+use crate::app::look::colour;
+use crate::app::widgets::{
+    HEADING_SIZE, ROW_HEIGHT, SWATCH, Screen, SortHeading, TEXT_SIZE, colour_picker, fade_unless, list_row,
+    narrowing_field, offer_name, pages_around, paint_swatch, pane_title, toggled_popup,
 };
 use crate::engine::{Legend, LegendColumn, LegendOrder, LegendRequest, Request, Share, Topic};
 use crate::query::tree::Value;
@@ -18,8 +18,6 @@ use crate::render::{Align, CANVAS, ColourRule, Highlight, Rgb, Surface, percent,
 use crate::settings::Change;
 use crate::trace::{Quantity, TimeUnit};
 
-/// Rows are fetched in whole pages around the visible ones, so that scrolling seldom meets one that has not come.
-const PAGE: usize = 200;
 const NAME_LEFT: f32 = SWATCH + 12.0;
 /// Of the right edges of the two columns of numbers, from the row's.
 const TIME_INSET: f32 = 58.0;
@@ -54,15 +52,12 @@ impl FunctionsPane {
             if sight.document.berth.is_some() { "Functions of A" } else { "Functions" },
             if is_current { scope } else { "counting…" },
         );
-        let search =
-            ui.add(TextEdit::singleline(&mut self.search).hint_text("Find a function").desired_width(f32::INFINITY));
-        search.widget_info(|| WidgetInfo::labeled(egui::Role::TextInput, true, "Find a function"));
+        narrowing_field(ui, &mut self.search, "Find a function", f32::INFINITY);
         self.header_ui(ui, sight);
 
         ui.spacing_mut().item_spacing.y = 0.0;
         if let Some((_, legend)) = &self.answered {
-            // Numbers for another scope must not pass for this one's.
-            ui.multiply_opacity(if is_current { 1.0 } else { 0.4 });
+            fade_unless(ui, is_current);
             if legend.count == 0 {
                 ui.weak(format!("No function {scope} has that in its name."));
             }
@@ -80,9 +75,8 @@ impl FunctionsPane {
 
         // A new scope waits for the canvas. Sorting, searching and scrolling need no scan.
         if canvas_is_exact || is_current && !sight.document.is_loading {
-            let first = (self.visible.start / PAGE).saturating_sub(1) * PAGE;
             let (region, style, search) = (sight.scope(), sight.style.clone(), self.search.clone());
-            let request = LegendRequest { region, style, search, order: self.order, rows: first..first + 3 * PAGE };
+            let request = LegendRequest { region, style, search, order: self.order, rows: pages_around(&self.visible) };
             actions.push(Action::ask(Topic::Legend, Request::Legend(request)));
         } else {
             actions.push(Action::Withdraw(Topic::Legend));
@@ -93,42 +87,32 @@ impl FunctionsPane {
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 16.0), Sense::hover());
         let mut screen = Screen::new(ui.painter().clone());
         let (y, numbers) = (rect.center().y, rect.right() - TIME_INSET - 50.0);
-        screen.text([rect.right() - SHARE_INSET, y], Align::Right, "Share", 11.5, sight.colours.faint_text);
-        let (by_amount, amount) = match sight.quantity() {
-            Quantity::Time | Quantity::BlockedTime | Quantity::Scaled { is_time: true, .. } => ("Sort by time", "Time"),
-            Quantity::Scaled { .. } => ("Sort by value", "Value"),
-            Quantity::Bytes => ("Sort by bytes", "Bytes"),
-            Quantity::Events => ("Sort by events", "Events"),
+        screen.text([rect.right() - SHARE_INSET, y], Align::Right, "Share", HEADING_SIZE, sight.colours.faint_text);
+        let amount = match sight.quantity() {
+            Quantity::Time | Quantity::BlockedTime | Quantity::Scaled { is_time: true, .. } => "Time",
+            Quantity::Scaled { .. } => "Value",
+            Quantity::Bytes => "Bytes",
+            Quantity::Events => "Events",
         };
-        for (column, label, span, title) in [
-            (LegendColumn::Group, "Sort by group", rect.left()..=rect.left() + NAME_LEFT - 4.0, ""),
-            (LegendColumn::Name, "Sort by name", rect.left() + NAME_LEFT - 3.0..=numbers, "Name"),
-            (LegendColumn::Time, by_amount, numbers + 44.0 - 6.0 * amount.len() as f32..=rect.right(), amount),
+        let (names, by_amount) = (rect.left() + NAME_LEFT - 4.0, amount.to_lowercase());
+        for (column, title, subject, span, align) in [
+            (LegendColumn::Group, "", "group", rect.left()..=names, Align::Left),
+            (LegendColumn::Name, "Name", "name", names..=numbers, Align::Left),
+            (LegendColumn::Time, amount, &by_amount, numbers..=rect.right() - TIME_INSET + 4.0, Align::Right),
         ] {
-            let left = span.start() + 3.0;
-            let response =
-                ui.interact(Rect::from_x_y_ranges(span, rect.y_range()), ui.scope_id().with(label), Sense::click());
-            response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, label));
-            let is_sorted = self.order.column == column;
-            let ink = if is_sorted || response.hovered() { sight.colours.text } else { sight.colours.faint_text };
-            screen.text([left, y], Align::Left, title, 11.5, ink);
+            let (is_sorted, about) = (self.order.column == column, format!("Sort by {subject}"));
+            let falls = is_sorted.then_some(self.order.reversed != (column == LegendColumn::Time));
+            let heading = SortHeading { title, subject, about: &about, align, falls };
+            let response = heading.show(ui, &mut screen, Rect::from_x_y_ranges(span, rect.y_range()), &sight.colours);
             if column == LegendColumn::Group {
                 // Over the swatches, which that order brings together by hue.
                 let opacity = if is_sorted || response.hovered() { 1.0 } else { 0.55 };
                 for (offset, stripe) in [0.0, 4.0, 8.0].into_iter().zip(GROUP_STRIPES) {
-                    let stripe_rect = Rect::from_min_size(pos2(left + 2.0, y - 5.5 + offset), vec2(SWATCH, 3.0));
+                    let stripe_rect = Rect::from_min_size(pos2(rect.left() + 5.0, y - 5.5 + offset), vec2(SWATCH, 3.0));
                     ui.painter().rect_filled(stripe_rect, 1.0, colour(stripe).gamma_multiply(opacity));
                 }
-            } else if is_sorted {
-                let down = if self.order.reversed == (column == LegendColumn::Time) { -1.0 } else { 1.0 };
-                paint_triangle(
-                    ui.painter(),
-                    pos2(left + screen.text_width(title, 11.5) + 7.0, y),
-                    vec2(0.0, down),
-                    ink,
-                );
             }
-            if response.on_hover_text(label).clicked() {
+            if response.clicked() {
                 self.order = LegendOrder { column, reversed: is_sorted && !self.order.reversed };
             }
         }
@@ -184,7 +168,8 @@ fn colour_popup(swatch: &Response, label: &str, current: Option<Rgb>, rules: &[C
         if let Some(colour) = colour_picker(ui, own.map(|rule| rule.colour).or(current).unwrap_or(CANVAS)) {
             replace_own(Some(ColourRule { pattern: label.to_owned(), colour, exact: true }));
         }
-        if ui.add_enabled(own.is_some(), egui::Button::new("Automatic colour")).clicked() {
+        let automatic = ui.add_enabled(own.is_some(), egui::Button::new("Automatic colour"));
+        if automatic.on_hover_text("Forget the colour that was picked for it").clicked() {
             replace_own(None);
             ui.close();
         }

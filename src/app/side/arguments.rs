@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use egui::{Label, Panel, RichText, ScrollArea, Ui};
 
-use super::action::{Action, Actions};
-use super::widgets::pane_title;
+use crate::app::action::{Action, Actions};
+use crate::app::widgets::{pane_title, shortened};
 use crate::engine::{Arguments, Region, Request, Topic};
 use crate::render::short_name;
 
@@ -37,15 +37,10 @@ impl ArgumentsPane {
 }
 
 fn row_ui(ui: &mut Ui, name: &str, value: &str) {
-    let brief = |text: &str| {
-        text.char_indices()
-            .nth(SHOWN_CHARACTERS)
-            .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
-    };
     ui.spacing_mut().interact_size.y = 0.0;
     ui.horizontal_wrapped(|ui| {
-        ui.label(RichText::new(brief(name)).weak());
-        let shown = ui.add(Label::new(brief(value)).sense(egui::Sense::click()));
+        ui.label(RichText::new(shortened(name, SHOWN_CHARACTERS)).weak());
+        let shown = ui.add(Label::new(shortened(value, SHOWN_CHARACTERS)).sense(egui::Sense::click()));
         if shown.on_hover_text("Click to copy").clicked() {
             ui.ctx().copy_text(value.to_owned());
         }

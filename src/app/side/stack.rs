@@ -2,11 +2,11 @@
 
 use egui::{ScrollArea, Ui, pos2};
 
-use super::action::{Action, Actions, Edit, Navigation};
-use super::arguments_pane::ArgumentsPane;
-use super::document::{Place, Sight};
-use super::function_menu;
-use super::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, pane_title};
+use super::arguments::ArgumentsPane;
+use crate::app::action::{Action, Actions, Edit, Navigation};
+use crate::app::document::{Crosshair, Place, Sight};
+use crate::app::function_menu;
+use crate::app::widgets::{ROW_HEIGHT, SWATCH, Screen, list_row, offer_name, paint_swatch, pane_title};
 use crate::engine::{LaneStack, Region, Request, StackFrame, Topic};
 use crate::query::Level;
 use crate::render::{Align, Surface};
@@ -42,14 +42,9 @@ impl StackPane {
         self.answered.as_ref()?.1.shown.map(|depth| depth as u32)
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, sight: &Sight, actions: &mut Actions) {
+    pub fn ui(&mut self, ui: &mut Ui, crosshair: Crosshair, sight: &Sight, actions: &mut Actions) {
         ui.take_available_space();
         let table = &sight.shown.table;
-        let Some(crosshair) = sight.crosshair() else {
-            pane_title(ui, "Call stack", "");
-            ui.weak("Click the timeline to see the call stack there.");
-            return;
-        };
         // A weighted sample has no width to click on.
         let reach = Nanos(crosshair.resolution.0.saturating_mul(REACH_PIXELS).min(crosshair.time.0));
         let time = TimeRange::new(Time(crosshair.time.0 - reach.0), crosshair.time + reach + Nanos(1));
@@ -57,7 +52,7 @@ impl StackPane {
         actions.push(Action::ask(Topic::Stack, Request::Stacks { region: region.clone(), style: sight.style.clone() }));
 
         let Some((time, stack)) = self.answered.as_ref().filter(|(_, stack)| stack.lane.index() < table.count()) else {
-            return;
+            return pane_title(ui, "Call stack", "reading…");
         };
         pane_title(
             ui,

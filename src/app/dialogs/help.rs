@@ -2,9 +2,14 @@
 
 use egui::{Grid, Ui};
 
-use super::keys::BINDINGS;
+use crate::app::action::Action;
+use crate::app::commands::COMMANDS;
+use crate::app::widgets::close_button;
 
-const GESTURES: [(&str, &str); 18] = [
+/// Of the two lists, side by side.
+const BOTH_WIDTH: f32 = 790.0;
+
+const GESTURES: [(&str, &str); 19] = [
     ("Zoom to a region", "Drag a rectangle"),
     ("Zoom to a time range", "Drag along the ruler"),
     ("Zoom to some lanes", "Drag along the labels"),
@@ -23,6 +28,7 @@ const GESTURES: [(&str, &str); 18] = [
     ("Follow a message", "Double-click its arrow"),
     ("Zoom to a frame", "Double-click it in a flame chart"),
     ("Show a pane", "Click its tab, or press its digit"),
+    ("Scale the whole window", "Ctrl with +, - or 0"),
 ];
 
 pub fn ui(ui: &mut Ui) {
@@ -38,22 +44,21 @@ pub fn ui(ui: &mut Ui) {
             });
         });
     };
-    ui.set_max_width(790.0);
+    let is_wide = ui.content_rect().width() > BOTH_WIDTH + 60.0;
+    ui.set_max_width(if is_wide { BOTH_WIDTH } else { BOTH_WIDTH / 2.0 + 20.0 });
     let lists = |ui: &mut Ui| {
         list(ui, "Mouse", &mut GESTURES.iter().map(|&(what, how)| (what, how.to_owned())));
         ui.add_space(20.0);
-        list(
-            ui,
-            "Keys",
-            &mut BINDINGS.iter().map(|binding| (binding.name, binding.key_names().collect::<Vec<_>>().join("  or  "))),
-        );
+        let commands = COMMANDS.iter().filter(|command| !matches!(command.action, Action::ShowTab(Some(_))));
+        let keys = commands.map(|command| (command.name, Vec::from_iter(command.key_names()).join("  or  ")));
+        list(ui, "Keys", &mut keys.filter(|(_, keys)| !keys.is_empty()));
     };
-    egui::ScrollArea::vertical().max_height(ui.content_rect().height() - 130.0).show(ui, |ui| ui.horizontal_top(lists));
+    egui::ScrollArea::vertical()
+        .max_height(ui.content_rect().height() - 130.0)
+        .show(ui, |ui| if is_wide { ui.horizontal_top(lists) } else { ui.vertical(lists) });
     ui.add_space(6.0);
     ui.horizontal(|ui| {
         ui.weak(format!("Traceloom {}", crate::engine::remote::VERSION));
-        if ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.button("Close")).inner.clicked() {
-            ui.close();
-        }
+        close_button(ui);
     });
 }

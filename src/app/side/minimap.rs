@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use egui::{Color32, CursorIcon, Painter, Pos2, Rect, Response, Sense, Ui, Vec2, WidgetInfo, vec2};
 
-use super::action::{Action, Actions, Navigation};
-use super::canvas::{Geometry, paint_selection};
-use super::document::{Sight, Window};
-use super::look::colour;
-use super::pictures::{Pictures, frame_for};
-use super::widgets::pane_title;
+use crate::app::action::{Action, Actions, Navigation};
+use crate::app::canvas::{Geometry, paint_selection};
+use crate::app::document::{Sight, Window};
+use crate::app::look::colour;
+use crate::app::pictures::{Pictures, frame_for};
+use crate::app::widgets::pane_title;
 use crate::engine::{Delivery, PictureRequest, Region, Request, Subject, Topic};
 use crate::query::filter::describe_ranks;
 use crate::render::{Spacing, part_of};
@@ -131,6 +131,7 @@ impl Minimap {
         ui.interact(view, response.id.with("box"), Sense::hover())
             .widget_info(|| WidgetInfo::labeled(egui::Role::Canvas, true, "View box"));
         self.handle_pointer(ui, &response, &map, view, sight, actions);
+        response.on_hover_text("Drag the box to pan, drag outside it to zoom, or click to go there");
     }
 
     fn handle_pointer(
@@ -197,7 +198,7 @@ fn paint_included(painter: &Painter, map: &Map, mark: Color32) {
     for alike in parts.chunk_by(|a, b| a == b) {
         let (part, height) = (alike[0], alike.len() as f32 * rect.height() / rows.height as f32);
         let band = Rect::from_min_size(egui::pos2(rect.left(), top), vec2(rect.width(), height));
-        painter.rect_filled(band, 0.0, Color32::from_black_alpha(((1.0 - part.sqrt()) * 205.0) as u8));
+        painter.rect_filled(band, 0.0, Color32::from_black_alpha(((1.0 - part.sqrt()) * 150.0) as u8));
         if part > 0.0 {
             let width = 1.5 + part * (GUTTER - 4.5);
             painter.rect_filled(

@@ -2,10 +2,10 @@
 
 mod tree;
 
-use egui::{Align, Button, DragValue, Grid, Layout, Response, RichText, TextEdit, Ui};
+use egui::{Button, DragValue, Grid, Response, RichText, TextEdit, Ui};
 
-use super::action::{Action, Actions, Navigation};
-use super::widgets::{checked_field, is_entered, primary_button};
+use crate::app::action::{Action, Actions, Navigation};
+use crate::app::widgets::{checked_field, confirm_or_cancel, is_entered};
 use crate::engine::{Answer, Reply, Request, Selection, Topic};
 use crate::query::filter::{FilterMode, LaneFilter, SyntaxError, compose, describe_ranks};
 use crate::render::{count_of, part_of};
@@ -107,22 +107,24 @@ impl FilterDialog {
         let has_gpu = self.tree.as_ref().is_some_and(|tree| tree.has_gpu);
         let every_nth = |stride: u32| format!("rank=0::{stride}");
         let mut picked = None;
-        for (name, is_useful, expression) in [
-            ("All", true, String::new()),
-            ("Master threads", candidates.table.is_threaded(), "thread=0".to_owned()),
-            ("CPU", has_gpu, "kind=cpu".to_owned()),
-            ("GPU", has_gpu, "kind=gpu".to_owned()),
-            ("Every nth rank", candidates.table.active_ranks > 1, every_nth(self.stride)),
+        let has_ranks = candidates.table.active_ranks > 1;
+        for (name, is_useful, expression, about) in [
+            ("All", true, String::new(), "Every lane"),
+            ("Master threads", candidates.table.is_threaded(), "thread=0".to_owned(), "Thread 0 of each rank"),
+            ("CPU", has_gpu, "kind=cpu".to_owned(), "Threads, without GPU streams"),
+            ("GPU", has_gpu, "kind=gpu".to_owned(), "GPU streams, without threads"),
+            ("Every nth rank", has_ranks, every_nth(self.stride), "Ranks 0, n, 2n and so on"),
         ] {
             let is_current = self.draft.mode == FilterMode::Show && self.draft.expression == expression;
-            if ui.add_enabled(is_useful, Button::new(name).selected(is_current)).clicked() {
+            if is_useful && ui.add(Button::new(name).selected(is_current)).on_hover_text(about).clicked() {
                 picked = Some(expression);
             }
         }
-        let label = ui.weak("n =");
-        let stride = DragValue::new(&mut self.stride).range(2..=1_000_000).speed(0.1);
-        if ui.add_enabled(candidates.table.active_ranks > 1, stride).labelled_by(label.id).changed() {
-            picked = Some(every_nth(self.stride));
+        if has_ranks {
+            let (label, stride) = (ui.weak("n ="), DragValue::new(&mut self.stride).range(2..=1_000_000).speed(0.1));
+            if ui.add(stride).labelled_by(label.id).on_hover_text("Drag it or type it").changed() {
+                picked = Some(every_nth(self.stride));
+            }
         }
         if let Some(expression) = picked {
             self.draft.mode = FilterMode::Show;
@@ -134,7 +136,9 @@ impl FilterDialog {
         let are_enough = self.draft.expression.trim().is_empty() || !self.ranks.is_empty() || !self.threads.is_empty();
         let field = |ui: &mut Ui, label: Response, text: &mut String, example: &str| {
             let hint = if are_enough { format!("all, or {example}") } else { "see the expression".to_owned() };
-            ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(180.0)).labelled_by(label.id)
+            ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(180.0))
+                .labelled_by(label.id)
+                .on_hover_text("Numbers and ranges, or first:last:stride")
         };
         let label = ui.label("Ranks");
         let fields = ui.horizontal(|ui| {
@@ -159,6 +163,7 @@ impl FilterDialog {
         let label = ui.label("Expression");
         let fault = self.answer().and_then(|answer| answer.as_ref().err()).cloned();
         let field = checked_field(ui, &mut self.draft.expression, "", fault.as_ref(), 596.0).labelled_by(label.id);
+        let field = field.on_hover_text("This is the filter. All else in this dialog writes it");
         ui.end_row();
         if std::mem::take(&mut self.wants_focus) {
             field.request_focus();
@@ -169,8 +174,10 @@ impl FilterDialog {
         self.apply_on_enter(&field);
         ui.label("Mode");
         ui.horizontal(|ui| {
-            ui.radio_value(&mut self.draft.mode, FilterMode::Show, "Show the lanes that match");
-            ui.radio_value(&mut self.draft.mode, FilterMode::Hide, "Hide the lanes that match");
+            ui.radio_value(&mut self.draft.mode, FilterMode::Show, "Show the lanes that match")
+                .on_hover_text("And no others");
+            ui.radio_value(&mut self.draft.mode, FilterMode::Hide, "Hide the lanes that match")
+                .on_hover_text("And show all others");
         });
         ui.end_row();
     }
@@ -245,7 +252,8 @@ impl FilterDialog {
             ui.checkbox(
                 &mut self.draft.include_empty,
                 format!("Include {} on which nothing happens", count_of(empty, "lane")),
-            );
+            )
+            .on_hover_text("The trace defines them, but has no record for them");
         }
     }
 
@@ -253,17 +261,8 @@ impl FilterDialog {
         let is_usable = |answer: &Result<Selection, SyntaxError>| {
             answer.as_ref().is_ok_and(|selection| selection.complaint.is_none())
         };
-        ui.allocate_ui_with_layout(
-            egui::vec2(ui.available_width(), 24.0),
-            Layout::right_to_left(Align::Center),
-            |ui| {
-                let looks_usable = self.answered.as_ref().is_none_or(|(_, answer)| is_usable(answer));
-                self.is_applying |= primary_button(ui, looks_usable, "Apply").clicked();
-                if ui.button("Cancel").clicked() {
-                    ui.close();
-                }
-            },
-        );
+        let looks_usable = self.answered.as_ref().is_none_or(|(_, answer)| is_usable(answer));
+        self.is_applying |= confirm_or_cancel(ui, looks_usable, "Apply", "Show these lanes (Enter)").clicked();
         if let Some(is_usable) = self.answer().map(is_usable)
             && std::mem::take(&mut self.is_applying)
             && is_usable

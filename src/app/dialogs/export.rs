@@ -1,11 +1,11 @@
 //! Asks in which format and where to write the scope, shows how far that is, and says what the format could not hold.
 
-use egui::{Align, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
+use egui::{Label, ProgressBar, RichText, ScrollArea, Ui};
 
-use super::action::{Action, Actions};
-use super::document::Sight;
-use super::save_dialog::{PathField, Typing};
-use super::widgets::primary_button;
+use super::path_field::{PathField, Typing};
+use crate::app::action::{Action, Actions};
+use crate::app::document::Sight;
+use crate::app::widgets::{button, close_button, from_right, primary_button};
 use crate::engine::{Answer, ExportRequest, Exported, Region, Target, Topic, Written};
 use crate::files::Existing;
 use crate::render::bytes_text;
@@ -90,19 +90,19 @@ impl ExportDialog {
         let (warn, error) = (ui.visuals().warn_fg_color, ui.visuals().error_fg_color);
         match &self.stage {
             Stage::Writing(done) => ui.add(ProgressBar::new(*done).show_percentage().desired_height(16.0)),
-            Stage::Exists => ui.colored_label(warn, "Something of this name exists."),
+            Stage::Exists => ui.colored_label(warn, "Something of this name exists. Replace it, or type another name."),
             Stage::Failed(cause) => ui.add(Label::new(RichText::new(cause).color(error)).wrap()),
             Stage::Choosing | Stage::Done(_) => ui.label(""),
         };
-        ui.with_layout(Layout::right_to_left(Align::Min), |ui| self.buttons_ui(ui, is_entered, actions));
+        from_right(ui, |ui| self.buttons_ui(ui, is_entered, actions));
     }
 
     fn choices_ui(&mut self, ui: &mut Ui) -> Typing {
         let before = self.choice;
         ui.horizontal(|ui| {
-            for choice in
-                CHOICES.iter().filter(|choice| ui.radio(choice.target == before.target, choice.name).clicked())
-            {
+            let is_picked =
+                |own: &&Choice| ui.radio(own.target == before.target, own.name).on_hover_text(own.purpose).clicked();
+            for choice in CHOICES.iter().filter(is_picked) {
                 let typed = self.path.typed.trim_end();
                 if let Some(stem) = typed.strip_suffix(before.ending) {
                     self.path.typed = format!("{stem}{}", choice.ending);
@@ -123,12 +123,15 @@ impl ExportDialog {
         let can_start = !self.is_writing() && !self.path.is_empty();
         let (word, existing) =
             if let Stage::Exists = self.stage { ("Replace", Existing::Replace) } else { ("Export", Existing::Keep) };
-        if primary_button(ui, can_start, word).clicked() || is_entered && can_start && existing == Existing::Keep {
+        let about = if existing == Existing::Keep { "Write it (Enter)" } else { "Write it in place of what is there" };
+        if primary_button(ui, can_start, word).on_hover_text(about).clicked()
+            || is_entered && can_start && existing == Existing::Keep
+        {
             self.stage = Stage::Writing(0.0);
             let (region, target, path) = (self.region.clone(), self.choice.target, self.path.path());
             actions.push(Action::ExportRegion(Box::new(ExportRequest { region, target, path, existing })));
         }
-        match ui.button("Cancel").clicked() {
+        match button(ui, "Cancel", "Stop, and leave nothing half written") {
             true if self.is_writing() => actions.push(Action::Withdraw(Topic::Excerpt)),
             true => ui.close(),
             false => {}
@@ -147,7 +150,5 @@ fn result_ui(ui: &mut Ui, Written { file, bytes, notes, losses }: &Written) {
         }
     });
     ui.add_space(8.0);
-    if ui.with_layout(Layout::right_to_left(Align::Min), |ui| primary_button(ui, true, "Close")).inner.clicked() {
-        ui.close();
-    }
+    close_button(ui);
 }

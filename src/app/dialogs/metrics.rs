@@ -1,10 +1,10 @@
 //! Chooses the tables' columns, and makes derived metrics. Each change shows at once.
 
-use egui::{Align, Button, Checkbox, Grid, Layout, ScrollArea, TextEdit, Ui};
+use egui::{Button, Checkbox, Grid, ScrollArea, TextEdit, Ui};
 
-use super::action::{Actions, Edit};
-use super::document::{Columns, Document, Sight};
-use super::widgets::{checked_field, is_entered, primary_button};
+use crate::app::action::{Actions, Edit};
+use crate::app::document::{Columns, Document, Sight};
+use crate::app::widgets::{checked_field, close_button, is_entered, primary_button, shortened};
 use crate::query::tree::Measure;
 use crate::query::{Derived, Formula};
 use crate::render::brief;
@@ -39,9 +39,7 @@ impl MetricsDialog {
             derived.push(new);
             *self = MetricsDialog::default();
         }
-        if ui.with_layout(Layout::right_to_left(Align::Min), |ui| ui.button("Close")).inner.clicked() {
-            ui.close();
-        }
+        close_button(ui);
         if (&chosen, &derived) != (&sight.measures(), &document.columns.derived) {
             actions.push(
                 Edit::Columns(Columns { chosen: Some(chosen).filter(|chosen| !chosen.is_empty()), derived }).into(),
@@ -70,22 +68,28 @@ impl MetricsDialog {
                     is_usable && (!is_chosen || chosen.len() > 1),
                     Checkbox::new(&mut is_chosen, measure.name()),
                 )
+                .on_hover_text("Give it columns in the tables")
+                .on_disabled_hover_text(if is_usable {
+                    "The tables need one. Choose another first"
+                } else {
+                    "This trace lacks a metric that its formula names"
+                })
                 .changed()
             {
                 chosen.retain(|other| *other != measure);
                 chosen.extend(is_chosen.then(|| measure.clone()));
             }
-            ui.weak(about.chars().take(40).collect::<String>());
+            ui.weak(shortened(&about, 40));
             ui.horizontal(|ui| match &measure {
                 Measure::Derived(own) => {
-                    if ui.small_button("Edit").clicked() {
+                    if ui.small_button("Edit").on_hover_text("Change its name or formula").clicked() {
                         *self = MetricsDialog {
                             name: own.name.clone(),
                             formula: own.formula.clone(),
                             editing: Some(own.clone()),
                         };
                     }
-                    if ui.small_button("Remove").clicked() {
+                    if ui.small_button("Remove").on_hover_text("Delete this derived metric").clicked() {
                         derived.retain(|other| other != own);
                         chosen.retain(|other| *other != measure);
                     }
@@ -111,12 +115,16 @@ impl MetricsDialog {
             .filter(|_| !is_blank);
         let is_confirmed = ui.horizontal(|ui| {
             let label = ui.label("Name");
-            ui.add(TextEdit::singleline(&mut self.name).desired_width(100.0)).labelled_by(label.id);
+            ui.add(TextEdit::singleline(&mut self.name).desired_width(100.0))
+                .labelled_by(label.id)
+                .on_hover_text("For its columns. Without one, the formula is the name");
             let label = ui.label("Formula");
-            let field =
-                checked_field(ui, &mut self.formula, "time / calls", fault.as_ref(), 265.0).labelled_by(label.id);
+            let field = checked_field(ui, &mut self.formula, "time / calls", fault.as_ref(), 265.0)
+                .labelled_by(label.id)
+                .on_hover_text("It is worked out for each row, from that row's sums");
             let button =
-                primary_button(ui, !is_blank && fault.is_none(), if self.editing.is_some() { "Change" } else { "Add" });
+                primary_button(ui, !is_blank && fault.is_none(), if self.editing.is_some() { "Change" } else { "Add" })
+                    .on_hover_text("Show it in the tables (Enter)");
             button.clicked() || button.enabled() && is_entered(&field)
         });
         match fault {

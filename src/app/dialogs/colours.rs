@@ -2,10 +2,9 @@
 
 use egui::{Button, Grid, ScrollArea, TextEdit, Ui, WidgetInfo};
 
-use super::action::{Action, Actions};
-use super::look::colour;
-use super::menus::scheme_checkbox;
-use super::widgets::{colour_picker, toggled_popup};
+use crate::app::action::{Action, Actions};
+use crate::app::look::colour;
+use crate::app::widgets::{button, colour_picker, toggled_popup};
 use crate::engine::{Request, RuleMatches, Topic};
 use crate::render::{ColourRule, Rgb, count_of};
 use crate::settings::{Change, Settings};
@@ -25,14 +24,12 @@ impl ColourDialog {
         let (mut is_open, mut rules) = (true, settings.rules.clone());
         let window = egui::Window::new("Colours").open(&mut is_open).collapsible(false).resizable(false);
         window.default_pos(ui.content_rect().center_top() + egui::vec2(-300.0, 90.0)).show(ui.ctx(), |ui| {
-            scheme_checkbox(ui, settings, actions);
-            ui.separator();
             ui.weak("Rules come before automatic colours, and the first that matches wins.");
             ui.weak("A pattern covers the whole name: * stands for any text and ? for one character.");
             ScrollArea::vertical().max_height(340.0).show(ui, |ui| {
                 Grid::new("rules").min_col_width(0.0).show(ui, |ui| self.rules_ui(ui, &mut rules));
             });
-            if ui.button("Add a rule").on_hover_text("Give a colour to the functions that match a pattern").clicked() {
+            if button(ui, "Add a rule", "Give a colour to the functions that match a pattern") {
                 rules.push(ColourRule { pattern: String::new(), colour: NEW_RULE_COLOUR, exact: false });
                 self.focus_last = true;
             }
@@ -52,9 +49,11 @@ impl ColourDialog {
             let named = |what: &str, role| WidgetInfo::labeled(role, true, format!("{what} of rule {}", index + 1));
             let swatch = ui.add(Button::new("").fill(colour(rule.colour)).min_size(egui::vec2(32.0, 20.0)));
             swatch.widget_info(|| named("Colour", egui::Role::Button));
-            toggled_popup(&swatch).show(|ui| rule.colour = colour_picker(ui, rule.colour).unwrap_or(rule.colour));
+            toggled_popup(&swatch.on_hover_text("Change the colour"))
+                .show(|ui| rule.colour = colour_picker(ui, rule.colour).unwrap_or(rule.colour));
             let pattern = ui.add_sized([220.0, 22.0], TextEdit::singleline(&mut rule.pattern).hint_text("MPI_Wait*"));
             pattern.widget_info(|| named("Pattern", egui::Role::TextInput));
+            let pattern = pattern.on_hover_text("For the whole name, in full or as it is shortened on screen");
             rule.exact &= !pattern.changed();
             if index + 1 == count && std::mem::take(&mut self.focus_last) {
                 pattern.request_focus();
@@ -80,7 +79,7 @@ impl ColourDialog {
                 {
                     swapped = Some(index);
                 }
-                if ui.button("Remove").clicked() {
+                if button(ui, "Remove", "Delete this rule") {
                     removed = Some(index);
                 }
             });

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use egui::{Align, Checkbox, Layout, ScrollArea, Sense, Shape, Stroke, Ui, WidgetInfo, vec2};
+use egui::{Align, Checkbox, Layout, ScrollArea, Ui, vec2};
 use rustc_hash::FxHashSet;
 
-use crate::app::widgets::ROW_HEIGHT;
+use crate::app::widgets::{ROW_HEIGHT, fold_handle};
 use crate::engine::Selection;
 use crate::render::{count_of, part_of};
 use crate::trace::{LaneId, Place};
@@ -124,13 +124,15 @@ impl Tree {
                 ui.horizontal(|ui| {
                     let label = self.label(row);
                     ui.add_space(f32::from(row.depth) * INDENT);
-                    if arrow_ui(ui, &label, row.branch.map(|branch| self.expanded.contains(&branch))) {
-                        unfolded = row.branch;
-                    }
+                    let (id, handle) = ui.allocate_space(vec2(INDENT, ROW_HEIGHT));
+                    let is_clicked =
+                        |branch: &Branch| fold_handle(ui, id, handle.center(), &label, self.expanded.contains(branch));
+                    unfolded = row.branch.filter(is_clicked).or(unfolded);
                     let ticked = (self.ticked_before[row.lanes.end] - self.ticked_before[row.lanes.start]) as usize;
                     let mut is_ticked = ticked == row.lanes.len();
                     let is_mixed = ticked > 0 && !is_ticked;
-                    if ui.add(Checkbox::new(&mut is_ticked, label).indeterminate(is_mixed)).changed() {
+                    let tick = ui.add(Checkbox::new(&mut is_ticked, label).indeterminate(is_mixed));
+                    if tick.on_hover_text("What is ticked is shown").changed() {
                         toggled = Some((row.lanes.clone(), is_ticked));
                     }
                     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -168,22 +170,4 @@ impl Tree {
             None => self.candidates.table.title(self.order[row.lanes.start]),
         }
     }
-}
-
-/// Returns whether it was clicked. A lane, whose `is_open` is `None`, gets only the space.
-fn arrow_ui(ui: &mut Ui, label: &str, is_open: Option<bool>) -> bool {
-    let (rect, response) = ui
-        .allocate_exact_size(vec2(INDENT, ROW_HEIGHT), if is_open.is_some() { Sense::click() } else { Sense::hover() });
-    let Some(is_open) = is_open else { return false };
-    response.widget_info(|| {
-        WidgetInfo::labeled(egui::Role::Button, true, format!("{} {label}", if is_open { "Fold" } else { "Unfold" }))
-    });
-    let corners = if is_open {
-        [vec2(-4.0, -2.5), vec2(4.0, -2.5), vec2(0.0, 3.5)]
-    } else {
-        [vec2(-2.5, -4.0), vec2(3.5, 0.0), vec2(-2.5, 4.0)]
-    };
-    let ink = if response.hovered() { ui.visuals().text_color() } else { ui.visuals().weak_text_color() };
-    ui.painter().add(Shape::convex_polygon(corners.map(|corner| rect.center() + corner).to_vec(), ink, Stroke::NONE));
-    response.clicked()
 }
