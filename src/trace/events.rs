@@ -191,18 +191,20 @@ record! {
 #[derive(Clone)]
 pub struct Records<T>(Bytes, PhantomData<T>);
 
-impl<T: Record> Records<T> {
+impl<T> Records<T> {
     pub(super) fn new(bytes: Bytes) -> Self {
         Records(bytes, PhantomData)
     }
+}
 
+impl<T: Record> Records<T> {
     pub fn within(&self, time: TimeRange) -> &[T] {
         let from_start = &self[self.partition_point(|record| record.time() < time.start)..];
         &from_start[..from_start.partition_point(|record| record.time() < time.end)]
     }
 }
 
-impl<T: Record> Deref for Records<T> {
+impl<T: FromBytes + Immutable> Deref for Records<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {

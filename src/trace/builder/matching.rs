@@ -69,15 +69,14 @@ record! {
     }
 }
 
-record! {
-    struct Queue {
-        /// That of its first receipt.
-        pub time: Time,
-        pub sender: ProcessId,
-        pub communicator: u32,
-        pub tag: u32,
-        pub first: u64,
-    }
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(C, packed)]
+struct Queue {
+    sender: ProcessId,
+    communicator: u32,
+    tag: u32,
+    /// Among the receipts.
+    first: u64,
 }
 
 /// What one process received.
@@ -134,7 +133,7 @@ impl TraceBuilder {
         channels.sort_unstable_by_key(|(channel, _)| **channel);
         let mut queues = Vec::with_capacity(channels.len());
         for (&(sender, communicator, tag), place) in channels {
-            queues.push(Queue { time: Time(0), sender, communicator, tag, first: count as u64 });
+            queues.push(Queue { sender, communicator, tag, first: count as u64 });
             count += std::mem::replace(place, count);
         }
         let mut receipts = vec![Receipt::new_zeroed(); count];
@@ -143,10 +142,9 @@ impl TraceBuilder {
             receipts[*place] = Receipt { time: arrival.time, site: arrival.site };
             *place += 1;
         }
-        for queue in queues.iter_mut().rev() {
+        for queue in queues.iter().rev() {
             let own = &mut receipts[queue.first as usize..std::mem::replace(&mut count, queue.first as usize)];
             own.sort_by_key(Record::time);
-            queue.time = own[0].time;
         }
         let (queues, receipts) =
             (Column::of(queues).publish(&self.workspace)?, Column::of(receipts).publish(&self.workspace)?);

@@ -99,7 +99,7 @@ impl Stored {
         Stored { bytes, placement: None }
     }
 
-    pub fn records<T: Record>(&self) -> Records<T> {
+    pub fn records<T>(&self) -> Records<T> {
         Records::new(self.bytes.clone())
     }
 }
