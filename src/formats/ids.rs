@@ -5,20 +5,24 @@ use rustc_hash::FxHashMap;
 pub struct IdMap<T> {
     dense: Vec<Option<T>>,
     sparse: FxHashMap<u64, T>,
+    inserted: u64,
 }
 
 impl<T> Default for IdMap<T> {
     fn default() -> Self {
-        IdMap { dense: Vec::new(), sparse: FxHashMap::default() }
+        IdMap { dense: Vec::new(), sparse: FxHashMap::default(), inserted: 0 }
     }
 }
 
 impl<T> IdMap<T> {
     /// An id this near to the others is looked up by index.
     const REACH: u64 = 1 << 10;
+    /// Beyond a first few ids. Otherwise ids that are each just within reach would take a thousand times their room.
+    const ROOM_PER_ID: u64 = 16;
 
     pub fn insert(&mut self, id: u64, value: T) {
-        if id >= self.dense.len() as u64 + Self::REACH {
+        self.inserted += 1;
+        if id >= (self.dense.len() as u64 + Self::REACH).min(Self::ROOM_PER_ID * (self.inserted + Self::REACH)) {
             self.sparse.insert(id, value);
             return;
         }
@@ -42,4 +46,11 @@ impl<T> FromIterator<(u64, T)> for IdMap<T> {
         pairs.into_iter().for_each(|(id, value)| map.insert(id, value));
         map
     }
+}
+
+#[test]
+fn ids_that_lie_far_apart_are_all_found_and_take_little_room() {
+    let map = IdMap::from_iter((0..10_000).map(|number| (number * 1000, number)));
+    assert!((0..10_000).all(|number| map.get(number * 1000) == Some(&number) && map.get(number * 1000 + 1).is_none()));
+    assert!(map.dense.len() < 200_000);
 }

@@ -27,7 +27,7 @@ record! {
 
 impl Block {
     pub fn segments(&self) -> Range<usize> {
-        self.first_segment as usize..self.first_segment as usize + self.segments as usize
+        self.first_segment as usize..self.first_segment.saturating_add(self.segments.into()) as usize
     }
 }
 

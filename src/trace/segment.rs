@@ -176,8 +176,9 @@ impl<'a> Steps<'a> {
         segment.word.get() & !self.context_mask & RESUMES == 0
     }
 
+    /// Empty if `range` is reversed, as searches in mapped data that is out of order can make it.
     pub fn slice(self, range: Range<usize>) -> Steps<'a> {
-        Steps { segments: &self.segments[range], ..self }
+        Steps { segments: &self.segments[range.start.min(range.end)..range.end], ..self }
     }
 
     pub(super) fn with_segments(self, segments: &[Segment]) -> Steps<'_> {

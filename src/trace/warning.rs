@@ -26,7 +26,8 @@ impl Warnings {
             occurrences.example = example.map(str::to_owned);
         }
         occurrences.files.insert(file.to_owned());
-        occurrences.count += count;
+        // A count may be one that a damaged file declares.
+        occurrences.count = occurrences.count.saturating_add(count);
     }
 
     pub fn lines(&self) -> Vec<String> {

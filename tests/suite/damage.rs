@@ -184,3 +184,19 @@ fn an_unfinished_merge_gives_way_to_its_inputs() {
     sandbox.edit("experiment.mt", |bytes| bytes.truncate(100));
     assert_eq!(sandbox.profile("trace"), SMALL_PROFILE);
 }
+
+#[test]
+fn a_profile_whose_metric_has_a_broken_name_is_read_without_it() {
+    let (sandbox, metadata) = (Sandbox::new(), "<metadata><attribute><name>Metric Name</attribute></metadata>");
+    let text = format!("1 templated_functions\n# {metadata}\n\"f\" 1 0 7 7 0 GROUP=\"a\"\n0 aggregates\n");
+    std::fs::write(sandbox.path("trace/profile.0.0.0"), text).unwrap();
+    assert_eq!(sandbox.profile("trace"), ["7000 7000 1 a f"]);
+}
+
+#[test]
+fn an_empty_pcf_is_reported_like_a_missing_one() {
+    let sandbox = Sandbox::new();
+    crate::support::paraver::write(&sandbox.trace(), crate::same_run::SMALL_RUN);
+    sandbox.edit(sandbox.files().iter().find(|name| name.ends_with(".pcf")).unwrap(), Vec::clear);
+    sandbox.assert_warns(&[".pcf", "empty", "numbers for names"]);
+}

@@ -1,5 +1,5 @@
-//! HPCToolkit databases of version 4: `meta.db` has the contexts, `profile.db` says who each lane is and has the metrics, and `trace.db`
-//! is used in place.
+//! HPCToolkit databases of version 4: `meta.db` has the contexts, `profile.db` says who each lane is and has the
+//! metrics, and `trace.db` is used in place.
 
 mod db;
 mod meta;

@@ -99,10 +99,10 @@ impl Decoder<'_> {
                         }
                         Some((id, after)) => {
                             if process != Some(id) {
-                                (process, actions) = (
-                                    Some(id),
-                                    Some(batch.by_process.entry(id).or_insert_with(|| Vec::with_capacity(room))),
-                                );
+                                // A damaged stream may name any number of processes.
+                                let room = if batch.by_process.len() < self.processes { room } else { 0 };
+                                actions = Some(batch.by_process.entry(id).or_insert_with(|| Vec::with_capacity(room)));
+                                process = Some(id);
                             }
                             rest = next_line(after);
                             continue;

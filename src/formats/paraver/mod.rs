@@ -31,10 +31,10 @@ pub const FORMAT: Format = Format {
     ..Format::USUAL
 };
 
-/// Empty if it is missing or unreadable, since it only gives names.
+/// `None` if it is missing, unreadable or blank. It only gives names.
 fn companion(folder: &Folder, main: &InputFile, extension: &str, builder: &TraceBuilder) -> Option<String> {
     let bytes = folder.read(folder.file(&format!("{}.{extension}", main.stem()))?, builder).ok()?;
-    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()).filter(|text| !text.trim().is_empty())
 }
 
 fn next_round(text: &mut TextFile) -> Vec<Part> {
@@ -51,7 +51,7 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
     if configuration.is_none() {
         builder.warn(
             &main.name,
-            "its .pcf file is missing or unreadable, so functions and counters have numbers for names",
+            "its .pcf file is missing, empty or unreadable, so functions and counters have numbers for names",
         );
     }
     builder.progress().expect_bytes(main.size());
@@ -63,7 +63,7 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
         builder.progress().check()?;
         let apply = || {
             for part in std::mem::take(&mut decoded) {
-                threads.add(&part.records)?;
+                threads.add(&part.records);
                 faults.merge(part.faults);
                 builder.progress().advance(part.stored_bytes);
             }
@@ -88,7 +88,7 @@ fn read(&Input { folder, main, .. }: &Input, builder: &TraceBuilder) -> Result<(
             // A number may be cut short and still be one, so it counts only at the end of the run.
             let is_whole =
                 threads.last_start >= header.end || last.records.iter().any(|record| record.reaches(header.end));
-            threads.add(if is_whole { &last.records } else { &[] })?;
+            threads.add(if is_whole { &last.records } else { &[] });
             (!is_whole || !last.faults.is_empty()).then_some(CUT_RECORD)
         }
         Ending::Whole => None,

@@ -13,6 +13,9 @@ use crate::trace::{
     Message, Origin, ProcessId, Site, SiteId, Time, TimeRange, TraceBuilder,
 };
 
+/// A leave is of one of so many innermost calls, or of none. Each search in vain would otherwise cost the whole depth.
+const DEEPEST_SEARCH: usize = 1000;
+
 struct Thread<'a> {
     site: SiteId,
     calls: LaneBuilder<'a>,
@@ -116,7 +119,7 @@ impl<'a> Threads<'a> {
         })
     }
 
-    pub fn add(&mut self, records: &[Record]) -> io::Result<()> {
+    pub fn add(&mut self, records: &[Record]) {
         for &Record { thread, time, ref body } in records {
             let (position, mut end) = (self.position(thread), time);
             match *body {
@@ -140,7 +143,6 @@ impl<'a> Threads<'a> {
             self.span = Some(self.span.unwrap_or(TimeRange::new(time, end)).hull(TimeRange::new(time, end)));
             self.last_start = self.last_start.max(time);
         }
-        Ok(())
     }
 
     #[inline]
@@ -156,7 +158,8 @@ impl<'a> Threads<'a> {
             }
             // Extrae also writes a 0 where nothing is open.
             Meaning::Call(_) => {
-                let Some(depth) = thread.open.iter().rposition(|&open| open == event_type) else { return };
+                let mut outwards = thread.open.iter().enumerate().rev().take(DEEPEST_SEARCH);
+                let Some((depth, _)) = outwards.find(|&(_, &open)| open == event_type) else { return };
                 thread.end_state_before(time);
                 thread.open.remove(depth);
                 let kept = thread.calls.leave_under(time, thread.open.len() - depth, &mut self.cache);

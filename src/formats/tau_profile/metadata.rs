@@ -94,6 +94,6 @@ fn decode(attribute: &[u8], collector: &Collector) -> Option<FactId> {
 /// The value of one key, without interning anything.
 pub fn find(xml: &[u8], key: &str) -> Option<String> {
     let after = &xml[memchr::memmem::find(xml, format!(">{key}</").as_bytes())? + 1..];
-    let rest = &after[memchr::memchr(b'>', after)? + 1..memchr::memmem::find(after, b"attribute>")?];
+    let rest = after.get(memchr::memchr(b'>', after)? + 1..memchr::memmem::find(after, b"attribute>")?)?;
     children(&String::from_utf8_lossy(rest)).into_iter().find(|(name, _)| name == "value").map(|(_, value)| value)
 }
