@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{FORMATS, Folder, Format, InputFile, ReadError, tau_profile};
-use crate::trace::Scratch;
+use crate::trace::{Recording, Scratch, TraceBuilder};
 
 const OTHER_PACKERS: [(&str, &[u8]); 4] =
     [("zip", b"PK\x03\x04"), ("xz", b"\xfd7zXZ"), ("zstd", b"\x28\xb5\x2f\xfd"), ("bzip2", b"BZh9")];
@@ -115,6 +115,21 @@ pub fn recognise(folder: &Folder) -> Result<Found<'_>, ReadError> {
         }
     };
     Err(ReadError::input(folder.requested(), cause))
+}
+
+/// Tells of the traces that have given way to the one that owns `folder`, unless the user has named a file.
+pub fn warn_of_other_traces(folder: &Folder, builder: &TraceBuilder) {
+    let Some((opened, _)) = folder.picked().is_none().then(|| recognise(folder).ok()).flatten() else { return };
+    // TAU writes a profile beside its trace, and ParaProf packs one where it lies.
+    let is_same_run = |other: &Format| other.recording == Recording::Totals && opened.name.starts_with("tau");
+    for other in FORMATS.into_iter().filter(|other| other.name != opened.name && !is_same_run(other)) {
+        // Only those that can be opened by a file: HPCToolkit's forms in one folder are of one run too.
+        for main in (other.find)(folder).into_iter().filter(|main| (other.owner_of)(folder, main).is_some()) {
+            let cause =
+                format!("this is another trace than the {} one that is shown; open its file to see it", opened.name);
+            builder.warn(&main.name, &cause);
+        }
+    }
 }
 
 fn why_none(folder: &Folder) -> String {

@@ -23,9 +23,9 @@ use std::io;
 use std::path::PathBuf;
 
 pub use files::{Folder, InputFile, Questions};
-pub use locate::{folder_of, is_standard_name, is_trace, recognise};
+pub use locate::{folder_of, is_standard_name, is_trace, recognise, warn_of_other_traces};
 
-use crate::trace::{Cancelled, Change, LaneSlot, Progress, Recording, TimeUnit, TraceBuilder};
+use crate::trace::{Cancelled, Change, LaneSlot, Limit, Progress, Recording, TimeUnit, TraceBuilder};
 
 pub struct Format {
     pub name: &'static str,
@@ -48,7 +48,7 @@ pub struct Format {
     find: fn(&Folder) -> Vec<&InputFile>,
     /// The main file of the trace that a file belongs to.
     owner_of: for<'a> fn(&'a Folder, &'a InputFile) -> Option<&'a InputFile>,
-    pub read: fn(&Input, &TraceBuilder) -> Result<(), ReadError>,
+    read: fn(&Input, &TraceBuilder) -> Result<(), ReadError>,
     /// Those at an annotation's offset, which must be of a call of this function.
     pub read_arguments: fn(&InputFile, u64, &str, &Progress) -> Result<Arguments, ReadError>,
 }
@@ -75,18 +75,25 @@ impl Format {
         read_arguments: |_, _, _, _| Ok(Vec::new()),
     };
 
+    pub fn read_into(&self, input: &Input, builder: &TraceBuilder) -> Result<(), ReadError> {
+        let outcome = (self.read)(input, builder);
+        let path = || if self.owns_folder { input.folder.requested() } else { &input.main.path }.to_owned();
+        builder.check_limits().map_err(|limit| ReadError::Limit { path: path(), limit }).and(outcome)
+    }
+
     pub fn named(name: &str) -> Option<&'static Format> {
         FORMATS.into_iter().find(|format| format.name == name)
     }
 }
 
+/// Of those that own their folder, the first that is found there is opened.
 const FORMATS: [&Format; 13] = [
     &hpctoolkit::FORMAT,
     &hpctoolkit_legacy::FORMAT,
     &hpcrun::FORMAT,
     &tau::FORMAT,
-    &tau_profile::PER_THREAD,
     &otf2::FORMAT,
+    &tau_profile::PER_THREAD,
     &otf::FORMAT,
     &paje::PAJE,
     &paje::VITE,
@@ -108,6 +115,8 @@ pub struct Input<'a> {
 pub enum ReadError {
     #[error("{}: {cause}", path.display())]
     Input { path: PathBuf, cause: String },
+    #[error("{}: this trace is past a limit: {limit}", path.display())]
+    Limit { path: PathBuf, limit: Limit },
     #[error(
         "cannot write working data to the cache folder or the temporary one: {0}. TRACELOOM_CACHE_DIR moves the former"
     )]

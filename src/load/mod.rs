@@ -144,7 +144,7 @@ impl Loader<'_> {
         let annex = outcome.as_ref().ok().cloned().flatten().filter(|_| self.progress.check().is_ok());
         let outcome = outcome.and(self.progress.check().map_err(ReadError::from));
         if let Err(error) = &outcome {
-            if !builder.has_segments() {
+            if !builder.has_segments() || matches!(error, ReadError::Limit { .. }) {
                 return outcome;
             }
             builder.warn(&self.order.source.title(), &format!("{error}; what had been read by then is shown"));
@@ -172,21 +172,26 @@ impl Loader<'_> {
             }
         };
         let folder = formats::folder_of(path, scratch)?;
+        // Afterwards, since what lies beside a trace must not get into its index.
+        self.open(&folder, scratch).inspect(|(builder, _)| formats::warn_of_other_traces(&folder, builder))
+    }
+
+    /// From its index, if that still holds.
+    fn open(&self, folder: &Folder, scratch: &Scratch) -> Result<Attempt, ReadError> {
         let archive = folder.picked().filter(|file| file.is_archive());
         let (format, main) = match archive {
             Some(archive) => (None, archive),
-            None => formats::recognise(&folder).map(|(format, main)| (Some(format), main))?,
+            None => formats::recognise(folder).map(|(format, main)| (Some(format), main))?,
         };
         let time_unit = self.order.time_unit.filter(|_| format.is_none_or(|format| format.lacks_time_unit));
         let is_gathered = format.is_some_and(|format| format.gathers_files) && folder.picked().is_none();
-        let key =
-            Key::new(&folder, (!is_gathered).then_some(main), time_unit).filter(|_| *scratch == self.cache.folder);
+        let key = Key::new(folder, (!is_gathered).then_some(main), time_unit).filter(|_| *scratch == self.cache.folder);
         self.watch.note(&main.path, main.stamp());
-        match key.as_ref().and_then(|key| self.cache.find(key, &folder, &self.watch)) {
+        match key.as_ref().and_then(|key| self.cache.find(key, folder, &self.watch)) {
             Some(found) if found.kind == Kind::Survey => {
                 let builder = self.builder(found.format, scratch, Lifetime::Process);
                 if found.index.recall(&builder).is_ok() {
-                    let (builder, outcome) = self.decode(&folder, None, Some(builder), scratch)?;
+                    let (builder, outcome) = self.decode(folder, None, Some(builder), scratch)?;
                     return Ok((builder, outcome.map(|_| Some(self.cache.note_use(found, &self.watch)))));
                 }
             }
@@ -197,8 +202,8 @@ impl Loader<'_> {
         }
         key.iter().for_each(|key| self.cache.forget(key));
         let unpacked = archive.map(|archive| folder.unpack(archive, &self.watch, &self.progress)).transpose()?;
-        let keeping = key.map(|key| Keeping { key, folder: &folder, main });
-        self.decode(unpacked.as_ref().unwrap_or(&folder), keeping, None, scratch)
+        let keeping = key.map(|key| Keeping { key, folder, main });
+        self.decode(unpacked.as_ref().unwrap_or(folder), keeping, None, scratch)
     }
 
     /// `None` if the index is damaged.
@@ -222,10 +227,14 @@ impl Loader<'_> {
         let (format, main) = formats::recognise(folder)?;
         let lifetime = if keeping.is_some() { Lifetime::Lasting } else { Lifetime::Process };
         let builder = builder.unwrap_or_else(|| self.builder(format, scratch, lifetime));
+        // An archive is not looked into again once it has an index.
+        if main.is_archived() {
+            formats::warn_of_other_traces(folder, &builder);
+        }
         let read = || {
             // What was looked at to recognise the trace has no bearing on what it holds.
             keeping.iter().for_each(|keeping| keeping.folder.begin_questions(keeping.main));
-            (format.read)(&Input { folder, main, time_unit: self.order.time_unit }, &builder)?;
+            format.read_into(&Input { folder, main, time_unit: self.order.time_unit }, &builder)?;
             builder.total_up();
             self.progress.check()?;
             self.check_files()?;

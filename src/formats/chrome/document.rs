@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::event::{Decoder, Label};
 use super::lanes::Slice;
 use super::marks::Mark;
-use super::scan::event_at;
+use super::scan::{event_at, nest_end};
 use super::tracks::Tracks;
 use crate::formats::{InputFile, ReadError};
 use crate::trace::{Spill, TraceBuilder};
@@ -203,8 +203,11 @@ impl Reader<'_> {
                     decoder.add(&event, at);
                     end
                 }
-                Some(_) => {
-                    let whole = value_at::<IgnoredAny>(text, at).and_then(Result::ok).map(|(_, end)| end);
+                Some(first) => {
+                    // The parser would follow what is never closed to the end of the file.
+                    let is_closed =
+                        !b"{[".contains(first) || nest_end(&text[..text.len().min(at + longest)], at + 1).is_some();
+                    let whole = is_closed.then(|| value_at::<IgnoredAny>(text, at)?.ok()).flatten().map(|(_, end)| end);
                     let Some(end) = whole.or_else(|| likely_event(text, at + 1)) else {
                         return (decoder, Next::Cut, at);
                     };

@@ -5,6 +5,9 @@ use std::borrow::Cow;
 
 use wide::u8x16;
 
+/// Without it, each of many events that are never closed would be followed through all the others.
+const MOST_NESTING: u64 = 256;
+
 /// Each field is as written, but without quotes: a time may have more digits than a float holds, and an id may be a
 /// number or a string.
 #[derive(Default)]
@@ -79,7 +82,7 @@ fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
 
 /// From just inside an object or array to just after it.
 #[inline(always)]
-fn nest_end(text: &[u8], mut at: usize) -> Option<usize> {
+pub fn nest_end(text: &[u8], mut at: usize) -> Option<usize> {
     let (mut depth, mut in_string) = (1u64, 0u32);
     'blocks: loop {
         let block = block_at(text, at);
@@ -91,7 +94,7 @@ fn nest_end(text: &[u8], mut at: usize) -> Option<usize> {
         while stops != 0 {
             let index = stops.trailing_zeros();
             match text.get(at + index as usize)? {
-                b'{' | b'[' => depth += 1,
+                b'{' | b'[' if depth < MOST_NESTING => depth += 1,
                 b'}' | b']' if depth == 1 => return Some(at + index as usize + 1),
                 b'}' | b']' => depth -= 1,
                 b'\\' if quoted >> index & 1 == 1 => {

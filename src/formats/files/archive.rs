@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use bytes::Bytes;
 
+use super::growth::Growth;
 use super::input::unpack;
 use super::{Folder, InputFile};
 use crate::formats::{ReadError, is_trace};
@@ -38,7 +39,8 @@ impl Folder {
         scratch: Scratch,
         progress: &Progress,
     ) -> Result<Folder, ReadError> {
-        let (content, mut complete) = unpack(path, stored, &scratch, progress)?;
+        let growth = Growth::in_archive(stored.len());
+        let (content, mut complete) = unpack(path, stored, Growth::default(), &scratch, progress)?;
         let mut root = Directory::default();
         let mut archive = tar::Archive::new(io::Cursor::new(&*content));
         for entry in archive.entries_with_seek().map_err(|error| ReadError::input(path, error))? {
@@ -55,11 +57,15 @@ impl Folder {
                 let inner: PathBuf = inner.components().filter(|part| matches!(part, Component::Normal(_))).collect();
                 let steps = inner.parent().into_iter().flatten().take(DEEPEST);
                 let directory = steps.fold(&mut root, |outer, name| outer.inner.entry(name.into()).or_default());
-                directory.files.push(InputFile::new(path.join(inner), Some(content.slice(start..end))));
+                directory.files.push(InputFile::in_archive(
+                    path.join(inner),
+                    content.slice(start..end),
+                    growth.clone(),
+                ));
             }
         }
         let mut traces = root.into_folder(path, path, &scratch).into_traces();
-        let cut_archive = (!complete).then(|| InputFile::new(path.to_owned(), None).name);
+        let cut_archive = (!complete).then(|| InputFile::new(path.to_owned()).name);
         match (traces.pop(), traces.len()) {
             (Some(folder), 0) => Ok(Folder { cut_archive, ..folder }),
             (Some(_), others) => {

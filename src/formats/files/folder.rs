@@ -86,7 +86,7 @@ impl Folder {
         }
         // In about their final order, so that sorting has to move few of the files and their names lie side by side.
         names.par_sort_unstable();
-        let file = |name| InputFile::new(directory.join(name), None);
+        let file = |name| InputFile::new(directory.join(name));
         let files = names.into_par_iter().with_min_len(FILES_PER_TASK).map(file).collect();
         Ok(Folder::new(directory, requested, files, subfolders, scratch))
     }
@@ -98,7 +98,7 @@ impl Folder {
         Folder::list(directory, path, scratch.clone()).or_else(|error| match metadata.is_dir() {
             true => Err(error),
             // Someone else's folder may let a file be read without letting itself be listed.
-            false => Ok(Folder::new(directory, path, vec![InputFile::new(path.into(), None)], Vec::new(), scratch)),
+            false => Ok(Folder::new(directory, path, vec![InputFile::new(path.into())], Vec::new(), scratch)),
         })
     }
 
@@ -196,7 +196,7 @@ impl Folder {
     pub fn read(&self, file: &InputFile, builder: &TraceBuilder) -> Result<Bytes, ReadError> {
         let stored = self.stored_bytes(file, builder)?;
         self.has_unpacked.fetch_or(stored.starts_with(&GZIP_MAGIC), Relaxed);
-        let (content, complete) = unpack(&file.path, stored, &self.scratch, builder.progress())?;
+        let (content, complete) = unpack(&file.path, stored, file.growth.clone(), &self.scratch, builder.progress())?;
         if !complete {
             builder.warn(&file.name, CUT_PACKING);
         }
@@ -204,7 +204,7 @@ impl Folder {
     }
 
     pub fn read_text(&self, file: &InputFile, builder: &TraceBuilder) -> Result<TextFile, ReadError> {
-        Ok(TextFile::new(self.stored_bytes(file, builder)?))
+        Ok(TextFile::new(self.stored_bytes(file, builder)?, file.growth.clone()))
     }
 
     fn stored_bytes(&self, file: &InputFile, builder: &TraceBuilder) -> Result<Bytes, ReadError> {

@@ -1,7 +1,7 @@
 //! One file, and its bytes.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,14 +9,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 
+use super::growth::{Growth, OVERGROWN};
 use crate::formats::ReadError;
 use crate::trace::{Progress, Scratch, Stamp, Watch};
 
 /// Larger unpacked files go to the scratch folder.
 const UNPACKED_IN_MEMORY: u64 = 16 << 20;
-const ALWAYS_UNPACKED: u64 = 256 << 20;
-/// Real traces stay under 100, and gzip cannot get much over 1,000.
-const MOST_GROWTH: u64 = 500;
 /// Smaller files are read: unmapping interrupts every core, which adds up over 100,000 of them.
 const LEAST_MAPPED: u64 = 128 << 10;
 pub(super) const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
@@ -29,6 +27,7 @@ pub struct InputFile {
     /// In the key.
     last_dot: Option<usize>,
     archived: Option<Bytes>,
+    pub(super) growth: Growth,
     /// Taken before the file is first read, so that any later change shows.
     stamp: OnceLock<Option<Stamp>>,
     /// The system failed to give it, which it may yet do another time.
@@ -36,7 +35,7 @@ pub struct InputFile {
 }
 
 impl InputFile {
-    pub(super) fn new(path: PathBuf, archived: Option<Bytes>) -> Self {
+    pub(super) fn new(path: PathBuf) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let key = key_of(&name);
         InputFile {
@@ -44,10 +43,19 @@ impl InputFile {
             key,
             name,
             path,
-            archived,
+            archived: None,
+            growth: Growth::default(),
             stamp: OnceLock::new(),
             has_failed: false.into(),
         }
+    }
+
+    pub(super) fn in_archive(path: PathBuf, stored: Bytes, growth: Growth) -> Self {
+        InputFile { archived: Some(stored), growth, ..InputFile::new(path) }
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.archived.is_some()
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
@@ -140,6 +148,7 @@ fn map_nameless(file: &File) -> io::Result<Bytes> {
 pub(super) fn unpack(
     path: &Path,
     stored: Bytes,
+    mut growth: Growth,
     scratch: &Scratch,
     progress: &Progress,
 ) -> Result<(Bytes, bool), ReadError> {
@@ -148,10 +157,12 @@ pub(super) fn unpack(
     }
     let mut decoder = MultiGzDecoder::new(&*stored);
     let (mut part, mut spilled) = (Vec::new(), None);
-    loop {
+    let mut is_admitted = growth.admits(0, 0);
+    while is_admitted {
         progress.check()?;
         part.clear();
         let complete = (&mut decoder).take(UNPACKED_IN_MEMORY).read_to_end(&mut part).is_ok();
+        is_admitted = growth.admits(part.len(), (stored.len() - decoder.get_ref().len()) as u64);
         let is_last = !complete || (part.len() as u64) < UNPACKED_IN_MEMORY;
         let file = match &mut spilled {
             None if is_last => return Ok((part.into(), complete)),
@@ -159,15 +170,9 @@ pub(super) fn unpack(
             Some(file) => file,
         };
         file.write_all(&part)?;
-        let (read, written) = ((stored.len() - decoder.get_ref().len()) as u64, file.stream_position()?);
-        if written > ALWAYS_UNPACKED.max(MOST_GROWTH * read) {
-            return Err(ReadError::input(
-                path,
-                format!("it unpacks to over {MOST_GROWTH} times its size, as no trace does"),
-            ));
-        }
         if is_last {
             return Ok((map_nameless(file)?, complete));
         }
     }
+    Err(ReadError::input(path, OVERGROWN))
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod folder;
+mod growth;
 mod input;
 mod text;
 

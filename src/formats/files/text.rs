@@ -7,6 +7,7 @@ use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
 use super::InputFile;
 use super::folder::CUT_PACKING;
+use super::growth::{Growth, OVERGROWN};
 use super::input::GZIP_MAGIC;
 use crate::trace::TraceBuilder;
 
@@ -19,6 +20,7 @@ pub struct TextFile {
     pending: Bytes,
     decoder: Option<Decoder>,
     is_packed: bool,
+    growth: Growth,
     /// Stored bytes that have been unpacked and that no part has been charged with.
     uncharged: u64,
     ending: Ending,
@@ -64,14 +66,14 @@ impl Decoder {
 impl InputFile {
     /// The first `length` bytes of a text, or fewer.
     pub fn text_head(&self, length: usize) -> Bytes {
-        let mut text = TextFile::new(self.stored_bytes(&Default::default()).unwrap_or_default());
+        let mut text = TextFile::new(self.stored_bytes(&Default::default()).unwrap_or_default(), Growth::default());
         text.unpack(length);
         text.pending.slice(..length.min(text.pending.len()))
     }
 }
 
 impl TextFile {
-    pub(super) fn new(stored: Bytes) -> TextFile {
+    pub(super) fn new(stored: Bytes, growth: Growth) -> TextFile {
         let decoder = match *stored {
             _ if stored.starts_with(&GZIP_MAGIC) => {
                 Some(Decoder::Gzip(MultiGzDecoder::new(Cursor::new(stored.clone()))))
@@ -84,6 +86,7 @@ impl TextFile {
             pending: if is_packed { Bytes::new() } else { stored },
             decoder,
             is_packed,
+            growth,
             uncharged: 0,
             ending,
         };
@@ -104,6 +107,9 @@ impl TextFile {
         self.uncharged += stored.position() - before;
         if outcome.is_err_and(|error| !may_be_unfinished || error.kind() != io::ErrorKind::UnexpectedEof) {
             self.ending = Ending::Broken(CUT_PACKING);
+        }
+        if !self.growth.admits(text.len() - self.pending.len(), stored.position()) {
+            self.ending = Ending::Broken(OVERGROWN);
         }
         if text.len() < length || self.ending != Ending::Whole {
             self.decoder = None;

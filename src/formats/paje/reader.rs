@@ -14,7 +14,9 @@ use super::table::Novelty;
 use super::words::{Words, parse_colour};
 use crate::formats::InputFile;
 use crate::formats::export::marks::origin_in;
-use crate::trace::{Envelope, EventLog, Message, ProcessId, StateLane, Time, TimeRange, TimeUnit, TraceBuilder};
+use crate::trace::{
+    Envelope, EventLog, Limit, MOST_LAYERS, Message, ProcessId, StateLane, Time, TimeRange, TimeUnit, TraceBuilder,
+};
 
 /// In StarPU's traces this layer has the tasks, and the larger one the runtime's own doings.
 const TASK_LAYER: &str = "Worker State";
@@ -266,6 +268,10 @@ impl<'a> Reader<'a> {
         let states = self.builder.build_states(self.builder.add_lane_in(self.names.containers[container].site, layer));
         self.lanes[self.lane_count as usize % GROUPS].push(Lane { states, container, file });
         self.names.containers[container].lanes.push((state_type, self.lane_count));
+        // Types that share a name share a layer too, and yet each is one more to search through.
+        if self.names.containers[container].lanes.len() > MOST_LAYERS {
+            self.builder.refuse(Limit::Layers);
+        }
         self.lane_count += 1;
         self.lane_count - 1
     }

@@ -37,6 +37,7 @@ pub fn lay_out(
     let keys = Vec::from_iter(metrics.iter().filter_map(|metric| metric.site_key));
     let longest = |key: MetricKey| sums.longest[usize::from(key.0)];
     let longest_time = Nanos((longest(keys[0]) * Profile::NANOS_PER_UNIT).round().min(LONGEST) as u64);
+    let duration = duration.filter(|stated| stated.0 as f64 <= LONGEST);
     let length = profile.time.as_ref().map_or(TIMELESS_LENGTH, |_| longest_time.max(duration.unwrap_or(Nanos(1))));
     builder.cover(lasting(length));
 
@@ -56,6 +57,9 @@ pub fn lay_out(
     layers.extend((!samples.is_empty()).then(|| layer("samples", (&metrics[0], keys[0]), &samples)));
     builder.prefer_layer(layers[0].id);
 
+    if !builder.admits_lanes(threads.len() * layers.len()) {
+        return Ok(());
+    }
     let lanes = threads.iter().flat_map(|thread| layers.iter().map(move |layer| (thread, layer)));
     let lanes =
         Vec::from_iter(lanes.map(|(thread, layer)| (builder.add_lane_in(thread.site, layer.id), thread, layer)));

@@ -2,14 +2,18 @@
 
 use std::io;
 
+use super::limits::MOST_DEPTH;
 use super::store::Column;
-use super::{LaneSlot, TraceBuilder, activity_of};
+use super::{LaneSlot, Limit, TraceBuilder, activity_of};
 use crate::trace::segment::Transition;
 use crate::trace::{Context, ContextId, ContextKind, FunctionId, Segment, Time, TimeRange};
 
 const BLOCKS_PER_STEP: u64 = 64;
 /// Each frame that goes on under another caller costs a context, so that many would cost their square.
 const MOST_MOVED_FRAMES: usize = 128;
+/// After so many leaves of functions that were not open, only so many frames are searched for the next. Each search in
+/// vain costs the whole depth.
+const MOST_SEARCHES: usize = 1000;
 
 /// Remembers recent calls, so that a reading thread rarely has to lock the shared context tree.
 pub struct CallCache(Box<[(u64, ContextId); Self::SLOTS]>);
@@ -174,6 +178,9 @@ impl LaneBuilder<'_> {
 
     #[cold]
     fn intern(&self, function: FunctionId, kind: ContextKind) -> ContextId {
+        if self.callers.len() >= MOST_DEPTH {
+            self.trace.refuse(Limit::Depth);
+        }
         self.trace.tables().intern_context(Context::new(self.innermost.context, function, kind))
     }
 
@@ -241,7 +248,9 @@ impl LaneBuilder<'_> {
 
     #[cold]
     fn unwind_to(&mut self, function: FunctionId) -> bool {
-        let Some(depth) = self.callers.iter().rposition(|frame| frame.function == function) else {
+        let reach = if self.faults.stray_leaves < MOST_SEARCHES as u64 { usize::MAX } else { MOST_SEARCHES };
+        let mut outwards = self.callers.iter().enumerate().rev().take(reach);
+        let Some((depth, _)) = outwards.find(|(_, frame)| frame.function == function) else {
             self.faults.stray_leaves += 1;
             return false;
         };

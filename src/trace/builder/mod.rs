@@ -4,6 +4,7 @@ mod clock;
 mod index;
 mod interner;
 mod lane;
+mod limits;
 mod log;
 mod matching;
 mod metrics;
@@ -26,6 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use clock::{Clock, TickRate};
 pub use index::{Index, IndexError};
 pub use lane::{CallCache, LaneBuilder};
+pub use limits::{Limit, MOST_LAYERS};
 pub use log::EventLog;
 pub use matching::ProcessId;
 pub use roster::LaneSlot;
@@ -47,6 +49,7 @@ pub struct TraceBuilder {
     format: &'static str,
     recording: Recording,
     progress: Progress,
+    exceeded: OnceLock<Limit>,
     store: Store,
     /// For what is needed only while reading.
     workspace: Store,
@@ -90,6 +93,7 @@ impl TraceBuilder {
             format,
             recording,
             progress,
+            exceeded: OnceLock::new(),
             store,
             workspace,
             tables,
@@ -123,7 +127,7 @@ impl TraceBuilder {
         read(&part);
         part.notes.lock().warnings = Warnings::default();
         part.roster.lock().lanes.iter_mut().for_each(|lane| (lane.activity, lane.is_cut) = (Activity::Pending, false));
-        if part.has_segments() {
+        if part.has_segments() && part.check_limits().is_ok() {
             sketch.get_or_init(|| part.snapshot());
         }
     }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::TraceBuilder;
 use super::store::Stored;
+use super::{Limit, MOST_LAYERS, TraceBuilder};
 use crate::trace::{
     Activity, Lane, LaneTable, LayerId, Place, Quantity, Recording, Segments, Site, SiteId, Time, TimeRange,
 };
@@ -19,7 +19,7 @@ pub struct LaneSlot(pub(super) usize);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Roster {
-    sites: Vec<Site>,
+    pub sites: Vec<Site>,
     /// Machines by name, in formats that do not number nodes.
     hosts: FxHashMap<SiteId, Arc<str>>,
     layers: Vec<Arc<str>>,
@@ -52,7 +52,10 @@ impl Draft {
 
 impl TraceBuilder {
     pub fn add_site(&self, site: Site) -> SiteId {
-        self.roster.lock().add_site(site)
+        let sites = &mut self.roster.lock().sites;
+        sites.push(site);
+        self.admits_lanes(sites.len());
+        SiteId(sites.len() as u32 - 1)
     }
 
     /// For formats in which a site's place depends on what is read later.
@@ -67,13 +70,24 @@ impl TraceBuilder {
 
     /// Equal names are one layer.
     pub fn layer(&self, name: &str) -> LayerId {
-        self.roster.lock().layer(name)
+        let layers = &mut self.roster.lock().layers;
+        LayerId(match layers.iter().position(|known| **known == *name) {
+            Some(known) => known,
+            None if layers.len() == MOST_LAYERS => {
+                self.refuse(Limit::Layers);
+                0
+            }
+            None => {
+                layers.push(name.into());
+                layers.len() - 1
+            }
+        } as u32)
     }
 
     /// A layer that may measure something other than time.
     pub fn layer_of(&self, name: &str, quantity: Quantity) -> LayerId {
+        let layer = self.layer(name);
         let roster = &mut *self.roster.lock();
-        let layer = roster.layer(name);
         roster.quantities.resize(roster.layers.len(), Quantity::Time);
         roster.quantities[layer.0 as usize] = quantity;
         layer
@@ -86,7 +100,9 @@ impl TraceBuilder {
 
     /// Announces a lane, which gets its row at once. Lanes with equal places keep the order of their sites.
     pub fn add_lane_in(&self, site: SiteId, layer: LayerId) -> LaneSlot {
-        self.roster.lock().add_lane(site, layer)
+        let slot = self.roster.lock().add_lane(site, layer);
+        self.admits_lanes(slot.0 + 1);
+        slot
     }
 
     /// In a format with one layer.
@@ -129,18 +145,6 @@ impl TraceBuilder {
 }
 
 impl Roster {
-    pub fn add_site(&mut self, site: Site) -> SiteId {
-        self.sites.push(site);
-        SiteId(self.sites.len() as u32 - 1)
-    }
-
-    pub fn layer(&mut self, name: &str) -> LayerId {
-        LayerId(self.layers.iter().position(|known| **known == *name).unwrap_or_else(|| {
-            self.layers.push(name.into());
-            self.layers.len() - 1
-        }) as u32)
-    }
-
     pub fn add_lane(&mut self, site: SiteId, layer: LayerId) -> LaneSlot {
         let (activity, segments) = (Activity::Pending, Stored::default());
         self.lanes.push(Draft {

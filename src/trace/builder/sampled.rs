@@ -34,8 +34,8 @@ impl TraceBuilder {
     /// complete.
     pub fn add_mapped_lanes(&self, file: &str, lanes: Vec<MappedLane>, clock: Clock) -> io::Result<()> {
         self.progress.expect_bytes(lanes.iter().map(|lane| lane.records.len() as u64).sum());
+        let layer = self.layer(self.recording.layer());
         let mut roster = self.roster.lock();
-        let layer = roster.layer(self.recording.layer());
         let announce = |lane: &MappedLane| {
             let slot = roster.add_lane(lane.site, layer);
             roster.lanes[slot.0].is_cut = lane.is_cut;

@@ -36,6 +36,13 @@ const WAYS: &[Way] = &[
         });
         "trace"
     }),
+    ("upper-case extensions", |sandbox| {
+        for path in paths(sandbox) {
+            let extension = path.extension().unwrap().to_ascii_uppercase();
+            fs::rename(&path, path.with_extension(extension)).unwrap();
+        }
+        "trace"
+    }),
     ("gzip", |sandbox| {
         for path in paths(sandbox).filter(|path| path.extension().is_none_or(|own| own != "z" && own != "ppk")) {
             fs::write(path.with_added_extension("gz"), gzipped(&fs::read(&path).unwrap())).unwrap();
@@ -105,10 +112,58 @@ fn two_traces_in_one_folder_are_named_and_each_opens_by_its_file() {
     sandbox.assert_fails(&["info", "."], 1, &["2 of its folders hold traces", "second"]);
 }
 
+fn seed(name: &str) -> Sandbox {
+    SEEDS.iter().find(|(own, _)| *own == name).unwrap().1()
+}
+
 #[test]
-fn a_file_that_unpacks_without_end_is_refused() {
-    let sandbox = Sandbox::new();
-    let parts = [gzipped(br#"{"traceEvents": [{"ph": "X"},"#), gzipped(&vec![b' '; 16 << 20]).repeat(2000)];
-    fs::write(sandbox.trace().join("run.json.gz"), parts.concat()).unwrap();
-    sandbox.assert_fails(&["info", "trace"], 1, &["run.json.gz", "times its size"]);
+fn a_trace_of_one_main_file_opens_without_its_extension() {
+    for name in ["paje", "chrome halves", "jfr", "paraver", "tau merged", "tau-profile merged", "tau-profile packed"] {
+        let sandbox = seed(name);
+        let is_companion = |path: &PathBuf| ["pcf", "row", "edf"].iter().any(|own| path.extension().unwrap() == *own);
+        let (wanted, main) = (sandbox.profile("trace"), paths(&sandbox).find(|path| !is_companion(path)).unwrap());
+        fs::rename(&main, main.with_extension("")).unwrap();
+        assert_eq!(sandbox.profile(main.with_extension("").to_str().unwrap()), wanted, "{name}");
+    }
+}
+
+/// Permissions do not hold back root, so the stamps say that nothing was written.
+#[cfg(unix)]
+#[test]
+fn a_read_only_trace_opens_and_is_left_as_it_was() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use traceloom::trace::Stamp;
+    for (name, make) in SEEDS {
+        let sandbox = make();
+        let all = Vec::from_iter(paths(&sandbox).flat_map(|path| [path.parent().unwrap().to_owned(), path]));
+        let permit =
+            |mode| all.iter().for_each(|path| fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap());
+        let (wanted, stamps) = (sandbox.profile("trace"), || Vec::from_iter(all.iter().map(|path| Stamp::of(path))));
+        permit(0o555);
+        let before = stamps();
+        assert_eq!((sandbox.profile("trace"), stamps()), (wanted, before), "{name}");
+        permit(0o755);
+    }
+}
+
+#[test]
+fn a_trace_that_gives_way_to_another_in_its_folder_is_named() {
+    for (name, other) in [("otf2", "paje"), ("otf2", "tau-profile"), ("tau", "otf2"), ("hpctoolkit", "chrome halves")] {
+        let (sandbox, beside) = (seed(name), seed(other));
+        let (wanted, of_other) = (sandbox.profile("trace"), beside.profile("trace"));
+        for entry in beside.trace().read_dir().unwrap().map(Result::unwrap) {
+            fs::rename(entry.path(), sandbox.trace().join(entry.file_name())).unwrap();
+        }
+        let info = sandbox.json(&["info", "trace"]);
+        let (file, cause) = info["warnings"][0].as_str().unwrap().split_once(": ").unwrap();
+        assert!(cause.contains("another trace") && info["format"] == name, "{info}");
+        let file = format!("trace/{file}");
+        assert_eq!([sandbox.profile("trace"), sandbox.profile(&file)], [wanted, of_other]);
+        assert_eq!(sandbox.run(&["info", &file, "--strict"]).status, 0, "{other}");
+
+        let mut archive = tar::Builder::new(fs::File::create(sandbox.path("run.tar")).unwrap());
+        archive.append_dir_all("run", sandbox.trace()).and_then(|()| archive.finish()).unwrap();
+        assert_eq!(sandbox.json(&["info", "run.tar"])["warnings"], info["warnings"]);
+    }
 }

@@ -3,6 +3,7 @@
 mod cuts;
 mod fuzz;
 mod keeping;
+mod limits;
 mod typed;
 
 use std::path::Path;
