@@ -1,8 +1,9 @@
-//! Writers for the formats that Traceloom reads, shared by the tests and the benchmark.
+//! Writers for the formats that Traceloom reads, shared by the tests, the benchmark and the fuzzer.
 
-#![allow(dead_code, reason = "the tests and the benchmark each use a part")]
+#![allow(dead_code, reason = "each of them uses a part")]
 
 pub mod chrome;
+pub mod fuzzing;
 pub mod hpcrun;
 pub mod hpctoolkit;
 pub mod jfr;

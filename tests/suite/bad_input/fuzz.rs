@@ -2,99 +2,21 @@
 
 use std::fs;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::RecvTimeoutError;
 use traceloom::engine::*;
-use traceloom::files::Existing;
-use traceloom::query::messages::MatrixWindow;
-use traceloom::query::tree::{Aspect, Column, Measure, Shape, TreeView, Unfolding};
-use traceloom::query::{Search, Seek};
+use traceloom::render::Spacing;
 use traceloom::render::raster::Frame;
-use traceloom::render::{Highlight, Spacing, Style};
 
 use super::{SEEDS, rounds, spoil};
+use crate::program::Sandbox;
+use crate::support::fuzzing::{self, bundle, try_out};
 use crate::support::tau_profile::gzipped;
 
 const LONGEST: Duration = Duration::from_secs(10);
 const MOST_KILOBYTES: u64 = 2 << 20;
-
-fn every_request(overview: &Overview, height: usize) -> Vec<Request> {
-    let region = || Region { hidden: vec!["*l*".into(); height % 2], ..Region::new(overview.span, Default::default()) };
-    let style = || Style { highlight: Some(Highlight::Search(Search::glob("*"))), ..Style::default() };
-    let frame = Frame::new(50, height, Spacing::folded_if(height.is_multiple_of(3)));
-    let picture = |subject| {
-        Request::Picture(PictureRequest {
-            subject,
-            region: region(),
-            style: style(),
-            frame,
-            delivery: Delivery::ExactOnly,
-        })
-    };
-    let table = |view| {
-        let measures = overview.metric_names().into_iter().map(Measure::Metric).chain([Measure::Time]);
-        let columns = measures.flat_map(|measure| {
-            [Aspect::InclusiveShare, Aspect::Deviation].map(|aspect| Column { measure: measure.clone(), aspect })
-        });
-        let shape = Shape {
-            view,
-            is_lexical: true,
-            unfolding: Unfolding { depth: 99, ..Unfolding::default() },
-            ..Shape::default()
-        };
-        Request::Table(TableRequest {
-            region: region(),
-            style: Some(style()),
-            columns: columns.collect(),
-            shape,
-            rows: 0..99,
-        })
-    };
-    let others = [
-        Request::Lanes(Default::default()),
-        Request::Counters(region()),
-        Request::Findings(region()),
-        Request::Pack(region()),
-        Request::Stacks { region: region(), style: style() },
-        Request::Durations { region: region(), function: "*".into() },
-        Request::Seek { region: region(), search: Search::glob("*"), seek: Seek::Before(overview.span.start, None) },
-        Request::Overlay { region: region(), columns: 9 },
-        Request::Matrix { region: region(), window: MatrixWindow { parties: MatrixWindow::WHOLE, most_cells: 2 } },
-        Request::Series {
-            region: region(),
-            counters: overview.counters.iter().map(|counter| counter.name.clone()).collect(),
-            columns: 9,
-        },
-    ];
-    let pictures = [Subject::Lanes, Subject::Summary, Subject::Stack(0..5)].map(picture);
-    pictures
-        .into_iter()
-        .chain([TreeView::TopDown, TreeView::Callers, TreeView::Flat].map(table))
-        .chain(others)
-        .collect()
-}
-
-/// What went wrong, if anything did.
-fn try_out(order: Order, scratch: PathBuf, round: usize) -> Option<String> {
-    let mut engine = Engine::new(Cache::at(scratch.join("cache")), |_| {});
-    let overview = match engine.ask(Request::Open(order), drop) {
-        Answer::Opened(overview) => overview,
-        Answer::Failed(cause) if cause.contains("/trace") => return None,
-        other => return Some(format!("opening gives {other:?}")),
-    };
-    let target = [Target::Paje, Target::Vite, Target::Otf, Target::Tau, Target::Chrome, Target::Csv][round % 6];
-    let (region, path) = (Region::new(overview.span, Default::default()), scratch.join(format!("export{}", round % 6)));
-    let export = Request::Export(ExportRequest { region, target, path, existing: Existing::Replace });
-    if matches!(engine.ask(export, drop), Answer::Failed(cause) if cause.contains("bug")) {
-        return Some(format!("{target:?} is not exported"));
-    }
-    every_request(&overview, 1 + round % 80).into_iter().find_map(|request| match engine.ask(request.clone(), drop) {
-        Answer::Failed(cause) => Some(format!("{:.20}: {cause}", format!("{request:?}"))),
-        _ => None,
-    })
-}
 
 fn private_kilobytes() -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
@@ -135,9 +57,68 @@ fn no_spoiled_file_stops_the_engine() {
         fs::write(&path, if is_packed { gzipped(&bytes) } else { bytes }).unwrap();
         let (case, order, scratch) =
             (format!("{name}, round {round}, {}", path.display()), sandbox.order(), sandbox.path(""));
-        let fault = within_limits(&case, move || try_out(order, scratch, round as usize));
+        let fault = within_limits(&case, move || try_out(order, &scratch, round as usize));
         faults.extend(fault.map(|fault| format!("{case}: {fault}")).inspect(|fault| println!("{fault}")));
         fs::write(path, sound).unwrap();
     }
     assert!(faults.is_empty(), "{} faults, the first: {}", faults.len(), faults[0]);
+}
+
+/// `fuzz/run` starts from the files that this leaves.
+#[test]
+fn the_seeds_of_every_fuzz_target_pass() {
+    let mut seeds = fuzzing::other_seeds();
+    for (name, make) in SEEDS {
+        let (sandbox, format) = (make(), name.split(' ').next().unwrap());
+        let whole = bundle(&sandbox.trace(), &sandbox.files());
+        seeds.extend([(format, whole.clone()), ("queries", whole)]);
+    }
+    seeds.sort();
+    for of_target in seeds.chunk_by(|a, b| a.0 == b.0) {
+        let (name, scratch) = (of_target[0].0, Sandbox::new());
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-seeds").join(name);
+        fs::create_dir_all(&folder).unwrap();
+        let mut target = fuzzing::target(name, &scratch.path("scratch"));
+        for (number, (_, seed)) in of_target.iter().enumerate() {
+            assert!(target(seed), "{name} refuses its seed {number}");
+            fs::write(folder.join(number.to_string()), seed).unwrap();
+        }
+    }
+}
+
+#[test]
+fn no_spoiled_index_changes_what_is_shown() {
+    let scratch = Sandbox::new();
+    for indexed in fuzzing::indexed(&scratch.trace()) {
+        let shown = || {
+            let mut engine = fuzzing::engine_in(&indexed.scratch);
+            let Answer::Opened(overview) = engine.ask(Request::Open(indexed.order()), drop) else { panic!() };
+            let region = Region::new(overview.span, Default::default());
+            let (style, frame) = (Default::default(), Frame::new(400, 8, Spacing::folded_if(false)));
+            let request =
+                PictureRequest { subject: Subject::Lanes, region, style, frame, delivery: Delivery::ExactOnly };
+            let Answer::Picture(picture) = engine.ask(Request::Picture(request), drop) else { panic!() };
+            (overview, picture.image.pixels)
+        };
+        let wanted = shown();
+        for round in rounds(15) {
+            let mut bytes = indexed.sound.clone();
+            spoil(&mut bytes, &mut fastrand::Rng::with_seed(round));
+            indexed.replace(&bytes);
+            assert!(shown() == wanted, "{}, round {round}", indexed.scratch.display());
+        }
+    }
+}
+
+/// Under a seal, nothing checks the columns before the queries see them.
+#[test]
+fn no_spoiled_column_of_a_sealed_index_stops_the_engine() {
+    let scratch = Sandbox::new();
+    let mut target = fuzzing::target("index", &scratch.path("scratch"));
+    let seeds = Vec::from_iter(fuzzing::other_seeds().into_iter().filter(|(name, _)| *name == "index"));
+    for (round, (_, seed)) in rounds(15).flat_map(|round| seeds.iter().map(move |seed| (round, seed))) {
+        let mut columns = seed[1..].to_vec();
+        spoil(&mut columns, &mut fastrand::Rng::with_seed(round));
+        assert!(target(&[&seed[..1], &columns].concat()), "round {round}");
+    }
 }

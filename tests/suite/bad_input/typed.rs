@@ -18,7 +18,7 @@ fn spoiled(text: &str, round: u64) -> String {
 fn a_filter_or_formula_works_or_points_at_its_fault() {
     let lanes = tau_of(&SMALL_CALLS).load().lanes;
     for round in rounds(2000) {
-        let text = spoiled("(rank=0-15:2,7 thread>=1 or not kind=gpu) and name='Tä*' or segments>10", round);
+        let text = spoiled(r#"rank=0:15:2,7-9 thread>=1 or !kind=gpu name="Tä*" or segments>10 name~a+"#, round);
         match LaneFilter::showing(&text).select(&lanes) {
             Ok(shown) => assert!(shown.is_sorted() && shown.len() <= lanes.count(), "{text}"),
             Err(fault) => assert!(fault.pointing_into(&text).contains('^'), "{text}"),
