@@ -26,5 +26,5 @@ pub use inks::{Highlight, Inks, Mode, Style};
 pub use numbers::{brief, bytes_text, count_of, part_of, percent, readable, value_text};
 pub use palette::{ColourRule, Palette, RuleSet, Scheme};
 pub use rows::{Opening, Rows, Spacing, fold_edges};
-pub use surface::{Align, Area, Surface, draw_bar_names, fit_text};
+pub use surface::{Align, Area, Surface, draw_bar_names, fit_ends, fit_text};
 pub use theme::{Colours, Theme};

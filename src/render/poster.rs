@@ -1,8 +1,7 @@
 //! A figure of several plots, in rows.
 
-use super::figure::{FigureError, FigureFormat};
 use super::plot::{Pen, Plot};
-use super::{Align, Area, Surface, Theme, fit_text};
+use super::{Align, Area, Surface, Theme, fit_ends, fit_text};
 
 const MARGIN: f32 = 20.0;
 const TITLE_HEIGHT: f32 = 36.0;
@@ -39,14 +38,6 @@ pub struct Key {
 }
 
 impl Poster {
-    /// `pixels` is at least [`LEAST_SIZE`].
-    pub fn encode(&self, pixels: [usize; 2], theme: Theme, format: FigureFormat) -> Result<Vec<u8>, FigureError> {
-        match format {
-            FigureFormat::Png => self.to_png(pixels, theme),
-            FigureFormat::Svg => self.to_svg(pixels, theme),
-        }
-    }
-
     pub(super) fn pixels_per_point([width, height]: [usize; 2]) -> f32 {
         (width as f32 / USUAL_SIZE[0]).min(height as f32 / USUAL_SIZE[1]).max(1.0)
     }
@@ -78,10 +69,10 @@ impl Poster {
 }
 
 fn draw_heading(page: &mut impl Surface, area: Area, [title, about]: [&str; 2], size: f32, theme: Theme) {
-    let (y, title) = ((area.top + area.bottom) / 2.0, fit_text(page, title, size, area.width() * 0.55));
+    let (y, title) = ((area.top + area.bottom) / 2.0, fit_ends(page, title, size, area.width() * 0.55));
     page.text([area.left, y], Align::Left, &title, size, theme.colours().text);
     let left = area.left + page.text_width(&title, size) + 14.0;
-    let about = fit_text(page, about, TEXT_SIZE, area.right - left);
+    let about = fit_ends(page, about, TEXT_SIZE, area.right - left);
     page.text([left, y + 0.3 * (size - TEXT_SIZE)], Align::Left, &about, TEXT_SIZE, theme.colours().faint_text);
 }
 

@@ -29,19 +29,29 @@ pub(super) fn round_step(least: u64) -> u64 {
         .unwrap_or(power.saturating_mul(10))
 }
 
+/// From five digits on, as times in tables are.
+fn grouped(label: String) -> String {
+    let (digits, rest) = label.split_at(label.bytes().take_while(u8::is_ascii_digit).count());
+    match digits.parse() {
+        Ok(whole @ 10_000..) => format!("{}{rest}", indicatif::HumanCount(whole)),
+        _ => label,
+    }
+}
+
 /// `range` counts from the trace's start.
 pub fn ticks(range: Range<Nanos>, width: f32) -> Ticks {
     let (start, end) = (range.start.0, range.end.0);
-    let step = round_step((end - start).div_ceil(((width / LEAST_TICK_DISTANCE) as u64).max(1)));
+    let least = (end - start) as f64 / f64::from((width / LEAST_TICK_DISTANCE).max(1.0));
+    let step = round_step(least.ceil() as u64);
     let base_step = 1000u64.saturating_pow((end - start).max(1).ilog10() / 3 + 1);
     let base = if end / step >= 10u64.pow(MOST_DIGITS) { start / base_step * base_step } else { 0 };
     let unit = TimeUnit::fitting((end - base).into());
     let multiples = |step: u64| (start.div_ceil(step)..=end / step).map(move |count| Nanos(count * step));
     let label = |time: Nanos| {
-        format!("{}{}", if base > 0 { "+" } else { "" }, unit.format((time.0 - base).into(), step.into()))
+        format!("{}{}", if base > 0 { "+" } else { "" }, grouped(unit.format((time.0 - base).into(), step.into())))
     };
     Ticks {
-        base: (base > 0).then(|| Nanos(base).to_resolution(Nanos(base_step))),
+        base: (base > 0).then(|| grouped(Nanos(base).to_resolution(Nanos(base_step)))),
         major: multiples(step).map(|time| (time, label(time))).collect(),
         minor: multiples(round_step(step.div_ceil(5))).filter(|time| !time.0.is_multiple_of(step)).collect(),
     }
@@ -66,7 +76,7 @@ fn scaled_ticks(range: Range<Nanos>, width: f32, per_nano: f64, is_time: bool) -
     let place = |value: f64| Nanos((value / per_nano).round() as u64).clamp(range.start, range.end);
     Ticks {
         base: None,
-        major: multiples(step).map(|value| (place(value), label(value))).collect(),
+        major: multiples(step).map(|value| (place(value), grouped(label(value)))).collect(),
         minor: multiples(step / 5.0).map(place).collect(),
     }
 }
@@ -116,8 +126,11 @@ mod tests {
     fn labels_have_units_and_a_base_when_deep() {
         let labels = |ticks: &Ticks| ticks.major.iter().map(|(_, label)| label.clone()).collect::<Vec<_>>();
         assert_eq!(labels(&ticks(Nanos(0)..Nanos(1_700_000_000), 400.0)), ["0.0 s", "0.5 s", "1.0 s", "1.5 s"]);
+        assert_eq!(labels(&ticks(Nanos(0)..Nanos(8_190_000_000), 400.0)), ["0 s", "2 s", "4 s", "6 s", "8 s"]);
+        let hours = ticks(Nanos(0)..Nanos(20_000_000_000_000), 400.0);
+        assert_eq!(labels(&hours), ["0 s", "5000 s", "10,000 s", "15,000 s", &hours.major[4].0.to_string()]);
         let a_day_in = ticks(Nanos(86_400_000_001_004)..Nanos(86_400_000_001_007), 400.0);
-        assert_eq!(a_day_in.base.as_deref(), Some("86400.000001 s"));
+        assert_eq!(a_day_in.base.as_deref(), Some("86,400.000001 s"));
         assert_eq!(labels(&a_day_in), ["+4 ns", "+5 ns", "+6 ns", "+7 ns"]);
     }
 
@@ -127,10 +140,11 @@ mod tests {
         fn every_label_reads_back_as_its_tick(start: u64, span: u64, start_bits in 4u32..64, span_bits in 4u32..64, width in 200f32..4000.0) {
             let (start, span) = (start >> start_bits, (span >> span_bits) + 1);
             let ticks = ticks(Nanos(start)..Nanos(start + span), width);
-            let base = ticks.base.map_or(0, |base| base.parse::<Nanos>().unwrap().0);
+            let read = |label: &str| label.replace(['+', ','], "").parse::<Nanos>().unwrap().0;
+            let base = ticks.base.as_deref().map_or(0, read);
             prop_assert!(ticks.major.len() <= (width / LEAST_TICK_DISTANCE) as usize + 1);
             for (time, label) in ticks.major {
-                prop_assert_eq!(base + label.trim_start_matches('+').parse::<Nanos>().unwrap().0, time.0);
+                prop_assert_eq!(base + read(&label), time.0);
             }
         }
     }

@@ -1,11 +1,8 @@
 //! A figure as pixels.
 
-use ab_glyph::{Font, FontRef, ScaleFont};
-
 use super::{FigureError, Page, Type};
 use crate::render::events::Point;
-use crate::render::poster::Poster;
-use crate::render::{Align, Area, Image, Rgb, Surface, Theme};
+use crate::render::{Align, Area, Image, Rgb, Surface};
 
 pub struct Bitmap {
     image: Image,
@@ -25,19 +22,6 @@ impl Page for Bitmap {
     fn finish(self) -> Result<Vec<u8>, FigureError> {
         Ok(self.image.to_png()?)
     }
-}
-
-impl Poster {
-    pub(in crate::render) fn to_png(&self, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
-        print::<Bitmap>(self, pixels, theme)
-    }
-}
-
-pub(super) fn print<P: Page>(poster: &Poster, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
-    let font = FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT)?;
-    let mut page = P::blank(pixels, Type { font, scale: Poster::pixels_per_point(pixels) }, theme.colours().paper);
-    poster.draw(&mut page, pixels, theme);
-    page.finish()
 }
 
 fn tint(image: &mut Image, [x, y]: [isize; 2], colour: Rgb, weight: f32) {
@@ -80,29 +64,26 @@ impl Surface for Bitmap {
     }
 
     fn text(&mut self, [x, y]: Point, align: Align, text: &str, size: f32, colour: Rgb) {
-        let left = if align == Align::Right { x - self.text_width(text, size) } else { x };
-        let (font, scale) = (self.font.sized(size), self.font.scale);
-        let mut pen =
-            ab_glyph::point((left * scale).round(), (y * scale + (font.ascent() + font.descent()) / 2.0).round());
-        for c in text.chars() {
-            let glyph = font.glyph_id(c).with_scale_and_position(font.scale(), pen);
-            pen.x += font.h_advance(glyph.id);
-            let Some(outline) = font.font.outline_glyph(glyph) else { continue };
-            let corner = outline.px_bounds().min;
+        let Type { fonts, scale } = &self.font;
+        let line = fonts.set(text);
+        let left = if align == Align::Right { x - line.width * size } else { x };
+        let start = [left, y + fonts.baseline() * size].map(|points| (points * scale).round());
+        for glyph in &line.glyphs {
+            let Some(outline) = glyph.outline(start, size * scale) else { continue };
+            let (corner, gain) = (outline.px_bounds().min, if glyph.is_light(fonts) { 1.0 } else { 0.4 });
             outline.draw(|dx, dy, coverage| {
-                // The font is light, and reads better a little heavier.
-                let weight = coverage.min(1.0) * (2.0 - coverage.min(1.0));
-                tint(
-                    &mut self.image,
-                    [corner.x as isize + dx as isize, corner.y as isize + dy as isize],
-                    colour,
-                    weight,
-                );
+                let (pixel, coverage) =
+                    ([corner.x as isize + dx as isize, corner.y as isize + dy as isize], coverage.min(1.0));
+                tint(&mut self.image, pixel, colour, coverage + gain * coverage * (1.0 - coverage));
             });
         }
     }
 
     fn char_width(&self, c: char, size: f32) -> f32 {
-        self.font.char_width(c, size)
+        self.font.fonts.char_width(c) * size
+    }
+
+    fn text_width(&self, text: &str, size: f32) -> f32 {
+        self.font.fonts.set(text).width * size
     }
 }

@@ -1,27 +1,37 @@
 //! An exported figure: the picture with a title, axes, labels and legend.
 
 mod bitmap;
+mod fonts;
+mod legend;
 mod svg;
 
 use std::path::Path;
 
-use ab_glyph::{Font, FontRef, PxScale, PxScaleFont, ScaleFont};
 use serde::{Deserialize, Serialize};
 
+pub use legend::LegendEntry;
+
 use super::events::{self, Placing};
+use super::poster::Poster;
 use super::raster::{Frame, Picture};
-use super::{Align, Area, CANVAS, Colours, Image, Rgb, Spacing, Surface, Theme};
-use super::{cuts, draw_bar_names, fit_text, labels, percent, ruler, short_name};
+use super::{Align, Area, Colours, Image, Rgb, Spacing, Surface, Theme};
+use super::{cuts, draw_bar_names, fit_ends, labels, ruler};
 use crate::query::InstantMark;
 use crate::query::findings::PathView;
 use crate::query::messages::Arrow;
 use crate::trace::{LaneId, LaneTable, Time, TimeRange};
+use fonts::Fonts;
 
 const MARGIN: f32 = 12.0;
 const TITLE_HEIGHT: f32 = 24.0;
-const LEGEND_LINE: f32 = 20.0;
-const LEGEND_LINES: usize = 2;
-const TEXT_SIZE: f32 = 12.5;
+const TITLE_SIZE: f32 = 15.0;
+const SCOPE_HEIGHT: f32 = 16.0;
+const SCOPE_SIZE: f32 = 12.5;
+/// In points. A narrower figure, such as one column of a paper, has the scope under the title, and text across its
+/// whole width.
+const NARROW: f32 = 760.0;
+/// The legend's lines add up to about this length, as far as the figure's height allows.
+const LEGEND_LENGTH: f32 = 3000.0;
 /// Anything smaller has no room for text.
 pub const LEAST_SIZE: [usize; 2] = [320, 200];
 
@@ -47,13 +57,6 @@ pub enum FigureError {
     Font(#[from] ab_glyph::InvalidFont),
     #[error(transparent)]
     Png(#[from] png::EncodingError),
-}
-
-pub struct LegendEntry {
-    pub name: String,
-    /// `None` is the background.
-    pub colour: Option<Rgb>,
-    pub share: f64,
 }
 
 pub struct Content<'a> {
@@ -82,7 +85,7 @@ trait Page: Surface + Sized {
 
 #[derive(Clone)]
 struct Type {
-    font: FontRef<'static>,
+    fonts: Fonts,
     /// Pixels per point.
     scale: f32,
 }
@@ -91,15 +94,22 @@ impl Type {
     fn pixel(&self, points: f32) -> usize {
         (points * self.scale).round() as usize
     }
+}
 
-    /// `size` is the em, as in the window.
-    fn sized(&self, size: f32) -> PxScaleFont<&FontRef<'static>> {
-        let per_em = self.font.height_unscaled() / self.font.units_per_em().unwrap_or(1000.0);
-        self.font.as_scaled(PxScale::from(size * self.scale * per_em))
+impl Poster {
+    /// `pixels` is at least [`LEAST_SIZE`](super::poster::LEAST_SIZE).
+    pub fn encode(&self, pixels: [usize; 2], theme: Theme, format: FigureFormat) -> Result<Vec<u8>, FigureError> {
+        match format {
+            FigureFormat::Png => self.print::<bitmap::Bitmap>(pixels, theme),
+            FigureFormat::Svg => self.print::<svg::SvgPage>(pixels, theme),
+        }
     }
 
-    fn char_width(&self, c: char, size: f32) -> f32 {
-        self.sized(size).h_advance(self.font.glyph_id(c)) / self.scale
+    fn print<P: Page>(&self, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
+        let font = Type { fonts: Fonts::new()?, scale: Poster::pixels_per_point(pixels) };
+        let mut page = P::blank(pixels, font, theme.colours().paper);
+        self.draw(&mut page, pixels, theme);
+        page.finish()
     }
 }
 
@@ -111,7 +121,9 @@ pub struct Figure<'a> {
     spacing: Spacing,
     /// In points, on whole pixels.
     canvas: Area,
-    is_bare: bool,
+    /// The title and the legend have the same sides.
+    legend: Area,
+    is_narrow: bool,
 }
 
 impl<'a> Figure<'a> {
@@ -121,17 +133,21 @@ impl<'a> Figure<'a> {
             (theme.colours(), pixels.map(|side| side as f32), spacing == Spacing::Tight);
         // Text grows with the figure, as it would on a denser screen.
         let scale = if is_bare { 1.0 } else { (width / 1600.0).min(height / 900.0).max(1.0) };
-        let font = Type { font: FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT)?, scale };
+        let (font, width, height) = (Type { fonts: Fonts::new()?, scale }, width / scale, height / scale);
         let labels = labels::width(&bitmap::Bitmap::blank([0; 2], font.clone(), colours.paper), table);
+        let lines = (LEGEND_LENGTH / width).min(height / 5.0 / legend::LINE_HEIGHT).round().max(2.0);
+        let (legend_height, is_narrow) = (lines * legend::LINE_HEIGHT, width < NARROW);
         let snap = |points: f32| (points * scale).round() / scale;
         let within_margins = Area {
-            left: snap(labels.min(width / scale / 2.0) + MARGIN / 2.0),
-            top: snap(MARGIN / 2.0 + TITLE_HEIGHT + ruler::HEIGHT),
-            right: snap(width / scale - MARGIN),
-            bottom: snap(height / scale - LEGEND_LINES as f32 * LEGEND_LINE - MARGIN),
+            left: snap(labels.min(width / 2.0) + MARGIN / 2.0),
+            top: snap(MARGIN / 2.0 + TITLE_HEIGHT + if is_narrow { SCOPE_HEIGHT } else { 0.0 } + ruler::HEIGHT),
+            right: snap(width - MARGIN),
+            bottom: snap(height - legend_height - MARGIN),
         };
         let canvas = if is_bare { Area::sized(0.0, 0.0, width, height) } else { within_margins };
-        Ok(Figure { pixels, font, table, colours, spacing, canvas, is_bare })
+        let (left, top) = (if is_narrow { MARGIN } else { canvas.left }, canvas.bottom + MARGIN / 2.0);
+        let legend = Area { left, top, right: canvas.right, bottom: top + legend_height };
+        Ok(Figure { pixels, font, table, colours, spacing, canvas, legend, is_narrow })
     }
 
     /// The picture to ask for.
@@ -149,10 +165,10 @@ impl<'a> Figure<'a> {
     fn draw<P: Page>(&self, content: &Content) -> Result<Vec<u8>, FigureError> {
         let mut page = P::blank(self.pixels, self.font.clone(), self.colours.paper);
         page.picture(&content.picture.image, self.canvas)?;
-        if !self.is_bare {
+        if self.spacing != Spacing::Tight {
             self.draw_axes(&mut page, content);
             self.draw_title(&mut page, content);
-            self.draw_legend(&mut page, content.legend.0, content.legend.1);
+            legend::draw(&mut page, content.legend.0, content.legend.1, self.legend, &self.colours);
         }
         page.finish()
     }
@@ -180,46 +196,17 @@ impl<'a> Figure<'a> {
     }
 
     fn draw_title(&self, page: &mut impl Page, content: &Content) {
-        let (canvas, y) = (self.canvas, (MARGIN + TITLE_HEIGHT) / 2.0);
-        let scope = fit_text(page, content.scope, TEXT_SIZE, canvas.width());
-        let room = canvas.width() - page.text_width(&scope, TEXT_SIZE) - MARGIN;
-        page.text([canvas.right, y], Align::Right, &scope, TEXT_SIZE, self.colours.faint_text);
+        let (Area { left, right, .. }, y) = (self.legend, (MARGIN + TITLE_HEIGHT) / 2.0);
+        let (scope, mut room) = (fit_ends(page, content.scope, SCOPE_SIZE, right - left), right - left);
+        if self.is_narrow {
+            page.text([left, y + SCOPE_HEIGHT + 2.0], Align::Left, &scope, SCOPE_SIZE, self.colours.faint_text);
+        } else {
+            page.text([right, y], Align::Right, &scope, SCOPE_SIZE, self.colours.faint_text);
+            room -= page.text_width(&scope, SCOPE_SIZE) + MARGIN;
+        }
         if room > 40.0 {
-            page.text(
-                [canvas.left, y],
-                Align::Left,
-                &fit_text(page, content.title, 15.0, room),
-                15.0,
-                self.colours.text,
-            );
-        }
-    }
-
-    fn draw_legend(&self, page: &mut impl Page, entries: &[LegendEntry], all: usize) {
-        const SWATCH: f32 = 11.0;
-        const ROOM_FOR_REST: f32 = 70.0;
-        let (canvas, Colours { text, faint_text, .. }) = (self.canvas, self.colours);
-        let (mut x, mut line, mut drawn) = (canvas.left, 0, 0);
-        let y_of = |line: usize| canvas.bottom + 6.0 + (line as f32 + 0.5) * LEGEND_LINE;
-        for entry in entries {
-            let name =
-                fit_text(page, &short_name(&entry.name), TEXT_SIZE, (canvas.width() - 90.0).min(240.0)).into_owned();
-            let (share, name_width) = (format!(" {}", percent(entry.share)), page.text_width(&name, TEXT_SIZE));
-            let width = SWATCH + 5.0 + name_width + page.text_width(&share, TEXT_SIZE);
-            if x + width > canvas.right && line + 1 < LEGEND_LINES {
-                (x, line) = (canvas.left, line + 1);
-            }
-            if line + 1 == LEGEND_LINES && x + width + ROOM_FOR_REST > canvas.right {
-                break;
-            }
-            let y = y_of(line);
-            page.fill(Area::sized(x, y - SWATCH / 2.0, SWATCH, SWATCH), entry.colour.unwrap_or(CANVAS));
-            page.text([x + SWATCH + 5.0, y], Align::Left, &name, TEXT_SIZE, text);
-            page.text([x + SWATCH + 5.0 + name_width, y], Align::Left, &share, TEXT_SIZE, faint_text);
-            (x, drawn) = (x + width + 16.0, drawn + 1);
-        }
-        if drawn < all {
-            page.text([x, y_of(line)], Align::Left, &format!("{} more", all - drawn), TEXT_SIZE, faint_text);
+            let title = fit_ends(page, content.title, TITLE_SIZE, room);
+            page.text([left, y], Align::Left, &title, TITLE_SIZE, self.colours.text);
         }
     }
 }

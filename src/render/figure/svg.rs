@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::fonts::printable;
 use super::{FigureError, Page, Type};
 use crate::render::events::Point;
-use crate::render::poster::Poster;
-use crate::render::{Align, Area, Image, Rgb, Surface, Theme};
+use crate::render::{Align, Area, Image, Rgb, Surface};
 
 pub struct SvgPage {
     text: String,
@@ -43,12 +43,6 @@ impl Page for SvgPage {
     }
 }
 
-impl Poster {
-    pub(in crate::render) fn to_svg(&self, pixels: [usize; 2], theme: Theme) -> Result<Vec<u8>, FigureError> {
-        super::bitmap::print::<SvgPage>(self, pixels, theme)
-    }
-}
-
 impl Surface for SvgPage {
     fn fill(&mut self, area: Area, colour: Rgb) {
         let (x, y, width, height) = (area.left, area.top, area.width(), area.height());
@@ -67,8 +61,8 @@ impl Surface for SvgPage {
 
     /// The length is given, so that the layout holds in whatever font the reader has.
     fn text(&mut self, [x, y]: Point, align: Align, text: &str, size: f32, colour: Rgb) {
-        let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-        let (length, y, text) = (self.text_width(text, size), y + 0.35 * size, text.replace(is_forbidden, " "));
+        let (length, y) = (self.text_width(text, size), y + 0.35 * size);
+        let text: String = text.chars().map(printable).collect();
         let (x, text) = (if align == Align::Right { x - length } else { x }, quick_xml::escape::escape(text));
         let _ = writeln!(
             self.text,
@@ -78,6 +72,6 @@ impl Surface for SvgPage {
     }
 
     fn char_width(&self, c: char, size: f32) -> f32 {
-        self.font.char_width(c, size)
+        self.font.fonts.likely_width(c) * size
     }
 }
