@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Align, Area, Colours, Surface, brief, readable};
+use super::{Align, Area, Colours, Surface, brief};
 use crate::trace::{Nanos, Quantity, TimeUnit};
 
 pub const HEIGHT: f32 = 24.0;
@@ -70,8 +70,9 @@ fn scaled_ticks(range: Range<Nanos>, width: f32, per_nano: f64, is_time: bool) -
     };
     let label = |value: f64| match is_time {
         true => TimeUnit::fitting(end as u128).format(value.round() as u128, (step as u128).max(1)),
-        false if end / step < 1000.0 => brief(value),
-        false => readable(value),
+        // Only if its three digits are all that a tick has.
+        false if end / power < 1000.0 => brief(value),
+        false => format!("{value:.*}", (-power.log10()).round().max(0.0) as usize),
     };
     let place = |value: f64| Nanos((value / per_nano).round() as u64).clamp(range.start, range.end);
     Ticks {

@@ -31,10 +31,10 @@ impl Unit {
             Unit::Nanos if value == 0.0 => "0".to_owned(),
             Unit::Nanos => {
                 let unit = TimeUnit::fitting(value.round() as u128);
-                format!("{} {}", plain(value / unit.nanos() as f64), unit.symbol())
+                format!("{} {}", exact(value / unit.nanos() as f64), unit.symbol())
             }
-            Unit::Factor => self.text(value),
-            Unit::Share => format!("{}%", plain(value * 100.0)),
+            Unit::Factor => format!("{}×", exact(value)),
+            Unit::Share => format!("{}%", exact(value * 100.0)),
         }
     }
 }
@@ -46,6 +46,11 @@ fn plain(value: f64) -> String {
         999.5..1e7 => format!("{value:.0}"),
         _ => format!("{value:.0e}"),
     }
+}
+
+/// For a tick, which may be closer to the next than three digits tell.
+fn exact(value: f64) -> String {
+    if (0.01..1e7).contains(&value) { ((value * 1e6).round() / 1e6).to_string() } else { plain(value) }
 }
 
 pub struct Axis {
@@ -123,5 +128,6 @@ fn ticks_are_round_and_within_the_axis() {
     assert_eq!(ticks(Unit::Nanos, &[1.1e9, 1.3e9]), "0, 250 ms, 500 ms, 750 ms, 1 s, 1.25 s");
     assert_eq!(ticks(Unit::Factor, &[1.0, 16.0]), "1×, 2×, 4×, 8×, 16×");
     assert_eq!(ticks(Unit::Factor, &[1.0, 1.5]), "1×, 1.1×, 1.2×, 1.3×, 1.4×, 1.5×");
+    assert_eq!(ticks(Unit::Factor, &[1.0, 1.01]), "1×, 1.002×, 1.004×, 1.006×, 1.008×, 1.01×");
     assert_eq!(ticks(Unit::Share, &[0.4, 1.0]), "0%, 20%, 40%, 60%, 80%, 100%");
 }
