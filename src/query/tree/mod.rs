@@ -4,11 +4,13 @@
 mod columns;
 mod grouping;
 mod outline;
+mod sheet;
 mod sorting;
 mod stated;
 mod walk;
 
-pub use columns::{Aspect, Column, Measure, Needs, Sheet, Value};
+pub use columns::{Aspect, Column, Measure, Value};
 pub use grouping::TreeView;
 pub use outline::{Outline, OutlineError, Row, RowId, RowKind, Shape, Unfolding};
+pub use sheet::{Needs, Sheet};
 pub use sorting::Sort;

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
-use super::columns::Part;
 use super::grouping::{Grouping, Key, Member};
+use super::sheet::Part;
 use super::sorting::Keys;
 use super::{Aspect, Column, Measure, Sheet, Sort, TreeView, Value};
 use crate::trace::{Cancelled, FunctionId, Progress, SourceLocation, Trace};
