@@ -23,7 +23,14 @@ impl Glob {
 
 /// People write a pattern for the name that they see as readily as for the full one.
 pub(super) fn either_form(name: &str, matches: impl Fn(&str) -> bool) -> bool {
-    matches(name) || name.contains(['(', '<', '[']) && matches(&super::short_name(name))
+    matches(name) || super::names::may_be_shortened(name) && matches(&super::short_name(name))
+}
+
+#[test]
+fn a_name_matches_as_it_is_shown() {
+    assert!(Glob::new("HashMap.*").matches_name("java.util.HashMap.put"));
+    assert!(Glob::new("Mesh::solve").matches_name("Mesh<3>::solve(int)"));
+    assert!(!Glob::new("util.*").matches_name("java.util.HashMap.put"));
 }
 
 #[test]

@@ -22,6 +22,11 @@ pub fn short_name(name: &str) -> String {
     prefix.chars().chain(ellipsis.chars()).chain(printable).collect()
 }
 
+/// A quick test that spares most names the work of [`short_name`].
+pub(super) fn may_be_shortened(name: &str) -> bool {
+    name.contains(['(', '<', '[']) || without_package(name).len() < name.len()
+}
+
 /// `HashMap.put` for `java.util.HashMap.put`.
 fn without_package(name: &str) -> &str {
     let is_package = |part: &str| {
@@ -48,7 +53,9 @@ fn without_lists(name: &str) -> Option<String> {
     let (mut depth, mut had_parameters) = (0usize, false);
     while let Some(c) = rest.chars().next() {
         let mut length = c.len_utf8();
-        if let Some(after) = rest.strip_prefix("operator") {
+        if let Some(after) = rest.strip_prefix("operator")
+            && !name[..name.len() - rest.len()].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+        {
             let brackets = ["()", "[]"].into_iter().find(|pair| after.starts_with(pair));
             length = "operator".len()
                 + brackets
@@ -63,7 +70,7 @@ fn without_lists(name: &str) -> Option<String> {
             break;
         } else if depth == 0 && c == ' ' && had_parameters {
             // Qualifiers follow, unless the name goes on to a lambda or a local class.
-            let Some(scope) = rest.split(" [").next()?.find("::") else { break };
+            let Some(scope) = rest.find("::").filter(|&scope| !rest[..scope].contains(" [")) else { break };
             length = scope;
         } else if c == '<' || c == '(' && (depth > 0 || !short.ends_with(' ')) {
             had_parameters |= depth == 0 && c == '(';
@@ -95,6 +102,9 @@ fn shortening_keeps_the_functions_own_name() {
         ("Mesh<T>::operator()(int, int) const", "Mesh::operator()"),
         ("Mesh::operator<<(std::ostream&)", "Mesh::operator<<"),
         ("solve(int) const::{lambda(int)#1}::operator()(int)", "solve::{lambda#1}::operator()"),
+        ("linear_operator<double>::apply(int)", "linear_operator::apply"),
+        ("apply_operator()", "apply_operator"),
+        ("f(int) const [with T = a::b]", "f"),
         ("ns::(anonymous namespace)::run(int)", "ns::run"),
         ("Calc(Domain&) [clone ._omp_fn.0]", "Calc._omp_fn.0"),
         ("<unknown procedure> 0x1cc90 [libgomp.so]", "<unknown procedure> 0x1cc90 [libgomp.so]"),
