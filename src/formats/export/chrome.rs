@@ -94,6 +94,7 @@ impl Writer for Chrome<'_> {
                 let envelope = transfer.message.envelope;
                 text.put(",\"ph\":\"s\"").put(FLOW).decimal(transfer.serial).put(",\"args\":{");
                 let facts = [("\"bytes\":", envelope.size()), ("\"tag\":", envelope.known_tag().map(u64::from))];
+                losses.add_if(Loss::FlowEnvelopes, facts.iter().any(|(_, value)| value.is_some()));
                 let known = facts.into_iter().filter_map(|(key, value)| Some((key, value?)));
                 known.zip(["", ","]).for_each(|((key, value), comma)| _ = text.put(comma).put(key).decimal(value));
                 text.put("}}")

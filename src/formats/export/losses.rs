@@ -3,7 +3,8 @@
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Loss {
     CallsUnderWay,
-    MessagesAcrossEdges,
+    MessagesLeaving,
+    MessagesArriving,
     Samples,
     Weights,
     Metrics,
@@ -16,6 +17,7 @@ pub enum Loss {
     RoundedTimes,
     Collectives,
     CollectiveDetails,
+    FlowEnvelopes,
     UnknownSizes,
     LargeEnvelopes,
     Overtaking,
@@ -30,6 +32,7 @@ pub enum Loss {
 const CAUSES: [&str; Loss::InstantsAsCounters as usize + 1] = [
     "frames are open at the start or resume without a call; each became a call",
     "messages are sent in the scope but received outside it; they were left out",
+    "messages are received in the scope but sent outside it; they were left out",
     "samples became calls that last as long as their frames stay on the stack; loops and lines were left out",
     "samples lost their weight in bytes or events, and are calls of no length",
     "measured metrics have no place in a trace and were left out",
@@ -42,6 +45,7 @@ const CAUSES: [&str; Loss::InstantsAsCounters as usize + 1] = [
     "times were rounded down to TAU's whole microseconds, so totals may differ",
     "records of collectives were left out; their calls are kept",
     "collectives lost their communicator, root and sizes; TAU knows them only by the names of their calls",
+    "messages became flows, which have no size or tag; these are in `args`, for scripts only",
     "messages have no recorded size; it was written as 0",
     "messages have a size of 64 MiB or more, or a tag above 65,535, which wrap around in TAU",
     "messages overtake others with the same tag; the format pairs sends and receives in order",

@@ -6,7 +6,9 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::losses::{Loss, Losses};
 use super::{Export, ExportError};
-use crate::trace::{Message, SiteId, Spill, Spilled, TimeRange};
+use crate::trace::{Cancelled, Events, Message, Progress, SiteId, Spill, Spilled, TimeRange};
+
+const PIECE_MESSAGES: usize = 1 << 18;
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
 #[repr(C, packed)]
@@ -53,8 +55,21 @@ impl<'a> Messages<'a> {
         messages
             .arrivals
             .par_sort_unstable_by_key(|&Transfer { message, serial, .. }| (message.receiver, message.received, serial));
-        losses.add(Loss::MessagesAcrossEdges, sent.saturating_sub(messages.arrivals.len()));
+        let kept = messages.arrivals.len();
+        losses.add(Loss::MessagesLeaving, sent.saturating_sub(kept));
+        losses.add(Loss::MessagesArriving, messages.count_arriving(&trace.events, progress)?.saturating_sub(kept));
         Ok(messages)
+    }
+
+    #[inline]
+    fn arrives(&self, message: &Message) -> bool {
+        self.time.contains(message.received) && self.outboxes.get(message.receiver.index()).is_some_and(Option::is_some)
+    }
+
+    /// From anywhere. Nothing says how long before the scope one was sent, so all are looked at.
+    fn count_arriving(&self, events: &Events, progress: &Progress) -> Result<usize, Cancelled> {
+        let pieces = events.sites.par_iter().flat_map(|(_, own)| own.messages.par_chunks(PIECE_MESSAGES));
+        pieces.map(|piece| progress.check().map(|()| piece.iter().filter(|one| self.arrives(one)).count())).sum()
     }
 
     /// Also those that arrive outside the scope.
@@ -67,8 +82,7 @@ impl<'a> Messages<'a> {
     pub fn transfer(&self, sender: SiteId, index: usize) -> Option<Transfer> {
         let (messages, first) = self.outboxes[sender.index()]?;
         let message = messages[index];
-        let arrives = self.time.contains(message.received) && self.outboxes.get(message.receiver.index())?.is_some();
-        arrives.then_some(Transfer { message, sender, serial: first + index as u64 })
+        self.arrives(&message).then_some(Transfer { message, sender, serial: first + index as u64 })
     }
 
     pub fn received_by(&self, site: SiteId) -> &[Transfer] {

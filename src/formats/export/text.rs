@@ -1,8 +1,9 @@
 //! Numbers and names as the formats can hold them.
 
 use std::io::Write;
+use std::ops::RangeFrom;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::losses::Losses;
 use crate::trace::Nanos;
@@ -158,8 +159,11 @@ pub fn spell<'a>(
     let pairs: Vec<(&str, String)> = names.into_iter().map(|name| (name, fit(name))).collect();
     let (mut kept, mut given) = (FxHashSet::default(), FxHashSet::<String>::default());
     let keeps: Vec<bool> = pairs.iter().map(|(name, fitted)| name == fitted && kept.insert(*name)).collect();
+    // Each search goes on where the last for that name ended, or many alike would cost their square.
+    let mut numbers = FxHashMap::<String, RangeFrom<u64>>::default();
     let mut distinct = |name: &str, fitted: String| {
-        let mut candidates = std::iter::once(fitted.clone()).chain((2u64..).map(|number| format!("{fitted}~{number}")));
+        let numbered = |number| if number == 1 { fitted.clone() } else { format!("{fitted}~{number}") };
+        let mut candidates = numbers.entry(fitted.clone()).or_insert(1..).map(numbered);
         let free = candidates.find(|candidate| !kept.contains(&**candidate) && given.insert(candidate.clone()));
         free.inspect(|free| losses.rename(name, free)).unwrap_or_default()
     };
@@ -193,5 +197,7 @@ mod tests {
     fn a_changed_name_gives_way_to_those_that_stay() {
         let spelled = spell(["a\"", "a'", "a'~2", "b\n", "b\t", ""], quotable, &mut Losses::default());
         assert_eq!(spelled, ["a'~3", "a'", "a'~2", "b ", "b ~2", UNNAMED]);
+        let alike = spell(std::iter::repeat_n("\n", 100_000), quotable, &mut Losses::default());
+        assert_eq!(alike[99_999], " ~100000");
     }
 }

@@ -165,10 +165,17 @@ fn a_long_run_is_written_in_the_order_of_time_with_the_messages_that_have_both_e
     };
     let counters = values(&trace, lanes.iter().map(|&lane| trace.lanes[lane].site).collect(), time);
     assert!(messages.len() > 700 && counters[0].0 > 900);
+    let ends = trace.events.sites.iter().flat_map(|(&site, own)| {
+        own.messages.iter().map(move |one| [is_in(site, one.sent), is_in(one.receiver, one.received)])
+    });
+    let [leaving, arriving] = [("received", [true, false]), ("sent", [false, true])].map(|(end, wanted)| {
+        let count = indicatif::HumanCount(ends.clone().filter(|ends| *ends == wanted).count() as u64);
+        format!("but {end} outside it; they were left out ({count} in all)")
+    });
     for target in TRACES {
         let exported = Exported::new(&trace, scope, target);
-        let again = exported.open();
-        assert!(exported.report.notes[1].contains("received outside"));
+        let (again, notes) = (exported.open(), &exported.report.notes);
+        assert!(notes[1].ends_with(&leaving) && notes[2].ends_with(&arriving), "{notes:?}");
         assert_eq!(again.span.duration(), time.duration(), "{target:?}");
         let coarse = |&(sender, receiver, sent, received, bytes): &(Place, Place, Nanos, Nanos, u64)| {
             let bytes = if target == Target::Chrome { 0 } else { bytes };

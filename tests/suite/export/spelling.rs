@@ -78,7 +78,7 @@ fn layers_captions_levels_and_instants_go_along_as_far_as_they_can() {
         ("vite", &[], "Load", 2.5),
         ("otf", &[stacks, order, "as 0 (1"], "Load", 2.5),
         ("tau", &tau, "Load", 3.0),
-        ("chrome", &[stacks, "levels of their process"], "Load.value", 2.5),
+        ("chrome", &[stacks, "levels of their process", "for scripts only (1"], "Load.value", 2.5),
     ] {
         let run = sandbox.run(&[&["export", "trace", "-o", target, "--to", target, "--strict"], &scope[..]].concat());
         assert_eq!(run.status, if losses.is_empty() { 0 } else { 3 }, "{}", run.err);
