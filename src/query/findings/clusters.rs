@@ -7,7 +7,7 @@ use wide::f32x8;
 use super::states::State;
 use super::{Named, Study};
 use crate::query::filter::compose;
-use crate::trace::{Activity, Cancelled, LaneId, Progress};
+use crate::trace::{Activity, Cancelled, LaneId, Progress, mpi_verb};
 
 /// The busiest functions; then all others, MPI, the OpenMP runtime, idling, and being a GPU. Which call a lane waits in
 /// is a symptom, and does not make it another kind.
@@ -85,6 +85,11 @@ pub fn find(study: &Study, progress: &Progress) -> Result<Similarity, Cancelled>
     let mut groups = group(&points, tolerance(study, &points), progress)?;
     groups.sort_by_key(|rows| (std::cmp::Reverse(rows.len()), cast.lanes[rows[0]]));
 
+    // NCCL's kernels have the same state as MPI's calls.
+    let is_mpi = |column: usize| {
+        study.tally.columns[column].function.is_some_and(|own| mpi_verb(&study.trace.functions[own].name).is_some())
+    };
+    let communication = if study.tally.columns_in(State::Mpi).any(is_mpi) { "MPI" } else { "communication" };
     let mut shown = Vec::new();
     let describe = |rows: &Vec<usize>| {
         let (centre, lanes) = (mean(&points, rows), Vec::from_iter(rows.iter().map(|&row| cast.lanes[row])));
@@ -94,8 +99,10 @@ pub fn find(study: &Study, progress: &Progress) -> Result<Similarity, Cancelled>
         shown.extend(if is_outlier { &lanes[..] } else { std::slice::from_ref(&representative) });
         let names = columns.iter().map(|&column| study.tally.columns[column].function.map(|own| study.named(own)));
         let shares = bytemuck::cast::<_, [f32; FEATURES]>(centre).map(f64::from);
-        let states =
-            ["MPI", "OpenMP", "idle"].map(Named::unlit).into_iter().zip(shares.into_iter().skip(OWN_FEATURES + 1));
+        let states = [communication, "OpenMP", "idle"]
+            .map(Named::unlit)
+            .into_iter()
+            .zip(shares.into_iter().skip(OWN_FEATURES + 1));
         let mut shares = Vec::from_iter(names.flatten().zip(shares).chain(states).filter(|(_, share)| *share >= 0.005));
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         shares.truncate(4);

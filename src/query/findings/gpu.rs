@@ -146,11 +146,12 @@ impl Blame {
                 (Some(ranks), false) => format!(" on {ranks}"),
                 (None, _) => String::new(),
             };
+            let (subject, in_all) = if all.len() > 1 { ("GPUs idle", " in all") } else { ("GPU idles", "") };
             let about = if study.is_sampled() { "an estimated " } else { "" };
             Finding {
                 kind: Kind::GpuIdle,
                 summary: format!(
-                    "The GPU idles for {about}{}{whose} while the CPU is in {}, {}.",
+                    "The {subject} for {about}{}{in_all}{whose} while the CPU is in {}, {}.",
                     cost.in_words(),
                     function.text,
                     study.period_named(time)

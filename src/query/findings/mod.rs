@@ -150,6 +150,23 @@ impl Study<'_> {
         Ranking::of(times.collect(), |&function| &self.trace.functions[function].name, |function| self.named(function))
     }
 
+    /// A profiler's own span, or a view that is wider than the run, would pass for poor efficiency.
+    fn unrecorded_edges(&self) -> Option<String> {
+        const LEAST_SHARE: f64 = 0.1;
+        let Cast { lanes, threads, time, .. } = &self.cast;
+        let spans = lanes[..*threads].iter().filter_map(|&lane| self.trace.steps(lane).span());
+        let recorded = spans.reduce(TimeRange::hull).filter(|_| self.has_timeline())?.clipped(*time);
+        let share = 1.0 - recorded.duration().0 as f64 / self.duration();
+        (LEAST_SHARE..1.0).contains(&share).then(|| {
+            format!(
+                "The threads have records only {}. The other {:.0}% of the scope counts as idle: narrow the time \
+                 range to leave it out.",
+                self.period_named(recorded),
+                share * 100.0
+            )
+        })
+    }
+
     fn notes(&self, weights: &[f64], waiting: Option<&Waiting>) -> Vec<String> {
         let disagreements = if self.has_measured_waits() { self.waits.disagreements } else { 0 };
         let notes = [
@@ -168,6 +185,7 @@ impl Study<'_> {
                      they begin elsewhere. Their waiting ends with its call."
                 )
             }),
+            self.unrecorded_edges(),
             self.waits.states.gaps_are_work.then(|| "The time between MPI calls counts as useful.".to_owned()),
             (self.trace.lanes.is_hybrid() && weights.iter().any(|&weight| weight > 1.0))
                 .then(|| "Costs are thread time: while a rank waits in MPI, its idle threads wait with it.".to_owned()),

@@ -82,3 +82,27 @@ fn a_figure_shows_waiting_and_the_critical_path() {
         assert!(analysed.contains(part) && !plain.contains(part), "{part}");
     }
 }
+
+#[test]
+fn a_gpu_run_is_told_in_its_own_terms() {
+    let slice = |cat, name, tid, ts, dur| json!({"ph": "X", "cat": cat, "name": name, "pid": 1, "tid": tid, "ts": ts, "dur": dur, "args": {"stream": tid, "device": 0}});
+    let sandbox = Sandbox::new();
+    for rank in 0..2 {
+        let events = [
+            slice("cpu_op", "step", 1, 300, 400),
+            slice("kernel", "ncclKernel_AllReduce", 7, 0, 100),
+            slice("kernel", "gemm", 7, 900, 100),
+        ];
+        let file = json!({"distributedInfo": {"rank": rank}, "traceEvents": events});
+        std::fs::write(sandbox.trace().join(format!("rank{rank}.json")), file.to_string()).unwrap();
+    }
+    let text = sandbox.run(&["findings", "trace"]).out;
+    for part in [
+        "The GPUs idle for 800 µs in all on ranks 0-1 while the CPU is in step",
+        "records only from 300 µs to 700 µs. The other 60% of the scope",
+        "communication 10%",
+    ] {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+    assert!(!sandbox.run(&["findings", "trace", "--time", "300us..700us"]).out.contains("records only"));
+}
