@@ -87,6 +87,8 @@ pub fn fit_ends<'a>(surface: &impl Surface, text: &'a str, size: f32, width: f32
 pub fn draw_bar_names(surface: &mut impl Surface, bars: &[Bar], pixels: [usize; 2], placed: Area, visible: Area) {
     const PADDING: f32 = 3.0;
     const LEAST_CHARACTERS: usize = 7;
+    /// In ems. Fewer characters will do if they are wide, as those of Chinese are.
+    const LEAST_WIDTH: f32 = 4.0;
     let (x_scale, y_scale) = (placed.width() / pixels[0] as f32, placed.height() / pixels[1] as f32);
     for bar in bars {
         let left = (placed.left + bar.x.start as f32 * x_scale).max(visible.left) + PADDING;
@@ -98,7 +100,9 @@ pub fn draw_bar_names(surface: &mut impl Surface, bars: &[Bar], pixels: [usize; 
         }
         let size = if height < 16.0 { 9.5 } else { 12.0 };
         let text = fit_text(surface, &bar.name, size, right - left);
-        if matches!(text, Cow::Borrowed(_)) || text.chars().count() >= LEAST_CHARACTERS {
+        let says_enough =
+            || text.chars().count() >= LEAST_CHARACTERS || surface.text_width(&text, size) >= LEAST_WIDTH * size;
+        if matches!(text, Cow::Borrowed(_)) || says_enough() {
             surface.text([left, middle], Align::Left, &text, size, bar.text_colour);
         }
     }

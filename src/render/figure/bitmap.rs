@@ -1,6 +1,6 @@
 //! A figure as pixels.
 
-use super::{FigureError, Page, Type};
+use super::{FigureError, NOTE_GAP, Page, Type};
 use crate::render::events::Point;
 use crate::render::{Align, Area, Image, Rgb, Surface};
 
@@ -17,6 +17,11 @@ impl Page for Bitmap {
     fn picture(&mut self, image: &Image, area: Area) -> Result<(), FigureError> {
         self.image.paste(image, self.font.pixel(area.left), self.font.pixel(area.top));
         Ok(())
+    }
+
+    fn text_with_note(&mut self, [x, y]: Point, [text, note]: [&str; 2], size: f32, [colour, faint]: [Rgb; 2]) {
+        self.text([x, y], Align::Left, text, size, colour);
+        self.text([x + self.text_width(text, size) + NOTE_GAP, y], Align::Left, note, size, faint);
     }
 
     fn finish(self) -> Result<Vec<u8>, FigureError> {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use legend::LegendEntry;
 
-use super::events::{self, Placing};
+use super::events::{self, Placing, Point};
 use super::poster::Poster;
 use super::raster::{Frame, Picture};
 use super::{Align, Area, Colours, Image, Rgb, Spacing, Surface, Theme};
@@ -27,6 +27,7 @@ const TITLE_HEIGHT: f32 = 24.0;
 const TITLE_SIZE: f32 = 15.0;
 const SCOPE_HEIGHT: f32 = 16.0;
 const SCOPE_SIZE: f32 = 12.5;
+const NOTE_GAP: f32 = 6.0;
 /// In points. A narrower figure, such as one column of a paper, has the scope under the title, and text across its
 /// whole width.
 const NARROW: f32 = 760.0;
@@ -80,6 +81,8 @@ trait Page: Surface + Sized {
     fn blank(pixels: [usize; 2], font: Type, paper: Rgb) -> Self;
     /// `area` has one pixel for each of the image's.
     fn picture(&mut self, image: &Image, area: Area) -> Result<(), FigureError>;
+    /// The note follows at about [`NOTE_GAP`], however wide the text turns out.
+    fn text_with_note(&mut self, at: Point, texts: [&str; 2], size: f32, colours: [Rgb; 2]);
     fn finish(self) -> Result<Vec<u8>, FigureError>;
 }
 
@@ -134,7 +137,9 @@ impl<'a> Figure<'a> {
         // Text grows with the figure, as it would on a denser screen.
         let scale = if is_bare { 1.0 } else { (width / 1600.0).min(height / 900.0).max(1.0) };
         let (font, width, height) = (Type { fonts: Fonts::new()?, scale }, width / scale, height / scale);
-        let labels = labels::width(&bitmap::Bitmap::blank([0; 2], font.clone(), colours.paper), table);
+        // For either format, so that both have the same picture.
+        let labels = labels::width(&bitmap::Bitmap::blank([0; 2], font.clone(), colours.paper), table)
+            .max(labels::width(&svg::SvgPage::blank([0; 2], font.clone(), colours.paper), table));
         let lines = (LEGEND_LENGTH / width).min(height / 5.0 / legend::LINE_HEIGHT).round().max(2.0);
         let (legend_height, is_narrow) = (lines * legend::LINE_HEIGHT, width < NARROW);
         let snap = |points: f32| (points * scale).round() / scale;

@@ -9,6 +9,10 @@ use super::{FigureError, Page, Type};
 use crate::render::events::Point;
 use crate::render::{Align, Area, Image, Rgb, Surface};
 
+/// A reader may have only DejaVu Sans, which is so much wider than the built-in font. `textLength` would not help,
+/// since librsvg, which turns many a figure into PDF, ignores it.
+const WIDEST_FONT: f32 = 1.13;
+
 pub struct SvgPage {
     text: String,
     font: Type,
@@ -38,6 +42,11 @@ impl Page for SvgPage {
         Ok(())
     }
 
+    /// As one text, and so in one colour. The mark of direction keeps the note on the right of Arabic or Hebrew.
+    fn text_with_note(&mut self, at: Point, [text, note]: [&str; 2], size: f32, [colour, _]: [Rgb; 2]) {
+        self.text(at, Align::Left, &format!("{text}\u{200e}  {note}"), size, colour);
+    }
+
     fn finish(self) -> Result<Vec<u8>, FigureError> {
         Ok((self.text + "</svg>\n").into_bytes())
     }
@@ -59,19 +68,16 @@ impl Surface for SvgPage {
         );
     }
 
-    /// The length is given, so that the layout holds in whatever font the reader has.
     fn text(&mut self, [x, y]: Point, align: Align, text: &str, size: f32, colour: Rgb) {
-        let (length, y) = (self.text_width(text, size), y + 0.35 * size);
-        let text: String = text.chars().map(printable).collect();
-        let (x, text) = (if align == Align::Right { x - length } else { x }, quick_xml::escape::escape(text));
+        let (y, anchor) = (y + 0.35 * size, if align == Align::Right { r#" text-anchor="end""# } else { "" });
+        let text = quick_xml::escape::escape(String::from_iter(text.chars().map(printable)));
         let _ = writeln!(
             self.text,
-            "<text x=\"{x:.2}\" y=\"{y:.2}\" font-size=\"{size}\" fill=\"{colour}\" textLength=\"{length:.2}\" \
-             lengthAdjust=\"spacingAndGlyphs\">{text}</text>"
+            r#"<text x="{x:.2}" y="{y:.2}" font-size="{size}" fill="{colour}"{anchor}>{text}</text>"#
         );
     }
 
     fn char_width(&self, c: char, size: f32) -> f32 {
-        self.font.fonts.likely_width(c) * size
+        self.font.fonts.likely_width(c) * size * WIDEST_FONT
     }
 }
