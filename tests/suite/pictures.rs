@@ -351,3 +351,15 @@ fn the_summary_stays_area_true_with_far_more_functions_than_bands() {
     let (got, wanted) = (mean_light(&image), NAMES.map(share));
     assert!(got.iter().zip(wanted).all(|(got, wanted)| (got - wanted).abs() < 0.002), "{got:?}, not {wanted:?}");
 }
+
+#[test]
+fn names_in_any_script_differ_in_a_png_whatever_fonts_there_are() {
+    let pixels = |name: &str| {
+        let sandbox =
+            crate::chrome::holding(&format!(r#"[{{"ph":"X","name":"{name}","ts":0,"dur":1,"pid":1,"tid":1}}]"#));
+        sandbox.run(&["render", "trace", "-o", "p.png", "--size", "320x200", "--colour", "*=#ff0000"]);
+        crate::program::read_png(&sandbox.path("p.png")).1
+    };
+    let figures = ["求解", "求和", "حل", "\u{10fffc}", "\u{10fffd}"].map(pixels);
+    assert_eq!(std::collections::BTreeSet::from(figures).len(), 5);
+}
