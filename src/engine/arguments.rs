@@ -1,6 +1,7 @@
 //! The arguments of a call, which stay in the trace's own file until they are wanted.
 
-use super::session::{Outcome, Session, Stop};
+use super::outcome::{Outcome, Stop};
+use super::session::Session;
 use super::{Answer, Region, Source};
 use crate::formats::{Arguments, Format, ReadError, folder_of};
 use crate::trace::{Annotation, Nanos, Progress, Scratch, TimeRange};

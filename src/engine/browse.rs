@@ -1,15 +1,31 @@
 //! Lists a folder for the Open dialog.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::{Entry, Listing};
+use serde::{Deserialize, Serialize};
+
 use crate::formats::{Folder, is_trace};
 use crate::trace::Scratch;
 
 /// Subfolders are looked into for this long. A parallel file system may be slow, and the rest still open.
 const PATIENCE: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub folder: PathBuf,
+    pub is_trace: bool,
+    /// Folders first, then by name.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub path: PathBuf,
+    pub is_folder: bool,
+    pub is_trace: bool,
+}
 
 /// Lists `path`, or its folder if it is no folder itself, as while a name is being typed.
 pub fn list(path: &Path, scratch: &Scratch) -> io::Result<Listing> {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::session::{Outcome, Session, Stop, check_sides};
+use super::outcome::{Outcome, Stop, check_sides};
+use super::session::Session;
 use super::{Answer, Region};
 use crate::query::messages::{Arrow, MatrixWindow};
 use crate::query::{self, InstantMark, Sightings, SiteRows};

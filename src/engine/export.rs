@@ -8,7 +8,8 @@ use crossbeam_channel::RecvTimeoutError;
 use serde::{Deserialize, Serialize};
 
 use super::destination::Destination;
-use super::session::{Outcome, Session, Stop};
+use super::outcome::{Outcome, Stop};
+use super::session::Session;
 use super::{Answer, Region};
 use crate::files::Existing;
 pub use crate::formats::export::Target;

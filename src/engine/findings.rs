@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::session::{Outcome, Session, Stop, check_sides};
+use super::outcome::{Outcome, Stop, check_sides};
+use super::session::Session;
 use super::{Answer, Region, describe_scope};
 use crate::query::findings::{self, Halt, PathView, Waits};
 use crate::trace::{Progress, Scratch};
@@ -41,8 +42,8 @@ fn once<T>(cell: &Mutex<Option<Arc<T>>>, compute: impl FnOnce() -> Result<T, Sto
     }
 }
 
-/// These two wait for each other's work, and so are not for a thread of a pool.
 impl Session {
+    /// This and the next wait for other topics' work, and so are not for a thread of a pool.
     pub fn waits(&self) -> Result<Arc<Waits>, Stop> {
         let Analysis { scratch, lifetime, waits, .. } = self.analysis()?;
         once(waits, || Ok(Waits::find(self.recorded(), scratch, lifetime)?))
@@ -53,9 +54,7 @@ impl Session {
         let Analysis { scratch, lifetime, painted, .. } = self.analysis()?;
         once(painted, || Ok(self.showing_instead(self.waits()?.painted(self.recorded(), scratch, lifetime)?)))
     }
-}
 
-impl Session {
     pub fn findings(&self, waits: &Waits, region: &Region, progress: &Progress) -> Outcome {
         let (trace, table) = (self.recorded(), self.selection(&region.filter)?.table);
         self.in_scope(&self.counted(region), |scope| {

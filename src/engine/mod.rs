@@ -4,21 +4,29 @@
 //! that has the open trace.
 
 mod album;
+mod answer;
 mod arguments;
 mod browse;
 mod destination;
 mod events;
 mod export;
 mod findings;
+mod legend;
 mod local;
 mod memo;
+mod outcome;
+mod overview;
 mod pictures;
 mod profiles;
 mod protocol;
 pub mod remote;
+mod request;
+mod selection;
 mod session;
 mod source;
+mod stacks;
 mod tables;
+mod wording;
 mod worker;
 
 use std::sync::Arc;
@@ -27,12 +35,23 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
+pub use answer::Answer;
+pub use browse::{Entry, Listing};
 pub use events::Overlay;
 pub use export::{ExportRequest, Exported, Target, Written};
+pub use legend::{Legend, LegendColumn, LegendOrder, LegendRequest, Probe, RuleMatches, Share};
+pub use overview::{EventCounts, Overview};
 pub use pictures::{Delivery, FigureFile, FigureRequest, PictureRequest, Subject};
-pub use protocol::*;
+pub use protocol::{Reply, Revision, Ticket, Topic};
+pub use request::{Region, Request};
+pub use selection::{Selection, ranks_of};
 pub use source::{SourceFile, SourceRequest};
+pub use stacks::{LaneStack, StackFrame};
 pub use tables::{DistributionRequest, Table, TableRequest, TableRow};
+pub use wording::{describe_metric_scope, describe_scope};
+
+pub use crate::formats::Arguments;
+pub use crate::load::{Address, Cache, Host, Order, Snapshots, Source, absolute};
 
 use local::{Deliver, Local};
 use remote::Channel;
@@ -42,8 +61,9 @@ const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 pub struct Engine {
     local: Local,
     far: Vec<Far>,
-    /// Where the last trace was to be opened, and the last folder listed.
-    last_asked: [Station; 2],
+    /// Where the last trace was to be opened, whether or not it has been.
+    last_opening: Station,
+    last_listing: Station,
     switchboard: Arc<Switchboard>,
     replies: Receiver<Reply>,
     last_ticket: Ticket,
@@ -66,8 +86,14 @@ struct Far {
 struct Switchboard {
     replies: Sender<Reply>,
     wake: Box<dyn Fn(Urgency) + Send + Sync>,
-    /// Who has the open trace, and by which request.
-    open: Mutex<(Station, Ticket, Revision)>,
+    open: Mutex<OpenTrace>,
+}
+
+struct OpenTrace {
+    station: Station,
+    /// Of the request that opened it.
+    ticket: Ticket,
+    revision: Revision,
 }
 
 /// How soon a reply is worth a look.
@@ -85,10 +111,10 @@ impl Switchboard {
             let mut open = switchboard.open.lock();
             let urgency = match &mut reply.answer {
                 // From a load that another station's has overtaken.
-                Answer::Loading(_) | Answer::Opened(_) if reply.ticket < open.1 => return,
+                Answer::Loading(_) | Answer::Opened(_) if reply.ticket < open.ticket => return,
                 Answer::Loading(overview) | Answer::Opened(overview) => {
-                    overview.revision = Revision(open.2.0 + 1);
-                    *open = (station, reply.ticket, overview.revision);
+                    overview.revision = Revision(open.revision.0 + 1);
+                    *open = OpenTrace { station, ticket: reply.ticket, revision: overview.revision };
                     Urgency::Now
                 }
                 Answer::Band(_) | Answer::Progress(..) => Urgency::Soon,
@@ -104,10 +130,19 @@ impl Switchboard {
 impl Engine {
     /// `wake` is called, on any thread, after each reply has been queued.
     pub fn new(cache: Cache, wake: impl Fn(Urgency) + Send + Sync + 'static) -> Engine {
-        let ((sender, replies), open) = (crossbeam_channel::unbounded(), (Station::Here, Ticket(0), Revision(0)));
+        let (sender, replies) = crossbeam_channel::unbounded();
+        let open = OpenTrace { station: Station::Here, ticket: Ticket(0), revision: Revision(0) };
         let switchboard = Arc::new(Switchboard { replies: sender, wake: Box::new(wake), open: Mutex::new(open) });
         let local = Local::new(cache, switchboard.line_from(Station::Here));
-        Engine { local, far: Vec::new(), last_asked: [Station::Here; 2], switchboard, replies, last_ticket: Ticket(0) }
+        Engine {
+            local,
+            far: Vec::new(),
+            last_opening: Station::Here,
+            last_listing: Station::Here,
+            switchboard,
+            replies,
+            last_ticket: Ticket(0),
+        }
     }
 
     /// Makes the engine's threads give way to the caller's, so that a window stays fluid while every core scans.
@@ -132,32 +167,36 @@ impl Engine {
     }
 
     fn station_for(&mut self, request: &Request) -> Station {
-        let (purpose, host) = match request {
-            Request::Open(Order { source: Source::Remote(address), .. }) => (0, Some(address.host.clone())),
-            Request::Open(_) => (0, None),
-            Request::Browse(path) => (1, Address::of(path).map(|address| address.host)),
-            _ => {
-                let (station, ..) = *self.switchboard.open.lock();
-                // A far process may hold a compute node, and so ends when it is no longer needed.
-                if self.last_asked[0] == station {
-                    self.far.retain(|far| self.last_asked.contains(&far.station));
-                }
-                return station;
+        match request {
+            Request::Open(Order { source, .. }) => {
+                self.last_opening =
+                    if let Source::Remote(address) = source { self.station_at(&address.host) } else { Station::Here };
+                self.last_opening
             }
-        };
-        self.last_asked[purpose] = host.map_or(Station::Here, |host| {
-            let known = self.far.iter().find(|far| far.host == host && !far.channel.is_lost()).map(|far| far.station);
-            known.unwrap_or_else(|| {
-                let station = Station::DialledFor(self.last_ticket);
-                self.far.push(Far {
-                    station,
-                    channel: Channel::open(&host, self.switchboard.line_from(station)),
-                    host,
-                });
+            Request::Browse(path) => {
+                self.last_listing = Address::of(path).map_or(Station::Here, |address| self.station_at(&address.host));
+                self.last_listing
+            }
+            _ => {
+                let station = self.switchboard.open.lock().station;
+                // A far process may hold a compute node, and so ends when it is no longer needed.
+                if self.last_opening == station {
+                    self.far.retain(|far| [station, self.last_listing].contains(&far.station));
+                }
                 station
-            })
-        });
-        self.last_asked[purpose]
+            }
+        }
+    }
+
+    /// Dials the host, unless there is a link to it.
+    fn station_at(&mut self, host: &Host) -> Station {
+        if let Some(known) = self.far.iter().find(|far| far.host == *host && !far.channel.is_lost()) {
+            return known.station;
+        }
+        let station = Station::DialledFor(self.last_ticket);
+        let channel = Channel::open(host, self.switchboard.line_from(station));
+        self.far.push(Far { station, host: host.clone(), channel });
+        station
     }
 
     pub fn cancel(&self, topic: Topic) {

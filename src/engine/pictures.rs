@@ -5,7 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::album::{Likeness, Shelf};
-use super::session::{Outcome, Session, Stop, check_sides};
+use super::outcome::{Outcome, Stop, check_sides};
+use super::session::Session;
 use super::{Answer, LegendOrder, LegendRequest, Region, describe_scope};
 use crate::query::findings::{Report, Waits};
 use crate::query::hiding::Hiding;

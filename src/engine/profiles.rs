@@ -1,6 +1,7 @@
 //! What is said of whole runs: the metadata of their threads, and the profile that the library keeps.
 
-use super::session::{Outcome, Session, Stop};
+use super::outcome::{Outcome, Stop};
+use super::session::Session;
 use super::{Answer, Overview, Region};
 use crate::formats::tau_profile::writer::{DURATION_KEY, EFFICIENCY_KEY, STORED_KEY};
 use crate::query::findings::{self, Efficiency, Waits};

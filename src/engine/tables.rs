@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::session::{Outcome, Session, Stop};
+use super::outcome::{Outcome, Stop};
+use super::session::Session;
 use super::{Answer, Region};
 use crate::query::chart::{Chart, Layout, Party, Scale};
 use crate::query::tree::{Column, Needs, Outline, OutlineError, Row, RowId, Shape, Sheet};

@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 
 use super::findings::Analysis;
 use super::local::Deliver;
-use super::session::{Origin, Outcome, Prepared, Session, Stop};
+use super::outcome::{Outcome, Stop};
+use super::session::{Origin, Prepared, Session};
 use super::{Answer, Cache, Order, Overview, Reply, Request, Revision, Ticket, Topic, browse, source};
 use crate::load::{self, LoadEvent};
 use crate::trace::{Change, Progress, Trace, Watch};
@@ -39,19 +40,18 @@ pub fn serve(shared: &Shared, topic: Topic, queue: &Receiver<Job>) {
         let send = |answer: Answer| match session.as_ref().and_then(|session| session.change()) {
             Some(spoiled @ Change::Spoiled(_)) if answer.is_last() => deliver(Answer::Spoiled(spoiled.to_string())),
             Some(Change::Spoiled(_)) => job.progress.cancel(),
-            outdated => outdated
-                .filter(|_| answer.is_last())
-                .map(|change| Answer::Outdated(change.to_string()))
-                .into_iter()
-                .chain([answer])
-                .for_each(deliver),
+            Some(outdated) if answer.is_last() => {
+                deliver(Answer::Outdated(outdated.to_string()));
+                deliver(answer)
+            }
+            _ => deliver(answer),
         };
         let in_pool = || {
             let prepared = match &session {
                 Some(session) => session.clone().prepare(&job.request),
                 None => Err(Stop::Failed("no trace is open".to_owned())),
             };
-            let work = || shared.answer(&job, prepared, &send);
+            let work = || shared.answer(&job, prepared, &send).unwrap_or_else(Answer::from);
             let pool = is_background(topic).then(|| shared.background.get_or_init(|| background_pool().ok()));
             match pool {
                 Some(Some(pool)) => pool.install(work),
@@ -87,65 +87,40 @@ impl Shared {
     }
 
     /// Returns the last answer, and sends any before it.
-    fn answer(&self, job: &Job, prepared: Result<Prepared, Stop>, send: &(impl Fn(Answer) + Sync)) -> Answer {
-        let waits = prepared.as_ref().ok().and_then(|(_, waits)| waits.clone());
-        let waits = || waits.as_deref().ok_or(Stop::Cancelled);
-        let with_session = |ask: &dyn Fn(&Session) -> Outcome| {
-            prepared.and_then(|(session, _)| ask(&session)).unwrap_or_else(|stop| match stop {
-                Stop::Cancelled => Answer::Cancelled,
-                Stop::Failed(cause) => Answer::Failed(cause),
-            })
-        };
-        let progress = &job.progress;
+    fn answer(&self, job: &Job, prepared: Result<Prepared, Stop>, send: &(impl Fn(Answer) + Sync)) -> Outcome {
+        let (progress, scratch) = (&job.progress, &self.cache.folder);
+        let session = || prepared.as_ref().map(|own| &own.session).map_err(Stop::clone);
+        let waits = || prepared.as_ref().ok().and_then(|own| own.waits.as_deref()).ok_or(Stop::Cancelled);
         match &*job.request {
-            Request::Open(order) => self.open(order, progress, send),
-            Request::Browse(path) => browse::list(path, &self.cache.folder)
-                .map_or_else(|error| Answer::Failed(error.to_string()), Answer::Listing),
-            Request::Lanes(filter) => with_session(&|session| Ok(Answer::Lanes(session.select(filter, progress)?))),
-            Request::Picture(request) => {
-                with_session(&|session| session.picture(request, progress, send).map(Answer::Picture))
+            Request::Open(order) => Ok(self.open(order, progress, send)),
+            Request::Browse(path) => {
+                browse::list(path, scratch).map(Answer::Listing).map_err(|error| Stop::Failed(error.to_string()))
             }
-            Request::Figure(request) => with_session(&|session| session.figure(request, waits().ok(), progress)),
-            Request::Export(request) => {
-                with_session(&|session| session.export(request, &self.cache.folder, progress, send))
-            }
-            Request::Legend(request) => with_session(&|session| session.legend(request, progress).map(Answer::Legend)),
-            Request::Probe { region, style, depth } => {
-                with_session(&|session| session.probe(region, style, *depth, progress))
-            }
-            Request::Stacks { region, style } => with_session(&|session| session.stacks(region, style)),
-            Request::Arguments { region, function } => {
-                with_session(&|session| session.arguments(region, function, &self.cache.folder, progress))
-            }
-            Request::Table(request) => with_session(&|session| session.table(request, progress)),
-            Request::Distribution(request) => with_session(&|session| session.distribution(request, progress)),
-            Request::Durations { region, function } => {
-                with_session(&|session| session.durations(region, function, progress))
-            }
-            Request::Seek { region, search, seek } => {
-                with_session(&|session| session.seek(region, search, *seek, progress))
-            }
-            Request::Overlay { region, columns } => {
-                with_session(&|session| session.overlay(region, *columns, progress).map(Answer::Overlay))
-            }
-            Request::Findings(region) => with_session(&|session| session.findings(waits()?, region, progress)),
+            Request::Lanes(filter) => Ok(Answer::Lanes(session()?.select(filter, progress)?)),
+            Request::Picture(request) => session()?.picture(request, progress, send).map(Answer::Picture),
+            Request::Figure(request) => session()?.figure(request, waits().ok(), progress),
+            Request::Export(request) => session()?.export(request, scratch, progress, send),
+            Request::Legend(request) => session()?.legend(request, progress).map(Answer::Legend),
+            Request::Probe { region, style, depth } => session()?.probe(region, style, *depth, progress),
+            Request::Stacks { region, style } => session()?.stacks(region, style),
+            Request::Arguments { region, function } => session()?.arguments(region, function, scratch, progress),
+            Request::Table(request) => session()?.table(request, progress),
+            Request::Distribution(request) => session()?.distribution(request, progress),
+            Request::Durations { region, function } => session()?.durations(region, function, progress),
+            Request::Seek { region, search, seek } => session()?.seek(region, search, *seek, progress),
+            Request::Overlay { region, columns } => session()?.overlay(region, *columns, progress).map(Answer::Overlay),
+            Request::Findings(region) => session()?.findings(waits()?, region, progress),
             Request::CriticalPath { region, columns } => {
-                with_session(&|session| session.critical_path(waits()?, region, *columns).map(Answer::CriticalPath))
+                session()?.critical_path(waits()?, region, *columns).map(Answer::CriticalPath)
             }
-            Request::Matrix { region, window } => with_session(&|session| session.matrix(region, window, progress)),
-            Request::Series { region, counters, columns } => {
-                with_session(&|session| session.series(region, counters, *columns, progress))
-            }
-            Request::HeatMap { region, counter, size } => {
-                with_session(&|session| session.heat_map(region, counter, *size, progress))
-            }
-            Request::Source(request) => {
-                with_session(&|session| Ok(Answer::Source(source::find(request, session.source(), &self.cache.folder))))
-            }
-            Request::Counters(region) => with_session(&|session| session.counters(region, progress)),
-            Request::Differing { region, most } => with_session(&|session| session.differing(region, *most)),
-            Request::Pack(region) => with_session(&|session| session.pack(waits()?, region, progress)),
-            Request::CountMatches(rules) => with_session(&|session| Ok(session.count_matches(rules))),
+            Request::Matrix { region, window } => session()?.matrix(region, window, progress),
+            Request::Series { region, counters, columns } => session()?.series(region, counters, *columns, progress),
+            Request::HeatMap { region, counter, size } => session()?.heat_map(region, counter, *size, progress),
+            Request::Source(request) => Ok(Answer::Source(source::find(request, session()?.source(), scratch))),
+            Request::Counters(region) => session()?.counters(region, progress),
+            Request::Differing { region, most } => session()?.differing(region, *most),
+            Request::Pack(region) => session()?.pack(waits()?, region, progress),
+            Request::CountMatches(rules) => Ok(session()?.count_matches(rules)),
         }
     }
 

@@ -8,7 +8,7 @@ use super::link::{files_stamp, lasting_path};
 use super::{Contents, Error, FunctionTotal, Machine, Record, Summary, TraceLink, Trial, UserEvent};
 use crate::engine::{
     Address, Answer, Cache, Engine, FigureRequest, Order, Overview, Region, Request, Selection, Snapshots, Source,
-    TableRequest, TableRow,
+    TableRequest, TableRow, ranks_of,
 };
 use crate::query::CounterSummary;
 use crate::query::filter::LaneFilter;
@@ -152,12 +152,9 @@ impl<'a> Reading<'a> {
             true => table.sites().map(|(_, site)| site.place).collect(),
             false => lanes.iter().map(|&lane| table[lane].place).collect(),
         };
-        let mut ranks: Vec<u32> = places.iter().filter_map(|place| place.rank).collect();
-        ranks.sort_unstable();
-        ranks.dedup();
         Summary {
             format: self.overview.format.clone(),
-            ranks: ranks.len().max(1) as u32,
+            ranks: ranks_of(table, lanes) as u32,
             threads: places.iter().filter(|place| !place.unit.is_gpu()).count() as u32,
             lanes: lanes.len() as u32,
             duration: (duration.0 > 0 && !lanes.is_empty() && self.overview.has_time).then_some(duration),

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use costs::{CostsOutput, change_text, common_quantity, describe_basis, ratio_text, table_request};
-pub use runs::{RunSummary, RunsOutput, ranks_of};
+pub use runs::{RunSummary, RunsOutput};
+
+pub use crate::engine::ranks_of;
 
 use super::opened::{InputArgs, Opened, UnitArgs};
 use super::output::{OutputArgs, tell};

@@ -3,26 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::costs::{change_text, ratio_text};
 use crate::cli::output::{Cell, Exact, OutputArgs, Table};
-use crate::engine::{Overview, Region, Selection};
+use crate::engine::{Overview, Region, Selection, ranks_of};
 use crate::query::compare::Pair;
 use crate::query::findings::{Efficiency, Factors};
 use crate::query::tree::Value;
 use crate::render::value_text;
-use crate::trace::{LaneId, LaneTable};
-
-/// A run without ranks counts as one.
-pub fn ranks_of(table: &LaneTable, lanes: &[LaneId]) -> usize {
-    match lanes {
-        [] => table.sites().filter_map(|(_, site)| site.place.rank).collect::<FxHashSet<_>>().len(),
-        _ => lanes.iter().filter_map(|&lane| table[lane].place.rank).collect::<FxHashSet<_>>().len(),
-    }
-    .max(1)
-}
 
 pub struct RunSummary {
     figures: Vec<(String, Value)>,
