@@ -22,7 +22,14 @@ pub fn write_whole(
     if existing == Existing::Keep && path.symlink_metadata().is_ok() {
         return Err(io::ErrorKind::AlreadyExists.into());
     }
-    let path = resolved(path)?;
+    let path = resolved(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::new(error.kind(), "the folder that it would be in does not exist"),
+        _ => error,
+    })?;
+    // The rename below would put a file in the place of a pipe, or of a device that a link leads to.
+    if path.metadata().is_ok_and(|there| !there.is_file()) {
+        return Err(io::Error::other("that is a folder, a pipe or a device; name a plain file"));
+    }
     let create = |name: &Path| std::fs::File::create_new(name);
     let mut file = tempfile::Builder::new().prefix(UNFINISHED).make_in(path.parent().unwrap_or(&path), create)?;
     let mut out = BufWriter::with_capacity(1 << 16, file.as_file_mut());

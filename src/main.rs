@@ -1,7 +1,6 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
 use traceloom::cli::{self, Cli};
 use traceloom::saved_view::SavedView;
 
@@ -13,7 +12,7 @@ fn main() -> ExitCode {
         let is_told = answer.is_some_and(|answer| writeln!(std::io::stdout(), "{answer}").is_ok());
         return if is_told { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
-    let arguments = Cli::parse();
+    let arguments = Cli::from_environment();
     arguments.remote.apply();
     if let Some(command) = &arguments.command {
         return cli::run(command);
@@ -26,6 +25,8 @@ fn main() -> ExitCode {
         trace: arguments.path.or(view.trace),
         ..view
     };
+    // A frame reads no file.
+    std::sync::LazyLock::force(&traceloom::engine::remote::reach().saved_commands);
     #[cfg(feature = "gui")]
     let outcome = traceloom::app::launch(view, arguments.compare, arguments.library);
     #[cfg(not(feature = "gui"))]

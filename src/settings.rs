@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::files::resolved;
 use crate::render::{ColourRule, Scheme, Theme};
 
 /// Raise it with any change that an older release would misread or drop, and keep reading every earlier one.
@@ -115,10 +116,10 @@ impl SettingsFile {
         let json: serde_json::Value = serde_json::from_str(&text).map_err(|error| self.error(error))?;
         match json["version"].as_u64() {
             Some(1..=VERSION) => serde_json::from_str(&text).map_err(|error| self.error(error)),
-            Some(version) => {
+            Some(version @ 1..) => {
                 Err(self.error(format!("version {version} is from a newer Traceloom, which this one cannot read")))
             }
-            None => Err(self.error("it has no version")),
+            _ => Err(self.error("it has no version")),
         }
     }
 
@@ -131,10 +132,12 @@ impl SettingsFile {
         let mut settings = self.load()?;
         changes.iter().for_each(|change| settings.apply(change));
         let write = || -> io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            // It may be a link, as to a repository of dotfiles.
+            let path = resolved(&self.path())?;
+            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&self.folder))?;
             file.write_all(&serde_json::to_vec_pretty(&Versioned { version: VERSION, settings: &settings })?)?;
             file.as_file().sync_all()?;
-            file.persist(self.path())?;
+            file.persist(path)?;
             Ok(())
         };
         write().map_err(|error| self.error(error))

@@ -7,6 +7,7 @@ use indicatif::{DecimalBytes, HumanDuration};
 use serde_json::json;
 
 use super::output::{Cell, OutputArgs, Table};
+use super::terminal::printable;
 use super::{Done, Failure};
 use crate::load::{Cache, CacheEntry};
 use crate::trace::TimeUnit;
@@ -30,7 +31,7 @@ fn describe(entries: &[CacheEntry]) -> String {
 
 pub(super) fn run(command: &Command) -> Result<Done, Failure> {
     let cache = Cache::standard().map_err(Failure::Usage)?;
-    let folder = cache.folder.0.display();
+    let folder = printable(&cache.folder.0.to_string_lossy()).into_owned();
     let unusable = |error: io::Error| Failure::Unusable(format!("{folder}: {error}"));
     let Command::List(output) = command else {
         writeln!(io::stdout(), "Removed {} from {folder}", describe(&cache.clear().map_err(unusable)?))?;
@@ -40,7 +41,10 @@ pub(super) fn run(command: &Command) -> Result<Done, Failure> {
     let as_json = |entry: &CacheEntry| {
         let (trace, format) = entry.trace.clone().unzip();
         let index = entry.index.to_string_lossy();
-        json!({"trace": trace, "format": format, "time_unit": entry.time_unit.map(TimeUnit::symbol), "bytes": entry.bytes, "last_used": seconds_since_1970(entry), "index": index})
+        json!({
+            "trace": trace, "format": format, "time_unit": entry.time_unit.map(TimeUnit::symbol),
+            "bytes": entry.bytes, "last_used": seconds_since_1970(entry), "index": index,
+        })
     };
     let cells = |entry: &CacheEntry| {
         let (trace, format) = entry

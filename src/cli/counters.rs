@@ -1,7 +1,8 @@
 //! `traceloom counters`
 
 use super::opened::{InputArgs, Opened};
-use super::output::{Cell, OutputArgs, Table, tell};
+use super::output::{Cell, OutputArgs, Table};
+use super::terminal::tell;
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request};
 use crate::query::CounterSummary;
@@ -39,6 +40,12 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     if rows.is_empty() {
         let has_any = opened.overview.has_counters();
         tell("note", if has_any { "no counter has a value in this scope" } else { "this trace has no counters" });
+        if let Some(complaint) = &opened.selection.complaint
+            && has_any
+            && opened.selection.table.active_lanes > 0
+        {
+            tell("note", complaint);
+        }
     }
     let caption = (!rows.is_empty() && !opened.selection.lanes.is_empty()).then(|| opened.describe_scope());
     args.output.print(&rows, &Table { caption, columns: COLUMNS, rows: &rows, cells: &cells })?;

@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::opened::{InputArgs, Opened};
-use super::output::tell;
+use super::output_file::exists;
+use super::terminal::tell;
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, ExportRequest, Exported, Request, Target};
 use crate::files::Existing;
@@ -32,7 +33,7 @@ pub struct Args {
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let path = args.output.clone();
     let target = args.to.or(Target::of(&path)).ok_or_else(|| {
-        Failure::Usage(format!("the name {} tells no format; add --to paje|vite|otf|tau|chrome|csv", path.display()))
+        Failure::Usage(format!("the name `{}` tells no format; add --to paje|vite|otf|tau|chrome|csv", path.display()))
     })?;
     let mut opened = Opened::new(&args.input, &args.scope.view())?;
     if opened.lanes().is_empty() && opened.selection.table.active_lanes > 0 {
@@ -45,9 +46,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     interruption.pass_on();
     let written = match answer {
         Answer::Exported(Exported::Written(written)) => written,
-        Answer::Exported(Exported::Exists) => {
-            return Err(Failure::Unusable(format!("{}: it exists; --force replaces it", args.output.display())));
-        }
+        Answer::Exported(Exported::Exists) => return Err(exists(&args.output)),
         other => return Err(other.into()),
     };
     written.losses.iter().for_each(|loss| tell("warning", loss));

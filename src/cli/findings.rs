@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::opened::{InputArgs, Opened};
-use super::output::{Cell, OutputArgs, Table, printable};
+use super::output::{Cell, OutputArgs, Table};
+use super::terminal::printable;
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request};
 use crate::query::findings::{Efficiency, Factors, Finding, Named, Ranking, Report};
@@ -49,6 +50,11 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         output.with_table(|table| args.output.print(&output.json(), table))?;
     }
     Ok(opened.done())
+}
+
+/// A `Value` has no whole numbers beyond 64 bits, and `json!` would panic at one.
+fn nanos(time: LaneTime) -> Value {
+    u64::try_from(time.0).map_or(Value::from(time.0 as f64), Value::from)
 }
 
 fn identifier(name: &str) -> String {
@@ -107,16 +113,16 @@ impl FindingsOutput<'_> {
         fn rows<T>(ranking: &Ranking<T>, describe: impl Fn(&T) -> Value) -> Vec<Value> {
             let row = |(key, time): &(T, LaneTime)| {
                 let mut row = describe(key);
-                row["time_ns"] = json!(time);
+                row["time_ns"] = nanos(*time);
                 row
             };
             ranking.rows.iter().map(row).collect()
         }
         let finding = |own: &Finding| {
             let about = json!({
-                "kind": identifier(own.kind.name()), "summary": own.summary, "cost_ns": own.cost, "share": own.share,
-                "waiting_ns": own.waiting, "estimate": own.is_estimate, "ranks": self.ranks(&own.lanes),
-                "lanes": own.lanes, "function": own.function.full_name,
+                "kind": identifier(own.kind.name()), "summary": own.summary, "cost_ns": nanos(own.cost),
+                "share": own.share, "waiting_ns": nanos(own.waiting), "estimate": own.is_estimate,
+                "ranks": self.ranks(&own.lanes), "lanes": own.lanes, "function": own.function.full_name,
             });
             joined(about, time(own.time))
         };
@@ -124,10 +130,11 @@ impl FindingsOutput<'_> {
             "efficiency": joined(report.efficiency.as_ref().map_or(unknown, efficiency), json!({"estimate": report.is_sampled})),
             "findings": Vec::from_iter(report.findings.iter().map(finding)),
             "waiting": report.waiting.as_ref().map(|waiting| json!({
-                "mpi_ns": waiting.in_mpi,
-                "transfer_ns": waiting.transfer,
+                "mpi_ns": nanos(waiting.in_mpi),
+                "transfer_ns": nanos(waiting.transfer),
                 "kinds": Vec::from_iter(waiting.kinds.iter().map(|total| {
-                    json!({"kind": total.kind, "measured_ns": total.measured, "estimated_ns": total.estimated})
+                    let [measured, estimated] = [total.measured, total.estimated].map(nanos);
+                    json!({"kind": total.kind, "measured_ns": measured, "estimated_ns": estimated})
                 })),
                 "causes": rows(&waiting.causes, |cause| {
                     let (rank, lane, function) = (self.rank(cause.lane), cause.lane, &cause.function.full_name);
@@ -135,13 +142,13 @@ impl FindingsOutput<'_> {
                 }),
             })),
             "critical_path": report.critical_path.as_ref().map(|path| json!({
-                "time_ns": path.time,
+                "time_ns": nanos(path.time),
                 "functions": rows(&path.by_function, function),
                 "ranks": rows(&path.by_rank, |&lane| json!({"rank": self.rank(lane), "lane": lane})),
             })),
             "gpu_idle": report.gpu_idle.as_ref().map(|gpu| json!({
-                "idle_ns": gpu.idle, "share": gpu.idle.share_of(gpu.whole), "cpu_idle_too_ns": gpu.unexplained,
-                "functions": rows(&gpu.by_function, function),
+                "idle_ns": nanos(gpu.idle), "share": gpu.idle.share_of(gpu.whole),
+                "cpu_idle_too_ns": nanos(gpu.unexplained), "functions": rows(&gpu.by_function, function),
             })),
             "clusters": Vec::from_iter(report.similarity.clusters.iter().map(|cluster| json!({
                 "lanes": cluster.size, "members": cluster.members, "outlier": cluster.is_outlier, "spread": cluster.spread,

@@ -17,5 +17,7 @@ pub(super) fn completions(shell: clap_complete::Shell) -> Result<Done, Failure> 
 
 pub(super) fn manual(folder: &Path) -> Result<Done, Failure> {
     let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
-    written.map(|()| Done::Clean).map_err(|error| Failure::Unusable(format!("{}: {error}", folder.display())))
+    written
+        .map(|()| Done::Clean)
+        .map_err(|error| Failure::Unusable(format!("{}: cannot be written: {error}", folder.display())))
 }

@@ -11,31 +11,40 @@ mod lanes;
 mod library;
 mod opened;
 mod output;
+mod output_file;
 mod profile;
 mod remote;
 mod render;
 mod scope;
 mod stack;
+mod terminal;
 mod view;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+use clap::error::ContextKind;
+use clap::{Parser, Subcommand};
 
 pub use counters::write_counters;
 pub use findings::FindingsOutput;
 pub use info::{facts, write_facts};
 pub use opened::UnitArgs;
-pub use output::{Cell, Table, tell, tell_usage};
+pub use output::{Cell, Table};
 pub use profile::{PLACE_COLUMNS, place_cells};
 pub use remote::RemoteArgs;
 pub use scope::ScopeArgs;
+pub use terminal::{tell, tell_usage};
 pub use view::ViewArgs;
 
-#[derive(clap::Parser)]
+use crate::engine::Address;
+use crate::settings::{Settings, SettingsFile};
+
+#[derive(Parser)]
 #[command(version = crate::engine::remote::VERSION, about, args_conflicts_with_subcommands = true, max_term_width = 110)]
 #[command(
-    after_help = "Exit status: 0 done, 1 nothing usable could be read, 2 wrong usage, 3 warnings under --strict."
+    after_help = "Exit status: 0 done, 1 nothing usable could be read or written, 2 wrong usage, 3 warnings under --strict."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -43,7 +52,7 @@ pub struct Cli {
     /// The trace to open in the window: its folder or any file of it, here or as HOST:PATH. Without one, the
     /// library opens, or a sample if there is none yet
     pub path: Option<PathBuf>,
-    /// The library of runs [default: library.sqlite in the data folder]
+    /// The library of runs [default: $TRACELOOM_LIBRARY, or library.sqlite in the data folder]
     #[arg(long, value_name = "FILE")]
     pub library: Option<PathBuf>,
     /// A second run, to show under the first
@@ -57,7 +66,7 @@ pub struct Cli {
     pub view: ViewArgs,
 }
 
-#[derive(clap::Subcommand)]
+#[derive(Subcommand)]
 pub enum Command {
     /// Say what a trace holds
     Info(info::Args),
@@ -86,14 +95,53 @@ pub enum Command {
     Serve,
     /// Print a script that completes commands and options in a shell
     Completions {
+        /// The shell that is to read it
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
     /// Write the man pages into a folder
-    Manual { folder: PathBuf },
+    Manual {
+        /// It is made if it is new
+        folder: PathBuf,
+    },
+}
+
+impl Cli {
+    /// Ends the program at a mistake, or after `--help`. Clap takes any word that is no command for the window's trace,
+    /// and so its own messages would blame the word after it.
+    pub fn from_environment() -> Cli {
+        let first = std::env::args_os().nth(1).map(PathBuf::from);
+        if let Some(mistake) = first.as_deref().and_then(misspelled_command) {
+            mistake.exit();
+        }
+        Cli::try_parse().unwrap_or_else(|error| match error.get(ContextKind::InvalidSubcommand) {
+            Some(word) if error.kind() == clap::error::ErrorKind::ArgumentConflict => {
+                tell_usage(&format!(
+                    "`{word}` is not expected here. A command comes first, as in `traceloom info PATH --json`, and the \
+                     window takes a second trace with --compare. `traceloom --help` lists the commands"
+                ));
+                std::process::exit(2)
+            }
+            _ => error.exit(),
+        })
+    }
+}
+
+fn misspelled_command(word: &Path) -> Option<clap::Error> {
+    let commands = Command::augment_subcommands(clap::Command::new("traceloom"));
+    let is_trace = word.exists() || Address::of(word).is_some();
+    let mistake = commands.try_get_matches_from([Path::new("traceloom"), word]).err();
+    mistake.filter(|mistake| !is_trace && mistake.get(ContextKind::SuggestedSubcommand).is_some())
+}
+
+/// A file that cannot be read gets a warning, and the command goes on without it.
+fn saved_settings() -> Settings {
+    let saved = SettingsFile::standard().map_or(Ok(Settings::default()), |file| file.load());
+    saved.inspect_err(|error| tell("warning", &error.to_string())).unwrap_or_default()
 }
 
 /// A command that did its work, on a trace that may have had warnings.
+#[derive(PartialEq)]
 enum Done {
     Clean,
     WarnedStrictly,

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-use super::output::tell;
+use super::terminal::{READING, WRITING, progress_bar, tell};
 use super::{Done, Failure};
 use crate::engine::{
     Answer, Cache, Engine, Order, Overview, Region, Request, Selection, Snapshots, Source, describe_scope,
 };
+use crate::query::Measured;
+use crate::query::tree::Measure;
 use crate::saved_view::SavedView;
 use crate::trace::{LaneId, TimeUnit};
 
@@ -70,6 +70,9 @@ impl Opened {
         if time_unit.is_some() && overview.time_unit.is_none() {
             tell("note", "--time-unit has no effect: this format records its unit");
         }
+        if view.invert_lanes && view.lanes.trim().is_empty() {
+            tell("note", "--invert-lanes has no effect without --lanes");
+        }
         Ok(Opened { engine, strict: input.strict, overview, region, selection })
     }
 
@@ -79,6 +82,15 @@ impl Opened {
 
     pub fn ask_until(&mut self, request: Request, is_unwanted: impl Fn() -> bool) -> Answer {
         ask(&mut self.engine, request, is_unwanted)
+    }
+
+    /// The error follows the trace's name in a sentence.
+    pub fn metric(&self, wanted: &str) -> Result<Measure, String> {
+        let names = self.overview.metric_names();
+        Measured::find(wanted, &names).cloned().map(Measure::Metric).ok_or_else(|| match names.is_empty() {
+            true => format!("has no metric `{wanted}`, nor any other"),
+            false => format!("has no metric `{wanted}`, only `{}`", names.join("`, `")),
+        })
     }
 
     pub fn describe_scope(&self) -> String {
@@ -94,28 +106,13 @@ impl Opened {
     }
 }
 
-/// The bar hides itself unless standard error is a terminal.
 fn ask(engine: &mut Engine, request: Request, is_unwanted: impl Fn() -> bool) -> Answer {
     static OUTDATED: std::sync::Once = std::sync::Once::new();
-    let mut bar = None;
-    let template = match request {
-        Request::Export(_) => "writing {bar:40} {percent}%",
-        _ => "reading {bar:40} {bytes} of {total_bytes}",
-    };
-    let show = |partial| {
-        if let Answer::Outdated(notice) = &partial {
-            OUTDATED.call_once(|| tell("warning", notice));
-        }
-        if let Answer::Progress(done, total) = partial {
-            let bar = bar.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template(template);
-                ProgressBar::new(total)
-                    .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-                    .with_finish(ProgressFinish::AndClear)
-            });
-            bar.set_length(total);
-            bar.set_position(done);
-        }
+    let show_progress = progress_bar(if matches!(request, Request::Export(_)) { WRITING } else { READING });
+    let show = |partial| match partial {
+        Answer::Outdated(notice) => OUTDATED.call_once(|| tell("warning", &notice)),
+        Answer::Progress(done, total) => show_progress(done, total),
+        _ => {}
     };
     engine.ask_until(request, show, is_unwanted)
 }

@@ -1,17 +1,21 @@
 //! Results as a table, as JSON or as CSV. Text from a trace stays text in all three.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use rayon::prelude::*;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
+use super::terminal::{printable, printable_data, printable_lines};
 use crate::formats::export::without_formula;
 use crate::query::tree::Value;
 use crate::render::{percent, readable, value_text};
 
 /// A column of text is padded to at most this width, so that one long name does not push all rows apart.
 const WIDEST_PADDING: usize = 48;
+/// Deeper rows are indented no further, or a table would be as large as the square of its depth.
+const DEEPEST_INDENT: usize = 80;
 const ROWS_PER_TASK: usize = 2048;
 
 #[derive(clap::Args)]
@@ -39,6 +43,12 @@ pub enum Cell {
 impl Cell {
     pub fn text(text: impl ToString) -> Cell {
         Cell::Text(text.to_string())
+    }
+
+    /// A name in a tree.
+    pub(super) fn indented(depth: u32, name: impl std::fmt::Display) -> Cell {
+        let indent = 2 * DEEPEST_INDENT.min(depth as usize);
+        Cell::Text(format!("{:indent$}{name}", ""))
     }
 
     pub fn number(exact: impl ToString, readable: impl ToString) -> Cell {
@@ -101,15 +111,24 @@ impl OutputArgs {
 
     pub fn print<Row: Sync>(&self, json: &impl Serialize, table: &Table<Row>) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        if self.json {
-            serde_json::to_writer_pretty(&mut out, json)?;
-            writeln!(out)?;
-        } else if self.csv {
-            table.write_csv(&mut out)?;
-        } else {
+        if self.is_for_people() {
             table.write_aligned(&mut out)?;
+        } else if io::stdout().is_terminal() {
+            let mut data = Vec::new();
+            self.write_data(json, table, &mut data)?;
+            out.write_all(printable_data(&String::from_utf8_lossy(&data)).as_bytes())?;
+        } else {
+            self.write_data(json, table, &mut out)?;
         }
         out.flush()
+    }
+
+    fn write_data<Row: Sync>(&self, json: &impl Serialize, table: &Table<Row>, mut out: impl Write) -> io::Result<()> {
+        if self.csv {
+            return table.write_csv(out);
+        }
+        serde_json::to_writer_pretty(&mut out, json)?;
+        writeln!(out)
     }
 }
 
@@ -153,13 +172,13 @@ impl<Row: Sync> Table<'_, Row> {
     /// Columns without any value are left out.
     fn write_aligned(&self, out: &mut impl Write) -> io::Result<()> {
         if let Some(caption) = &self.caption {
-            writeln!(out, "{caption}")?;
+            writeln!(out, "{}", printable_lines(caption))?;
         }
         if self.rows.is_empty() {
             return Ok(());
         }
         let header: Vec<Cell> = self.columns.iter().map(|name| Cell::text(name.trim_end_matches("_ns"))).collect();
-        let fitting = |title: &Cell| ColumnLayout { width: title.readable().len(), ..ColumnLayout::default() };
+        let fitting = |title: &Cell| ColumnLayout { width: title.readable().width(), ..ColumnLayout::default() };
         let rows = self.rows.par_iter().with_min_len(ROWS_PER_TASK);
         let layouts = rows.map(|row| (self.cells)(row).iter().map(ColumnLayout::of).collect()).reduce(
             || header.iter().map(fitting).collect(),
@@ -173,10 +192,11 @@ impl<Row: Sync> Table<'_, Row> {
             for row in rows {
                 let start = text.len();
                 for (layout, cell) in layouts.iter().zip(&row).filter(|(layout, _)| layout.has_values) {
-                    match *layout {
-                        ColumnLayout { width, has_text: true, .. } => write!(text, "{:<width$}  ", cell.readable()),
-                        ColumnLayout { width, .. } => write!(text, "{:>width$}  ", cell.readable()),
-                    }?;
+                    // `format!` would count characters, and a terminal gives some two cells and some none.
+                    let cell = cell.readable();
+                    let padding = layout.width.saturating_sub(cell.width());
+                    let (before, after) = if layout.has_text { (0, padding) } else { (padding, 0) };
+                    write!(text, "{:before$}{cell}{:after$}  ", "", "")?;
                 }
                 text.truncate(start + text[start..].trim_ascii_end().len());
                 text.push(b'\n');
@@ -188,7 +208,7 @@ impl<Row: Sync> Table<'_, Row> {
 
 impl ColumnLayout {
     fn of(cell: &Cell) -> ColumnLayout {
-        let width = cell.readable().chars().count().min(WIDEST_PADDING);
+        let width = cell.readable().width().min(WIDEST_PADDING);
         ColumnLayout { width, has_text: matches!(cell, Cell::Text(_)), has_values: !matches!(cell, Cell::Missing) }
     }
 
@@ -197,23 +217,4 @@ impl ColumnLayout {
         self.has_text |= other.has_text;
         self.has_values |= other.has_values;
     }
-}
-
-/// A terminal would obey control characters.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
-    }
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-/// For a message about what the user typed, whose further lines point at the fault.
-pub fn tell_usage(message: &str) {
-    let lines: Vec<Cow<str>> = message.lines().map(printable).collect();
-    let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
-}
-
-/// Writes a line to standard error. Unlike `eprintln!` it does not panic if that is closed.
-pub fn tell(kind: &str, message: &str) {
-    let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
 }

@@ -3,20 +3,19 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::opened::{InputArgs, Opened};
-use super::output::{Cell, Exact, OutputArgs, Table, tell};
+use super::output::{Cell, Exact, OutputArgs, Table};
+use super::terminal::tell;
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Request, TableRequest, TableRow, describe_metric_scope};
 use crate::query::tree::{Aspect, Column, Measure, Row, RowId, Shape, Sort, TreeView, Unfolding};
-use crate::query::{Derived, Formula, Measured};
+use crate::query::{Derived, Formula, MetricScope};
 use crate::trace::{Quantity, SourceLocation};
-
-/// Deeper rows are indented no further, or a table would be as large as the square of its depth.
-const DEEPEST_INDENT: usize = 80;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     input: InputArgs,
+    /// What the rows are
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     view: View,
     /// A measured metric in place of time, for the whole run; `info` lists them
@@ -60,14 +59,7 @@ impl Args {
     fn measure(&self, opened: &Opened) -> Result<Measure, Failure> {
         let names = opened.overview.metric_names();
         match (&self.metric, &self.formula) {
-            (Some(wanted), _) => Measured::find(wanted, &names).cloned().map(Measure::Metric).ok_or_else(|| {
-                let known = if names.is_empty() {
-                    "nor any other".to_owned()
-                } else {
-                    format!("only `{}`", names.join("`, `"))
-                };
-                Failure::Usage(format!("this trace has no metric `{wanted}`, {known}"))
-            }),
+            (Some(wanted), _) => opened.metric(wanted).map_err(|lack| Failure::Usage(format!("this trace {lack}"))),
             (_, Some(formula)) => match Formula::check(formula, &names, opened.overview.has_calls) {
                 Ok(()) => Ok(Measure::Derived(Derived { name: formula.clone(), formula: formula.clone() })),
                 Err(fault) => Err(Failure::Usage(format!("in --formula:\n{}", fault.pointing_into(formula)))),
@@ -96,7 +88,12 @@ impl Args {
     fn shape(&self, sorted_by: &Column) -> Shape {
         let levels = self.depth.unwrap_or(if self.hot_path { 1 } else { u32::MAX });
         Shape {
-            view: [TreeView::Functions, TreeView::TopDown, TreeView::Callers, TreeView::Flat][self.view as usize],
+            view: match self.view {
+                View::Flat => TreeView::Functions,
+                View::Tree => TreeView::TopDown,
+                View::Callers => TreeView::Callers,
+                View::Modules => TreeView::Flat,
+            },
             is_lexical: self.lines,
             sort: Sort { column: Some(sorted_by.clone()), reversed: false },
             unfolding: Unfolding {
@@ -148,10 +145,11 @@ impl Serialize for Json<'_> {
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let is_tree = args.view != View::Flat;
-    if if is_tree { args.spread } else { args.depth.is_some() || args.hot_path || args.lines } {
-        return Err(Failure::Usage(
-            "--spread is for the flat view; --depth, --hot-path and --lines are for the others".to_owned(),
-        ));
+    if is_tree && args.spread {
+        return Err(Failure::Usage("--spread is for --view flat".to_owned()));
+    }
+    if !is_tree && (args.depth.is_some() || args.hot_path || args.lines) {
+        return Err(Failure::Usage("--depth, --hot-path and --lines are for a tree; add --view tree".to_owned()));
     }
     let open = if args.metric.is_some() || args.formula.is_some() { Opened::quietly } else { Opened::new };
     let mut opened = open(&args.input, &args.scope.view())?;
@@ -177,7 +175,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     if matches!(args.view, View::Tree | View::Callers) {
         opened.overview.about_paths().into_iter().for_each(|note| tell("note", note));
     }
-    if table.metric_scope == Some(crate::query::MetricScope::OnlySums) {
+    if table.metric_scope == Some(MetricScope::OnlySums) {
         tell("note", "--lanes has no effect: this database has its metrics only as sums over all threads");
     }
     let scope = table.metric_scope.map_or_else(|| opened.describe_scope(), describe_metric_scope);
@@ -185,11 +183,12 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     let is_indented = is_tree && args.output.is_for_people();
     let has_places = is_tree && !is_indented;
     let cells = |TableRow { row, group, .. }: &TableRow| {
-        let indent = if is_indented { 2 * DEEPEST_INDENT.min(row.depth as usize) } else { 0 };
         let site =
             row.call_site.as_ref().filter(|_| is_indented).map(|site| format!(" (at {site})")).unwrap_or_default();
-        let names =
-            [group.as_ref().map_or(Cell::Missing, Cell::text), Cell::text(format!("{:indent$}{}{site}", "", row.name))];
+        let names = [
+            group.as_ref().map_or(Cell::Missing, Cell::text),
+            Cell::indented(if is_indented { row.depth } else { 0 }, format_args!("{}{site}", row.name)),
+        ];
         let places = has_places.then(|| place_cells(row));
         row.values
             .iter()

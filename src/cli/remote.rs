@@ -1,10 +1,10 @@
 //! Both ends of a connection: how other machines are reached, and `traceloom serve`.
 
 use std::io::{self, IsTerminal};
+use std::sync::LazyLock;
 
-use super::{Done, Failure};
+use super::{Done, Failure, saved_settings};
 use crate::engine::{Cache, remote};
-use crate::settings::SettingsFile;
 
 #[derive(clap::Args)]
 pub struct RemoteArgs {
@@ -16,10 +16,9 @@ pub struct RemoteArgs {
 
 impl RemoteArgs {
     pub fn apply(&self) {
-        let settings = SettingsFile::standard().and_then(|file| file.load().ok()).unwrap_or_default();
         let mut reach = remote::reach();
         reach.command = self.remote_command.clone().or(reach.command.take());
-        reach.commands = settings.remote_commands;
+        reach.saved_commands = LazyLock::new(|| saved_settings().remote_commands);
     }
 }
 

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::lanes::LaneRow;
 use super::opened::{InputArgs, Opened};
-use super::output::{Cell, OutputArgs, Table, tell};
+use super::output::{Cell, OutputArgs, Table};
+use super::terminal::tell;
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Region, Request};
 use crate::render::Style;
@@ -45,7 +46,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     if opened.overview.profile.is_some() {
         let path = args.input.path.display();
         return Err(Failure::Unusable(format!(
-            "{path}: this is a profile: it has totals for each thread, and no timeline"
+            "{path}: this is a profile: it has totals for each thread, and no timeline; `traceloom profile` prints them"
         )));
     }
     let span = opened.overview.span;
@@ -85,7 +86,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         [Cell::text(&row.title), Cell::text(stack)].into_iter().chain(arguments).collect()
     };
     let columns = &["lane", "stack", "arguments"][..if args.arguments { 3 } else { 2 }];
-    let caption = Some(format!("At {}", args.at.to_resolution(Nanos(1))));
+    let caption = Some(format!("At {}", args.at.exactly()));
     args.output.print(&rows, &Table { caption, columns, rows: &rows, cells: &cells })?;
     Ok(opened.done())
 }

@@ -12,7 +12,7 @@ use crate::trace::TimeWindow;
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Picture")]
 pub struct ViewArgs {
-    /// A view that was saved in the window. Other options come before what it says
+    /// A view that was saved in the window. Other options override what it says
     #[arg(long, value_name = "FILE")]
     view: Option<PathBuf>,
     /// Which frame of a stack gives the colour: auto, leaf, group, or a depth from 0. waits paints waiting apart
@@ -29,7 +29,7 @@ pub struct ViewArgs {
     #[arg(long, value_name = "TEXT", conflicts_with = "highlight")]
     search: Option<String>,
     /// How to read --search
-    #[arg(long, value_enum, default_value_t, ignore_case = true, requires = "search")]
+    #[arg(long, value_name = "SYNTAX", value_enum, default_value_t, ignore_case = true, requires = "search")]
     search_as: Syntax,
     /// What a pixel shows [default: shares]
     #[arg(long, value_enum, ignore_case = true)]

@@ -8,6 +8,8 @@ use rusqlite::{ErrorCode, ffi};
 use super::file::{PATIENCE, VERSION};
 use crate::trace::Cancelled;
 
+const ELSEWHERE: &str = "--library or TRACELOOM_LIBRARY names another place";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{}: {fault}", path.display())]
@@ -39,8 +41,10 @@ pub enum Fault {
     Damaged(String),
     #[error("another program has kept this library locked for {} s; nothing was changed", PATIENCE.as_secs())]
     Busy,
-    #[error("this library or its folder cannot be written")]
+    #[error("this library or its folder cannot be written; {ELSEWHERE}")]
     ReadOnly,
+    #[error("its folder cannot be made or entered: {0}; {ELSEWHERE}")]
+    Unreachable(io::Error),
     #[error("it cannot be written, as when the disk or the quota is full; nothing was changed")]
     Full,
     #[error("its file system has no locks, without which a library is not safe; keep it in another place")]

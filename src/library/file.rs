@@ -75,7 +75,8 @@ impl State {
             Ok(metadata) if metadata.is_dir() => return Err(Fault::Foreign("a folder")),
             Ok(metadata) if !metadata.is_file() => return Err(Fault::Foreign("a device or a pipe")),
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            metadata => metadata?.len(),
+            Err(error) => return Err(Fault::Unreachable(error)),
+            Ok(metadata) => metadata.len(),
         };
         let mut header = Vec::new();
         File::open(path)?.take(HEADER_BYTES as u64).read_to_end(&mut header)?;
@@ -159,7 +160,7 @@ impl Library {
             if access != Access::WriteOrCreate {
                 return Ok(None);
             }
-            self.path.parent().map(std::fs::create_dir_all).transpose()?;
+            self.path.parent().map(std::fs::create_dir_all).transpose().map_err(Fault::Unreachable)?;
             flags |= OpenFlags::SQLITE_OPEN_CREATE;
         }
         let mut connection = Connection::open_with_flags(&self.path, flags)?;

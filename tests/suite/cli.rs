@@ -1,5 +1,8 @@
 //! The command line's contract.
 
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
 use crate::program::*;
 
 #[test]
@@ -23,6 +26,8 @@ fn wrong_usage_exits_with_2_and_says_why() {
         (&["render", "trace", "-o", "a.png", "--size", "99999x9"], "16384"),
         (&["render", "trace", "-o", "a.png", "--colour", "f=red"], "#e04040"),
         (&["render", "trace", "-o", "a.png", "--lanes", "rank=7"], "This trace has ranks 0-1"),
+        (&["render", "trace", "-o", "a.png", "--rows", "3.."], "the scope has 3 lanes"),
+        (&["profile", "trace", "--depth", "2"], "add --view tree"),
         (&["render", "trace", "-o", "trace/events.0.edf"], ".png"),
     ] {
         sandbox.assert_fails(arguments, 2, &[says]);
@@ -48,6 +53,54 @@ fn names_stay_text() {
     );
     assert!(!sandbox.run(&["profile", "trace"]).out.contains('\u{1b}'));
     assert_eq!(sandbox.json(&["profile", "trace"])[0]["function"], "=cmd|\"x\";\u{1b}[2J");
+}
+
+#[test]
+fn every_table_keeps_its_columns_and_escapes_what_a_terminal_would_obey() {
+    let (sandbox, names) = (Sandbox::new(), ["計算する", "e\u{301}\u{202e}", "=\u{1b}[2J\u{9b}"]);
+    let events = names.iter().enumerate().flat_map(|(tid, name)| {
+        [
+            json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": tid, "args": {"name": name}}),
+            json!({"ph": "X", "name": name, "cat": name, "pid": 1, "tid": tid, "ts": 0, "dur": 1 + tid}),
+            json!({"ph": "C", "name": name, "pid": 1, "ts": 0, "args": {"value": 1}}),
+        ]
+    });
+    std::fs::write(sandbox.trace().join("run.json"), serde_json::Value::from_iter(events).to_string()).unwrap();
+    let print = |words: &str| sandbox.run(&Vec::from_iter(words.split(' '))).out;
+    let library = "--library \u{1b}[2J";
+    for words in [
+        "info trace",
+        "lanes trace",
+        "stack trace --at 0s",
+        "profile trace --lanes thread=2",
+        "counters trace",
+        "findings trace --lanes thread=2",
+        "compare trace trace --lanes thread=2",
+        &format!("library add trace -n 計算 {library}"),
+        &format!("library add trace -n plain {library}"),
+        &format!("library show 1 {library}"),
+    ] {
+        let out = print(words);
+        assert!(!out.is_empty() && !out.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{words}: {out:?}");
+    }
+    for (words, cell) in [("lanes trace", "cpu"), (&format!("library list {library}"), "chrome")] {
+        let out = print(words);
+        let starts = Vec::from_iter(out.lines().filter_map(|line| Some(line.split_once(cell)?.0.width())));
+        assert!(starts.len() > 1 && starts.iter().all(|start| *start == starts[0]), "{out}");
+    }
+}
+
+#[test]
+fn sums_beyond_64_bits_are_printed() {
+    let (sandbox, micros) = (Sandbox::new(), 5_000_000_000_000_000u64);
+    let call = |pid| {
+        let name = if pid == 0 { "solve" } else { "MPI_Barrier" };
+        json!({"ph": "X", "name": name, "pid": pid, "tid": 1, "ts": 0, "dur": micros})
+    };
+    std::fs::write(sandbox.trace().join("run.json"), serde_json::Value::from_iter((0..8).map(call)).to_string())
+        .unwrap();
+    assert_eq!(sandbox.json(&["findings", "trace"])["waiting"]["mpi_ns"], 3.5e19);
+    assert_eq!(sandbox.json(&["profile", "trace"])[0]["exclusive_ns"], 3.5e19);
 }
 
 #[test]
@@ -105,19 +158,36 @@ fn completions_and_man_pages_know_the_commands() {
 }
 
 #[test]
-fn the_readmes_commands_run() {
-    let (sandbox, runs) = (Sandbox::with_sample(), Sandbox::with_runs());
-    let lines = include_str!("../../README.md").lines().filter(|line| line.starts_with("traceloom "));
-    let commands = Vec::from_iter(lines.flat_map(|line| line.split(" && ")).map(|line| shlex::split(line).unwrap()));
-    let series = ["runs/np2", "runs/np4"].map(|run| runs.path(run).display().to_string());
-    assert!(commands.len() > 5);
-    for words in commands {
-        let filled = words[1..].iter().flat_map(|word| match word.as_str() {
-            "PATH" | "BEFORE" | "AFTER" => vec!["trace"],
-            "RUN.." => series.iter().map(String::as_str).collect(),
-            other => vec![other],
-        });
-        let run = sandbox.run(&Vec::from_iter(filled));
-        assert_eq!(run.status, 0, "{words:?}: {}", run.err);
-    }
+fn a_misspelled_or_misplaced_command_is_named_as_the_mistake() {
+    let sandbox = small_v4();
+    sandbox.assert_fails(&["profil", "trace"], 2, &["'profil'", "'profile'"]);
+    sandbox.assert_fails(&["--remote-command", "x", "info", "trace"], 2, &["A command comes first"]);
+    sandbox.assert_fails(&["trace", "trace"], 2, &["--compare"]);
+    std::fs::rename(sandbox.trace(), sandbox.path("profiles")).unwrap();
+    sandbox.assert_fails(&["profiles"], 1, &["window"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_cannot_be_written_is_explained_and_left_alone() {
+    use std::os::unix::fs::FileTypeExt;
+    let sandbox = small_v4();
+    sandbox.assert_fails(&["render", "trace", "-o", "no/a.png"], 1, &["no/a.png", "folder that it would be in"]);
+    assert_eq!(sandbox.run_script(&[], "mkfifo pipe && ln -s pipe a.png").status, 0);
+    sandbox.assert_fails(&["render", "trace", "-o", "a.png"], 1, &["a.png", "name a plain file"]);
+    assert!(sandbox.path("pipe").metadata().unwrap().file_type().is_fifo());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_home_that_cannot_be_written_stops_only_the_library() {
+    let sandbox = small_v4();
+    std::fs::write(sandbox.path("file"), "").unwrap();
+    let run = |command: &str| {
+        let unset = "unset TRACELOOM_DATA_DIR TRACELOOM_CACHE_DIR XDG_DATA_HOME XDG_CACHE_HOME";
+        sandbox.run_script(&[], &format!("{unset}; HOME=$PWD/file traceloom {command}"))
+    };
+    assert_eq!([run("profile trace").status, run("render trace -o a.png").status], [0, 0]);
+    let adding = run("library add trace");
+    assert!(adding.status == 1 && adding.err.contains("--library"), "{}", adding.err);
 }

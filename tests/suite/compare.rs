@@ -65,6 +65,11 @@ fn formats_that_spell_a_function_differently_still_meet() {
     assert!(rows.contains(&"poll [libc.so] null 0 320 0 null".to_owned()), "{rows:?}");
     sandbox.assert_fails(&["compare", "calls", "trace", "--metric", "cycles"], 2, &["calls has no metric `cycles`"]);
     sandbox.assert_fails(&["compare", "calls", "nowhere"], 1, &["nowhere"]);
+    sandbox.assert_fails(
+        &["compare", "calls", "library:1", "--library", "typo"],
+        1,
+        &["typo: there is no such library"],
+    );
 }
 
 #[test]

@@ -92,13 +92,27 @@ impl Sandbox {
     }
 
     pub fn run_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Run {
-        let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_traceloom"));
+        self.run_program(env!("CARGO_BIN_EXE_traceloom"), variables, arguments)
+    }
+
+    /// `traceloom` is on the script's path, after the sandbox's `bin`.
+    pub fn run_script(&self, variables: &[(&str, &str)], script: &str) -> Run {
+        let built = Path::new(env!("CARGO_BIN_EXE_traceloom")).parent().unwrap();
+        let path = format!("{}:{}:{}", self.path("bin").display(), built.display(), std::env::var("PATH").unwrap());
+        self.run_program("sh", &[variables, &[("PATH", &path)]].concat(), &["-c", script])
+    }
+
+    /// The status is -1 if it was killed, or took a minute.
+    fn run_program(&self, program: &str, variables: &[(&str, &str)], arguments: &[&str]) -> Run {
+        let mut command = assert_cmd::Command::new(program);
         command.current_dir(self.folder.path()).args(arguments).timeout(std::time::Duration::from_secs(60));
+        for developers_own in ["DISPLAY", "WAYLAND_DISPLAY", "TRACELOOM_LIBRARY", "TRACELOOM_REMOTE_COMMAND"] {
+            command.env_remove(developers_own);
+        }
         command.env("TRACELOOM_CACHE_DIR", self.path("cache")).env("TRACELOOM_DATA_DIR", self.path("data"));
         command.env("TRACELOOM_CACHE_LIMIT", self.cache_limit).envs(variables.iter().copied());
-        let output = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Run { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
     }
 
     pub fn json(&self, arguments: &[&str]) -> Value {

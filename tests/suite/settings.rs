@@ -60,3 +60,12 @@ fn two_windows_keep_each_others_rules() {
     file.save(&[Change::Rules { before: vec![first], after: vec![] }]).unwrap();
     assert_eq!(file.load().unwrap().rules, [second]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_the_file_stays_a_link() {
+    let ((kept, file), linked) = (file_with(r#"{"version": 1}"#), tempfile::tempdir().unwrap());
+    std::os::unix::fs::symlink(kept.path().join("settings.json"), linked.path().join("settings.json")).unwrap();
+    SettingsFile::in_folder(linked.path()).save(&[Change::Theme(Theme::Light)]).unwrap();
+    assert_eq!(file.load().unwrap().theme, Theme::Light);
+}

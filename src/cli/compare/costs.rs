@@ -4,15 +4,12 @@ use std::io::{self, Write};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::cli::output::{Cell, OutputArgs, Table};
+use crate::cli::output::{Cell, Exact, OutputArgs, Table};
 use crate::engine::{Region, TableRequest, TableRow};
 use crate::query::compare::{self, Basis, Comparison, Difference, Pair};
 use crate::query::tree::{Aspect, Measure, Shape, TreeView, Unfolding, Value};
 use crate::render::{count_of, percent, value_text};
 use crate::trace::{LaneTime, Quantity};
-
-/// Deeper rows are indented no further.
-const DEEPEST_INDENT: usize = 80;
 
 /// For all that a comparison needs of one run.
 pub fn table_request(region: Region, measure: &Measure, view: TreeView) -> TableRequest {
@@ -45,6 +42,8 @@ pub fn ratio_text(pair: Pair) -> String {
         (_, None | Some(0.0)) => String::new(),
         (None, _) => "new".to_owned(),
         (Some(ratio @ 9.0..), _) => value_text(Value::Share(ratio + 1.0)),
+        // With a sign, `>99.9%` would read as an arrow.
+        (Some(ratio), _) if (0.999..1.0).contains(&ratio.abs()) => format!("{:+.1}%", 99.9f64.copysign(ratio)),
         (Some(ratio), _) => format!("{}{}", if ratio < 0.0 { "-" } else { "+" }, percent(ratio.abs())),
     }
 }
@@ -176,8 +175,7 @@ impl CostsOutput<'_> {
         let cells = |own: &Difference| {
             let ratio = |columns| Cell::number("", ratio_text(self.pair(own, columns)));
             let numbers = shown.iter().flat_map(|columns| self.cells(own, columns).into_iter().chain([ratio(columns)]));
-            let indent = 2 * DEEPEST_INDENT.min(own.depth as usize);
-            numbers.chain([Cell::text(format!("{:indent$}{}", "", self.comparison.name(own)))]).collect()
+            numbers.chain([Cell::indented(own.depth, self.comparison.name(own))]).collect()
         };
         output.print(
             &(),
@@ -195,7 +193,7 @@ impl Serialize for Json<'_> {
         for columns in all {
             let pair = output.pair(difference, columns);
             for (key, value) in columns.keys.iter().zip(pair.0) {
-                map.serialize_entry(key, &crate::cli::output::Exact(value))?;
+                map.serialize_entry(key, &Exact(value))?;
             }
             match (pair.0, pair.nanos()) {
                 (_, Some(nanos)) => map.serialize_entry(&columns.keys[2], &nanos),

@@ -12,11 +12,11 @@ pub use runs::{RunSummary, RunsOutput};
 pub use crate::engine::ranks_of;
 
 use super::opened::{InputArgs, Opened, UnitArgs};
-use super::output::{OutputArgs, tell};
+use super::output::OutputArgs;
+use super::terminal::{printable, tell};
 use super::{Done, Failure, ScopeArgs};
 use crate::engine::{Answer, Cache, Request};
 use crate::library;
-use crate::query::Measured;
 use crate::query::compare::{Basis, Comparison, Figure, Ranking};
 use crate::query::tree::{Aspect, Measure, TreeView};
 
@@ -29,6 +29,7 @@ pub struct Args {
     a: PathBuf,
     /// The second run. Changes count from A to B
     b: PathBuf,
+    /// What is compared
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     view: View,
     /// A metric that both runs have, in place of time
@@ -43,7 +44,7 @@ pub struct Args {
     /// Exit with status 3 if a run has warnings
     #[arg(long)]
     strict: bool,
-    /// The library of runs [default: library.sqlite in the data folder]
+    /// The library of runs [default: $TRACELOOM_LIBRARY, or library.sqlite in the data folder]
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
     #[command(flatten)]
@@ -66,10 +67,14 @@ enum View {
 }
 
 impl Args {
+    fn path(&self, side: usize) -> &Path {
+        [&self.a, &self.b][side]
+    }
+
     fn open(&self, path: &Path) -> Result<Opened, Failure> {
         let mut input = InputArgs { path: path.to_owned(), strict: self.strict, unit: self.unit };
         if let Some(trial) = path.to_str().and_then(|text| text.strip_prefix(TRIAL_PREFIX)).filter(|_| !path.exists()) {
-            let file = super::library::file_of(self.library.as_deref())?;
+            let file = super::library::existing_file(self.library.as_deref())?;
             let run = library::resolve(&file, &Cache::standard().map_err(Failure::Usage)?, trial)?;
             run.notice.iter().for_each(|notice| tell("note", notice));
             (input.path, input.unit.time_unit) = (run.path, run.time_unit);
@@ -83,17 +88,11 @@ impl Args {
         let Some(wanted) = self.metric.as_deref().or(timeless.as_ref().map(Measure::name)) else {
             return Ok([Measure::Time, Measure::Time]);
         };
+        let why = if self.metric.is_none() { "one of the runs has no time, and " } else { "" };
         let find = |side: usize| {
-            let names = runs[side].overview.metric_names();
-            Measured::find(wanted, &names).cloned().map(Measure::Metric).ok_or_else(|| {
-                let known = if names.is_empty() {
-                    "nor any other".to_owned()
-                } else {
-                    format!("only `{}`", names.join("`, `"))
-                };
-                let why = if self.metric.is_none() { "one of the runs has no time, and " } else { "" };
-                Failure::Usage(format!("{why}{} has no metric `{wanted}`, {known}", [&self.a, &self.b][side].display()))
-            })
+            runs[side]
+                .metric(wanted)
+                .map_err(|lack| Failure::Usage(format!("{why}{} {lack}", self.path(side).display())))
         };
         Ok([find(0)?, find(1)?])
     }
@@ -103,7 +102,7 @@ impl Args {
             format!(
                 "{}: {} ({})",
                 ["A", "B"][side],
-                super::output::printable(&[&self.a, &self.b][side].to_string_lossy()),
+                printable(&self.path(side).to_string_lossy()),
                 runs[side].describe_scope()
             )
         };
@@ -113,18 +112,17 @@ impl Args {
 
 pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     if args.depth.is_some() && args.view != View::Tree {
-        return Err(Failure::Usage("--depth is for the tree view".to_owned()));
+        return Err(Failure::Usage("--depth is for a tree; add --view tree".to_owned()));
+    }
+    if args.view == View::Run && (args.metric.is_some() || args.per_rank) {
+        tell("note", "--metric and --per-rank have no effect on --view run");
     }
     let mut runs = [args.open(&args.a)?, args.open(&args.b)?];
     if runs.iter().any(|run| run.overview.profile.is_some() && run.region.time != run.overview.span) {
         tell("note", "--time has no effect on a profile, which covers its whole run");
     }
     if args.view == View::Run { print_runs(args, &mut runs) } else { print_costs(args, &mut runs) }?;
-    Ok(if runs.map(Opened::done).iter().any(|done| matches!(done, Done::WarnedStrictly)) {
-        Done::WarnedStrictly
-    } else {
-        Done::Clean
-    })
+    Ok(if runs.map(Opened::done).contains(&Done::WarnedStrictly) { Done::WarnedStrictly } else { Done::Clean })
 }
 
 fn print_costs(args: &Args, runs: &mut [Opened; 2]) -> Result<(), Failure> {
@@ -134,7 +132,7 @@ fn print_costs(args: &Args, runs: &mut [Opened; 2]) -> Result<(), Failure> {
         let mut request = table_request(runs[side].region.clone(), &measures[side], view);
         request.shape.unfolding.depth = args.depth.map_or(request.shape.unfolding.depth, |levels| levels - 1);
         if let Some(note) = runs[side].overview.about_paths().filter(|_| is_tree) {
-            tell("note", &format!("{}: {note}", [&args.a, &args.b][side].display()));
+            tell("note", &format!("{}: {note}", args.path(side).display()));
         }
         match runs[side].ask(Request::Table(request)) {
             Answer::Table(table) => Ok(table),

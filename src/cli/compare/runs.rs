@@ -82,20 +82,13 @@ impl RunsOutput {
         let figure = |(key, pair): &(String, Pair)| {
             let words =
                 || key.trim_end_matches("_ns").replace('_', " ").replace("mpi", "MPI").replace("openmp", "OpenMP");
-            let change = pair.change().map(|change| match pair.0[0] {
-                Value::Share(_) => Cell::number(change, format!("{:+.1} points", change * 100.0)),
-                _ => Cell::number(
-                    change,
-                    format!(
-                        "{} {}",
-                        change_text(*pair, value_text),
-                        Some(ratio_text(*pair))
-                            .filter(|own| !own.is_empty())
-                            .map(|own| format!("({own})"))
-                            .unwrap_or_default()
-                    )
-                    .trim_end(),
-                ),
+            let change = pair.change().map(|change| {
+                let text = match (pair.0[0], ratio_text(*pair)) {
+                    (Value::Share(_), _) if change != 0.0 => format!("{:+.1} points", change * 100.0),
+                    (_, ratio) if ratio.is_empty() => change_text(*pair, value_text),
+                    (_, ratio) => format!("{} ({ratio})", change_text(*pair, value_text)),
+                };
+                Cell::number(change, text)
             });
             [
                 Cell::text(if are_for_people { words() } else { key.clone() }),

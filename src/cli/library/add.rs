@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use super::{AnnotationArgs, importer, list};
 use crate::cli::output::OutputArgs;
-use crate::cli::{Done, Failure, UnitArgs, tell};
+use crate::cli::{Done, Failure, UnitArgs, saved_settings, tell};
 use crate::library::{Error, Experiment, Importer, Library, Name, Naming};
 use crate::render::{count_of, part_of};
 use crate::saved_view::SavedView;
-use crate::settings::SettingsFile;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The traces or profiles: each a folder, any file of it, or a tar archive of it
+    /// The traces or profiles: each a folder, any file of it, or a tar archive of it, here or as HOST:PATH
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The program that was run
@@ -43,7 +42,7 @@ pub fn run(library: &Library, args: &Args) -> Result<Done, Failure> {
     library.check()?;
     let experiment = Experiment { application: args.application.clone(), name: args.experiment.clone() };
     let naming = args.name.clone().map_or(Naming::Automatic, Naming::Chosen);
-    let settings = SettingsFile::standard().and_then(|file| file.load().ok()).unwrap_or_default();
+    let settings = saved_settings();
     let (mut trials, mut new, mut unread, mut done) = (Vec::new(), 0, 0, Done::Clean);
     for path in &args.paths {
         let read =

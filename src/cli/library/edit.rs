@@ -61,6 +61,7 @@ pub struct RelinkArgs {
 
 #[derive(clap::Args)]
 pub struct RemoveArgs {
+    /// Each by its id or its name
     #[arg(required = true, value_name = "TRIAL")]
     entries: Vec<String>,
     /// Also take experiments and applications, with all their trials

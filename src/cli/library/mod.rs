@@ -6,14 +6,11 @@ mod list;
 mod scaling;
 mod show;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
+use super::terminal::{READING, progress_bar};
 use super::{Done, Failure};
 use crate::engine::Cache;
-use crate::files::{Existing, write_whole};
 use crate::library::{self, Annotation, Importer, Library};
 
 #[derive(clap::Args)]
@@ -73,25 +70,33 @@ impl AnnotationArgs {
 
 impl From<library::Error> for Failure {
     fn from(error: library::Error) -> Failure {
-        Failure::Unusable(error.to_string())
+        Failure::Unusable(match error {
+            library::Error::Unknown(lack) => format!("{lack}; `traceloom library list` shows what there is"),
+            other => other.to_string(),
+        })
     }
 }
 
-pub(super) fn file_of(named: Option<&Path>) -> Result<PathBuf, Failure> {
+fn file_of(named: Option<&Path>) -> Result<PathBuf, Failure> {
     let homeless =
         || Failure::Usage("there is no home folder to keep a library in; name one with --library".to_owned());
     named.map(Path::to_owned).or_else(library::standard_path).ok_or_else(homeless)
 }
 
-pub(super) fn run(args: &Args) -> Result<Done, Failure> {
-    let library = Library::at(&file_of(args.library.as_deref())?);
-    // A mistyped name must not look like an empty library.
-    if args.library.is_some()
-        && !matches!(args.command, Command::Add(_))
-        && library.path().try_exists().is_ok_and(|is| !is)
-    {
-        return Err(Failure::Unusable(format!("{}: there is no such library", library.path().display())));
+/// A mistyped name must not look like an empty library.
+pub(super) fn existing_file(named: Option<&Path>) -> Result<PathBuf, Failure> {
+    match named {
+        Some(path) if path.try_exists().is_ok_and(|exists| !exists) => Err(Failure::Unusable(format!(
+            "{}: there is no such library; `traceloom library add` makes one",
+            path.display()
+        ))),
+        _ => file_of(named),
     }
+}
+
+pub(super) fn run(args: &Args) -> Result<Done, Failure> {
+    let find = if let Command::Add(_) = args.command { file_of } else { existing_file };
+    let library = Library::at(&find(args.library.as_deref())?);
     match &args.command {
         Command::Add(args) => return add::run(&library, args),
         Command::List(args) => list::run(&library, args),
@@ -106,21 +111,8 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     Ok(Done::Clean)
 }
 
-/// With a progress bar for as long as it lives, if standard error is a terminal.
+/// With a progress bar for as long as it lives.
 fn importer() -> Result<Importer, Failure> {
-    let style = ProgressStyle::with_template("reading {bar:40} {bytes} of {total_bytes}");
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let on_progress = Box::new(move |done, total| {
-        bar.set_length(total);
-        bar.set_position(done);
-    });
+    let on_progress = Box::new(progress_bar(READING));
     Ok(Importer { on_progress, ..Importer::new(Cache::standard().map_err(Failure::Usage)?) })
-}
-
-fn write_file(path: &Path, existing: Existing, bytes: &[u8]) -> Result<(), Failure> {
-    write_whole(path, existing, |out: &mut dyn Write| out.write_all(bytes)).map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => Failure::Usage(format!("{} exists; --force replaces it", path.display())),
-        _ => Failure::Unusable(format!("{}: cannot be written: {error}", path.display())),
-    })
 }

@@ -1,21 +1,18 @@
 //! `traceloom library scaling`
 
 use std::io;
-use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 
-use super::write_file;
 use crate::cli::output::OutputArgs;
+use crate::cli::output_file::{FigurePath, size_from, write_file};
 use crate::cli::{Cell, Failure, Table, tell};
 use crate::files::Existing;
 use crate::library::scaling::{Curve, FunctionCurve, Kind, MOST_CURVES, Options, Point, Resource, Scaling, Step};
 use crate::library::{Entry, Experiment, Library, Query};
 use crate::query::Glob;
-use crate::render::figure::FigureFormat;
 use crate::render::plot::Unit;
 use crate::render::poster::LEAST_SIZE;
-use crate::render::raster::MAX_SIDE;
 use crate::render::{Theme, percent, short_name};
 
 const PRINTED_FUNCTIONS: usize = 10;
@@ -29,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     weak: bool,
     /// What the trials have more and more of [default: ranks, unless only the threads differ]
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, value_name = "WHAT", value_enum, ignore_case = true)]
     by: Option<Resource>,
     /// A function's time includes that of what it calls
     #[arg(long)]
@@ -44,27 +41,17 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// Also draw the plots into this file
-    #[arg(short = 'o', long = "output", value_name = "FILE.png|FILE.svg", value_parser = figure_path)]
-    figure: Option<(PathBuf, FigureFormat)>,
+    #[arg(short = 'o', long = "output", value_name = "FILE.png|FILE.svg")]
+    figure: Option<FigurePath>,
     /// The figure's size in pixels
-    #[arg(long, value_name = "WxH", default_value = "1600x900", value_parser = size, requires = "figure")]
+    #[arg(long, value_name = "WxH", default_value = "1600x900", requires = "figure")]
+    #[arg(value_parser = |text: &str| size_from(LEAST_SIZE, text))]
     size: [usize; 2],
     /// The figure's colours
     #[arg(long, value_enum, default_value = "light", ignore_case = true, requires = "figure")]
     theme: Theme,
     #[command(flatten)]
     output: OutputArgs,
-}
-
-fn figure_path(text: &str) -> Result<(PathBuf, FigureFormat), &'static str> {
-    FigureFormat::of(Path::new(text)).map(|format| (text.into(), format))
-}
-
-fn size(text: &str) -> Result<[usize; 2], String> {
-    let ([least_width, least_height], sides) = (LEAST_SIZE, text.split_once(['x', 'X', '×']));
-    let side = |text: &str, least| text.trim().parse().ok().filter(|side| (least..=MAX_SIDE).contains(side));
-    let size = sides.and_then(|(width, height)| Some([side(width, least_width)?, side(height, least_height)?]));
-    size.ok_or_else(|| format!("expected a size from {least_width}x{least_height} to {MAX_SIDE}x{MAX_SIDE}"))
 }
 
 pub fn run(library: &Library, args: &Args) -> Result<(), Failure> {
@@ -82,7 +69,7 @@ pub fn run(library: &Library, args: &Args) -> Result<(), Failure> {
             tell("note", "--function matches no function as a whole name");
         }
     }
-    if let Some((path, format)) = &args.figure {
+    if let Some(FigurePath { path, format }) = &args.figure {
         let usual = if args.functions.is_empty() { PLOTTED_FUNCTIONS } else { MOST_CURVES };
         let plotted = scaling.notable(args.top.unwrap_or(usual).min(MOST_CURVES));
         let plotted: Vec<_> = plotted.into_iter().map(|at| &scaling.functions[at]).enumerate().collect();

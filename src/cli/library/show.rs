@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::list::TrialRow;
-use super::write_file;
 use crate::cli::output::OutputArgs;
+use crate::cli::output_file::write_file;
 use crate::cli::{Cell, Failure, Table};
-use crate::files::Existing;
+use crate::files::{Existing, resolved};
 use crate::library::{Contents, FunctionTotal, Library, Machine, Trial, UserEvent};
 use crate::query::tree::Value;
 use crate::render::{count_of, part_of, percent};
@@ -18,12 +18,14 @@ const LARGEST_FUNCTIONS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Its id, APPLICATION/EXPERIMENT/TRIAL, or the end of that
     trial: String,
     /// Only this, and all of it
     #[arg(long, value_enum, ignore_case = true)]
     part: Option<Part>,
     /// Write the stored profile of every thread, in TAU's packed format, and print nothing
     #[arg(short = 'o', long = "output", value_name = "FILE.ppk", conflicts_with_all = ["part", "json", "csv"])]
+    #[arg(value_parser = ppk_path)]
     ppk: Option<PathBuf>,
     /// Replace that file if it exists
     #[arg(long, requires = "ppk")]
@@ -48,10 +50,24 @@ struct Whole<'a> {
     contents: &'a Contents,
 }
 
+/// So that --force cannot replace a trace's files, or the library's.
+fn ppk_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_ppk = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ppk"));
+    Some(text.into()).filter(is_ppk).ok_or("the name must end in .ppk")
+}
+
 pub fn run(library: &Library, args: &Args) -> Result<(), Failure> {
     let catalogue = library.catalogue()?;
     let (trial, output) = (catalogue.trial(&args.trial)?, &args.output);
     if let Some(path) = &args.ppk {
+        let destination = resolved(path).unwrap_or_default();
+        if let Some(owner) = catalogue.trials.iter().find(|own| destination.starts_with(&own.trace.path)) {
+            return Err(Failure::Unusable(format!(
+                "{}: that is the trace of trial {}, or in its folder; choose another place",
+                path.display(),
+                owner.id
+            )));
+        }
         let missing = || Failure::Unusable(format!("{} has no stored profile", trial.address()));
         let existing = if args.force { Existing::Replace } else { Existing::Keep };
         return write_file(path, existing, &library.profile(trial.id)?.ok_or_else(missing)?);

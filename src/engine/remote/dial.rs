@@ -30,6 +30,8 @@ pub struct Reach {
     pub command: Option<String>,
     /// The same by host, unless there is that.
     pub commands: BTreeMap<String, String>,
+    /// The same from earlier days, for other hosts. Most commands dial none, and so need not read these.
+    pub saved_commands: LazyLock<BTreeMap<String, String>>,
     /// Without one, `ssh` asks in the terminal.
     pub asker: Option<Asker>,
     open: Vec<(Host, String, Weak<Connection>)>,
@@ -46,7 +48,8 @@ pub fn reach() -> MutexGuard<'static, Reach> {
 
 impl Reach {
     pub fn command_for(&self, host: &Host) -> &str {
-        self.command.as_ref().or(self.commands.get(&host.name)).map_or(USUAL_COMMAND, String::as_str)
+        let chosen = self.command.as_ref().or(self.commands.get(&host.name));
+        chosen.or_else(|| self.saved_commands.get(&host.name)).map_or(USUAL_COMMAND, String::as_str)
     }
 
     /// The path is not in it: that travels as data, once the server has answered.

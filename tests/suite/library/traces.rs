@@ -37,7 +37,17 @@ fn a_purged_trial_still_opens_and_scales() {
 
     assert_eq!(sandbox.run_library("show 2 -o kept.ppk").status, 0);
     assert_eq!(sandbox.profile("kept.ppk"), profile);
-    sandbox.library_fails("show 1 -o kept.ppk", 2, "--force replaces it");
+    sandbox.library_fails("show 1 -o kept.ppk", 1, "--force replaces it");
+}
+
+#[test]
+fn a_stored_profile_never_replaces_a_trace_or_the_library() {
+    let sandbox = Sandbox::with_series();
+    sandbox.run_library("show 1 -o kept.ppk");
+    sandbox.library("add kept.ppk");
+    sandbox.library_fails("show 2 --force -o kept.ppk", 1, "that is the trace of trial 4");
+    sandbox.library_fails("show 2 -o runs/np2/beside.ppk", 1, "that is the trace of trial 1, or in its folder");
+    sandbox.library_fails("show 2 --force -o data/library.sqlite", 2, "must end in .ppk");
 }
 
 #[test]
