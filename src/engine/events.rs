@@ -11,6 +11,9 @@ use crate::query::messages::{Arrow, MatrixWindow};
 use crate::query::{self, InstantMark, Sightings, SiteRows};
 use crate::trace::{Counter, CounterId, Progress};
 
+/// Of all series in one answer, which then takes 128 MB.
+const MOST_POINTS: usize = 1 << 22;
+
 /// What is drawn over the canvas.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Overlay {
@@ -50,6 +53,9 @@ impl Session {
 
     pub fn series(&self, region: &Region, counters: &[Arc<str>], columns: usize, progress: &Progress) -> Outcome {
         check_sides([columns, 1])?;
+        if counters.len() * columns > MOST_POINTS {
+            return Err(Stop::Failed(format!("at most {} counters are plotted at this width", MOST_POINTS / columns)));
+        }
         let sites = self.sites(region)?;
         let of_counter = |name: &Arc<str>| {
             Ok(query::series(&self.trace, &sites, self.counter(name)?, region.time, columns, progress)?)

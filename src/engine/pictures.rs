@@ -166,6 +166,10 @@ impl Session {
     pub fn figure(&self, request: &FigureRequest, waits: Option<&Waits>, progress: &Progress) -> Outcome {
         let (FigureRequest { region, style, size, .. }, is_bare) = (request.clone(), request.spacing == Spacing::Tight);
         check_sides(size)?;
+        // Elsewhere such a range is merely empty, but a ruler cannot be drawn for it.
+        if region.time.end < region.time.start {
+            return Err(Stop::Failed("the time range ends before it begins".to_owned()));
+        }
         let selection = self.selection(&region.filter)?;
         let size = if is_bare { size } else { [0, 1].map(|side| size[side].max(LEAST_SIZE[side])) };
         let figure = Figure::new(size, &selection.table, request.theme, request.spacing)?;

@@ -43,7 +43,7 @@ pub enum Topic {
 }
 
 /// Counts up with each request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticket(pub(super) u64);
 
 /// Counts up with each snapshot of a loading trace, and on from one trace to the next.

@@ -12,6 +12,8 @@ use crate::load::Source;
 use crate::trace::Scratch;
 
 const LARGEST: u64 = 16 << 20;
+/// In parts of a path. To try all ends would cost the square of its length.
+const LONGEST_END: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceRequest {
@@ -43,7 +45,8 @@ pub fn find(request: &SourceRequest, trace: &Source, scratch: &Scratch) -> Sourc
     let roots: Vec<PathBuf> = folder.iter().map(|folder| folder.join("src")).chain(given).collect();
     let real_file = |path: PathBuf| path.canonicalize().ok().filter(|path| path.is_file());
     // The longest end of the path first, since the program was built somewhere else.
-    let ends = (0..parts.len()).map(|skipped| parts[skipped..].iter().collect::<PathBuf>());
+    let ends = (parts.len().saturating_sub(LONGEST_END)..parts.len())
+        .map(|skipped| parts[skipped..].iter().collect::<PathBuf>());
     let mut candidates = ends.flat_map(|end| roots.iter().map(move |root| root.join(&end))).filter_map(real_file);
     let as_recorded = real_file(folder.unwrap_or_default().join(&*request.file));
     let is_within = |path: &PathBuf| roots.iter().any(|root| path.starts_with(root));

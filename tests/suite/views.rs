@@ -169,6 +169,7 @@ fn no_path_in_a_trace_leads_out_of_the_source_roots_without_leave() {
         assert_eq!(find(file, &[]), Err(SourceFile::Outside(secret.clone())), "{file}");
         assert_eq!(find(file, std::slice::from_ref(&secret)).as_deref(), Ok("secret"));
     }
+    assert_eq!(find(&format!("{}lib/b.c", "a/".repeat(200_000)), &[]).as_deref(), Ok("near"));
     assert_eq!(find("nowhere.c", &[]), Err(SourceFile::Missing));
     fs::remove_dir_all(sandbox.path("trace/src")).unwrap();
     std::os::unix::fs::symlink(sandbox.path(""), sandbox.path("trace/src")).unwrap();

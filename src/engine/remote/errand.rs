@@ -26,9 +26,9 @@ pub struct Errand {
 }
 
 /// It can lead to no other folder.
-fn plain_name(name: &Path) -> Option<&Path> {
-    let mut parts = name.components();
-    matches!((parts.next(), parts.next()), (Some(Component::Normal(_)), None)).then_some(name)
+fn is_plain_name(name: &str) -> bool {
+    let mut parts = Path::new(name).components();
+    matches!((parts.next(), parts.next()), (Some(Component::Normal(_)), None))
 }
 
 impl Errand {
@@ -79,19 +79,23 @@ impl Errand {
                     .filter(|own| checks::fits(&request, own, lanes))
                     .or_else(nonsense)
             }
-            (Part::File(name, bytes), Request::Export(request)) => match name
-                .as_ref()
-                .map(|name| plain_name(Path::new(name)))
+            (Part::File(name, bytes), Request::Export(request))
+                if name.as_deref().is_none_or(is_plain_name) && name.is_some() == request.target.is_folder() =>
             {
-                Some(None) => nonsense(),
-                name => self.append(name.flatten(), &bytes).err().map(|error| Destination::unwritable(request, error)),
-            },
+                self.append(name.as_deref(), &bytes).err().map(|error| Destination::unwritable(request, error))
+            }
+            (Part::Answer(answer), _)
+                if let (Answer::Exported(Exported::Written(_)), Some(destination)) = (&*answer, &self.destination)
+                    && !destination.draft_path().exists() =>
+            {
+                nonsense()
+            }
             (Part::Answer(answer), _) if checks::fits(&request, &answer, lanes) => Some(self.adopt(*answer, host)),
             _ => nonsense(),
         }
     }
 
-    fn append(&self, name: Option<&Path>, bytes: &[u8]) -> io::Result<()> {
+    fn append(&self, name: Option<&str>, bytes: &[u8]) -> io::Result<()> {
         let mut path = self.destination.as_ref().ok_or(io::ErrorKind::NotFound)?.draft_path();
         if let Some(name) = name {
             path.is_dir().then_some(()).map_or_else(|| std::fs::create_dir(&path), Ok)?;

@@ -9,10 +9,11 @@ mod outbox;
 mod process;
 mod server;
 mod strips;
-mod wire;
+pub mod wire;
 
 pub use askpass::{Asker, Question, QuestionKind, answer_for_ssh};
+pub use checks::fits;
 pub(super) use dial::Channel;
-pub use dial::{Reach, USUAL_COMMAND, reach};
+pub use dial::{USUAL_COMMAND, reach};
 pub use server::serve;
 pub use wire::VERSION;

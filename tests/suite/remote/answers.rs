@@ -21,7 +21,7 @@ use crate::same_run::{SMALL_RUN, sandbox_of};
 use crate::support::tau_profile::Form;
 use crate::tau_profiles::profile_of;
 
-fn open(engine: &mut Engine, path: &str) -> Answer {
+pub fn open(engine: &mut Engine, path: &str) -> Answer {
     let order = Order { source: Source::at(path.into()), time_unit: None, snapshots: Snapshots::AsLanesLoad };
     match engine.ask(Request::Open(order), drop) {
         Answer::Opened(overview) => Answer::Opened(Overview { revision: Revision::default(), ..overview }),
@@ -29,7 +29,7 @@ fn open(engine: &mut Engine, path: &str) -> Answer {
     }
 }
 
-fn engine_of(sandbox: &Sandbox) -> Engine {
+pub fn engine_of(sandbox: &Sandbox) -> Engine {
     Engine::new(Cache::at(sandbox.path("cache")), |_| {})
 }
 
@@ -39,7 +39,7 @@ fn picture(subject: Subject, region: Region, level: Level) -> Request {
 }
 
 /// All kinds but those that name a path on either side.
-fn requests(overview: &Overview, function: &str) -> Vec<Request> {
+pub fn requests(overview: &Overview, function: &str) -> Vec<Request> {
     let (all, style) = (|| Region::new(overview.span, LaneFilter::default()), Style::default);
     let middle = TimeRange::new(overview.span.middle(), overview.span.middle() + Nanos(1));
     let spot = || Region { time: middle, rows: 0..1, ..all() };

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use traceloom::engine::remote::VERSION;
 
-use super::quoted;
+use super::{SSH, quoted};
 use crate::program::*;
 
 #[test]
@@ -69,4 +69,18 @@ fn a_far_side_that_is_not_in_order_is_explained() {
     }
     let run = sandbox.run_with(&[("TRACELOOM_SSH", "/nowhere/ssh")], &["info", "faults:trace"]);
     assert!(run.err.contains("cannot start `/nowhere/ssh`"), "{}", run.err);
+}
+
+#[test]
+fn settings_are_read_only_to_find_a_hosts_command() {
+    let sandbox = small_v4();
+    let save = |text: &str| fs::write(sandbox.path("data/settings.json"), text).unwrap();
+    let info = |path| sandbox.run_with(&[("TRACELOOM_SSH", &SSH)], &["info", path]);
+    fs::create_dir(sandbox.path("data")).unwrap();
+    save(&serde_json::json!({"version": 3, "remote_commands": {"saved": sandbox.far_command()}}).to_string());
+    assert_eq!(info("saved:trace").out, info("trace").out);
+    save("{");
+    assert_eq!(info("trace").err, "");
+    let run = sandbox.run_with(&[("TRACELOOM_SSH", "false")], &["info", "saved:trace"]);
+    assert!(run.err.contains("settings.json"), "{}", run.err);
 }

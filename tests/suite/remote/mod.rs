@@ -3,6 +3,7 @@
 
 mod answers;
 mod commands;
+mod spoiled;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -23,17 +24,19 @@ fn process_file(host: &str) -> String {
     format!("{}/{host}", quoted(Path::new(env!("CARGO_TARGET_TMPDIR")).join("ssh")))
 }
 
-/// It leaves its process id in a file.
-static SSH: LazyLock<String> = LazyLock::new(|| {
+static SSH: LazyLock<String> = LazyLock::new(|| ssh(std::env::var("TRACELOOM_TEST_SSH").ok()));
+
+/// For `TRACELOOM_SSH`. Without a `real` one, it runs the far command here. It leaves its process id in a file.
+pub fn ssh(real: Option<String>) -> String {
     std::fs::create_dir_all(Path::new(env!("CARGO_TARGET_TMPDIR")).join("ssh")).unwrap();
     let ([locked, password], file) = (LOCKED, process_file("$host"));
-    let connect = std::env::var("TRACELOOM_TEST_SSH").map(|ssh| format!(r#"exec {ssh} "$@""#)).unwrap_or(format!(
+    let connect = real.map(|ssh| format!(r#"exec {ssh} "$@""#)).unwrap_or(format!(
         r#"case $host in {locked}*) [ "$("$SSH_ASKPASS" 'Enter passphrase:')" = '{password}' ] ||
             {{ echo 'Permission denied' >&2; exit 255; }};; esac; exec sh -c "$far""#
     ));
     let script = format!("for word; do host=$far; far=$word; done; echo $$ >{file}; {connect}");
     shlex::try_join(["sh", "-c", &script, "ssh"]).unwrap()
-});
+}
 
 impl Sandbox {
     /// Makes the sandbox the far side's home.
