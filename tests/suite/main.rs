@@ -18,6 +18,8 @@ mod layers;
 mod library;
 mod loading;
 mod long_lanes;
+#[cfg(unix)]
+mod manual;
 mod measurements;
 mod metrics;
 mod model;
