@@ -3,26 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::costs::{change_text, ratio_text};
 use crate::cli::output::{Cell, Exact, OutputArgs, Table};
-use crate::engine::{Overview, Region, Selection};
+use crate::engine::{Overview, Region, Selection, ranks_of};
 use crate::query::compare::Pair;
 use crate::query::findings::{Efficiency, Factors};
 use crate::query::tree::Value;
 use crate::render::value_text;
-use crate::trace::{LaneId, LaneTable};
-
-/// A run without ranks counts as one.
-pub fn ranks_of(table: &LaneTable, lanes: &[LaneId]) -> usize {
-    match lanes {
-        [] => table.sites().filter_map(|(_, site)| site.place.rank).collect::<FxHashSet<_>>().len(),
-        _ => lanes.iter().filter_map(|&lane| table[lane].place.rank).collect::<FxHashSet<_>>().len(),
-    }
-    .max(1)
-}
 
 pub struct RunSummary {
     figures: Vec<(String, Value)>,
@@ -93,20 +82,13 @@ impl RunsOutput {
         let figure = |(key, pair): &(String, Pair)| {
             let words =
                 || key.trim_end_matches("_ns").replace('_', " ").replace("mpi", "MPI").replace("openmp", "OpenMP");
-            let change = pair.change().map(|change| match pair.0[0] {
-                Value::Share(_) => Cell::number(change, format!("{:+.1} points", change * 100.0)),
-                _ => Cell::number(
-                    change,
-                    format!(
-                        "{} {}",
-                        change_text(*pair, value_text),
-                        Some(ratio_text(*pair))
-                            .filter(|own| !own.is_empty())
-                            .map(|own| format!("({own})"))
-                            .unwrap_or_default()
-                    )
-                    .trim_end(),
-                ),
+            let change = pair.change().map(|change| {
+                let text = match (pair.0[0], ratio_text(*pair)) {
+                    (Value::Share(_), _) if change != 0.0 => format!("{:+.1} points", change * 100.0),
+                    (_, ratio) if ratio.is_empty() => change_text(*pair, value_text),
+                    (_, ratio) => format!("{} ({ratio})", change_text(*pair, value_text)),
+                };
+                Cell::number(change, text)
             });
             [
                 Cell::text(if are_for_people { words() } else { key.clone() }),
