@@ -37,7 +37,7 @@ impl App {
     pub(super) fn receive_export(&mut self, Reply { request, answer, .. }: Reply) {
         if let (None, Request::Figure(asked)) = (&self.saving, &*request) {
             let Answer::Figure(figure) = answer else { return };
-            let options = PictureOptions { size: asked.size, theme: asked.theme };
+            let options = PictureOptions { size: asked.size, text_size: asked.text_size, theme: asked.theme };
             let decode =
                 move || Outcome::Previewed(options, decode_png(&figure.bytes, PictureOptions::LONGEST_PREVIEW));
             return self.errands.start(decode);

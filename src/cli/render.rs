@@ -6,7 +6,7 @@ use super::terminal::tell;
 use super::{Done, Failure, ViewArgs, saved_settings};
 use crate::engine::{Answer, FigureRequest, Request, Source};
 use crate::files::Existing;
-use crate::render::figure::LEAST_SIZE;
+use crate::render::figure::{LEAST_SIZE, text_sizes};
 use crate::render::{Spacing, Theme, count_of};
 
 #[derive(clap::Args)]
@@ -19,6 +19,9 @@ pub struct Args {
     /// The size of the whole figure in pixels
     #[arg(long, value_name = "WxH", default_value = "1600x900", value_parser = |text: &str| size_from([1, 1], text))]
     size: [usize; 2],
+    /// The size of its text in pixels; 30 is 7 points at 300 dpi
+    #[arg(long, value_name = "PIXELS", conflicts_with = "bare")]
+    text_size: Option<u16>,
     /// Only the canvas: no text, lines or gaps
     #[arg(long, conflicts_with_all = ["fold", "messages", "critical_path"])]
     bare: bool,
@@ -34,6 +37,13 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
     if !args.bare && (args.size[0] < least_width || args.size[1] < least_height) {
         return Err(Failure::Usage(format!(
             "axes and legend need at least {least_width}x{least_height} pixels; --bare has any size"
+        )));
+    }
+    let sizes = text_sizes(args.size);
+    if args.text_size.is_some_and(|size| !sizes.contains(&size)) {
+        let (least, most) = sizes.into_inner();
+        return Err(Failure::Usage(format!(
+            "a figure of this --size has room for a --text-size from {least} to {most}"
         )));
     }
     let view = args.view.view().map_err(Failure::Usage)?;
@@ -54,6 +64,7 @@ pub(super) fn run(args: &Args) -> Result<Done, Failure> {
         style: view.style(&saved_settings()),
         title: Source::at(args.input.path.clone()).title(),
         size: args.size,
+        text_size: args.text_size,
         spacing: if args.bare { Spacing::Tight } else { Spacing::folded_if(view.fold) },
         theme: args.theme,
         format: args.output.format,

@@ -63,6 +63,8 @@ pub struct FigureRequest {
     pub style: Style,
     pub title: String,
     pub size: [usize; 2],
+    /// In pixels. `None` suits the size.
+    pub text_size: Option<u16>,
     /// Tight spacing gives the picture alone.
     pub spacing: Spacing,
     pub theme: Theme,
@@ -172,7 +174,7 @@ impl Session {
         }
         let selection = self.selection(&region.filter)?;
         let size = if is_bare { size } else { [0, 1].map(|side| size[side].max(LEAST_SIZE[side])) };
-        let figure = Figure::new(size, &selection.table, request.theme, request.spacing)?;
+        let figure = Figure::new(size, request.text_size, &selection.table, request.theme, request.spacing)?;
         let (subject, frame, delivery) = (Subject::Lanes, figure.frame(), Delivery::ExactOnly);
         let picture = PictureRequest { subject, region: region.clone(), style: style.clone(), frame, delivery };
         let picture = self.picture(&picture, progress, &|_| {})?;

@@ -221,6 +221,7 @@ impl<'a> Reading<'a> {
             style: self.asker.importer.style.clone(),
             title: String::new(),
             size: THUMBNAIL_PIXELS,
+            text_size: None,
             spacing: Spacing::Tight,
             theme: Theme::Dark,
             format: FigureFormat::Png,

@@ -8,15 +8,22 @@ use crate::app::pictures::{paint_texture, upload_for_shrinking};
 use crate::app::widgets::{fade_unless, named_area};
 use crate::engine::{FigureRequest, Request, Topic};
 use crate::files::typed_path;
-use crate::render::figure::{FigureFormat, LEAST_SIZE};
+use crate::render::figure::{FigureFormat, LEAST_SIZE, text_sizes, usual_text_size};
 use crate::render::raster::MAX_SIDE;
 use crate::render::{Image, Theme};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PictureOptions {
     pub size: [usize; 2],
+    pub text_size: Option<u16>,
     pub theme: Theme,
 }
+
+const PRESETS: [(&str, [usize; 2], Option<u16>, &str); 3] = [
+    ("Slide", [1600, 900], None, "For a screen"),
+    ("Page", [2100, 900], Some(30), "7 inches wide at 300 dpi, with text of 7 points"),
+    ("Column", [1000, 750], Some(30), "3.3 inches wide at 300 dpi, with text of 7 points"),
+];
 
 #[derive(Default)]
 pub struct Preview(Option<(PictureOptions, TextureHandle)>);
@@ -29,6 +36,7 @@ impl PictureOptions {
         Request::Figure(FigureRequest {
             title: sight.document.title.clone(),
             size: self.size,
+            text_size: self.text_size,
             spacing: sight.spacing,
             theme: self.theme,
             format,
@@ -40,7 +48,7 @@ impl PictureOptions {
     }
 
     /// The format is the ending of the `typed` path.
-    pub fn ui(&mut self, ui: &mut Ui, typed: &mut String) {
+    pub fn format_ui(&mut self, ui: &mut Ui, typed: &mut String) {
         let path = typed_path(typed);
         for (format, name, about) in [
             (FigureFormat::Png, "PNG", "Pixels, for slides and the web"),
@@ -51,12 +59,24 @@ impl PictureOptions {
             }
         }
         ui.separator();
-        for ((side, least), name) in self.size.iter_mut().zip(LEAST_SIZE).zip(["Width", "Height"]) {
-            let (label, field) = (ui.label(name), ui.add(DragValue::new(side).range(least..=MAX_SIDE).speed(10)));
-            field.labelled_by(label.id).on_hover_text("In pixels. Drag it or type it");
+        PictureOptions::theme_ui(ui, &mut self.theme);
+    }
+
+    pub fn size_ui(&mut self, ui: &mut Ui) {
+        for (name, size, text_size, about) in PRESETS {
+            ui.selectable_value(self, PictureOptions { size, text_size, ..*self }, name).on_hover_text(about);
         }
         ui.separator();
-        PictureOptions::theme_ui(ui, &mut self.theme);
+        let about = "In pixels. Drag it or type it";
+        for ((side, least), name) in self.size.iter_mut().zip(LEAST_SIZE).zip(["Width", "Height"]) {
+            let (label, field) = (ui.label(name), ui.add(DragValue::new(side).range(least..=MAX_SIDE).speed(10)));
+            field.labelled_by(label.id).on_hover_text(about);
+        }
+        let (label, mut text_size) = (ui.label("Text"), self.text_size.unwrap_or(usual_text_size(self.size) as u16));
+        let field = ui.add(DragValue::new(&mut text_size).range(text_sizes(self.size)).speed(0.2));
+        if field.labelled_by(label.id).on_hover_text(about).changed() {
+            self.text_size = Some(text_size);
+        }
     }
 
     pub fn theme_ui(ui: &mut Ui, theme: &mut Theme) {
@@ -71,7 +91,7 @@ impl Preview {
     }
 
     pub fn ui(&self, ui: &mut Ui, options: PictureOptions) {
-        let height = (ui.content_rect().height() - 290.0).clamp(60.0, 400.0);
+        let height = (ui.content_rect().height() - 315.0).clamp(60.0, 400.0);
         let (room, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         ui.painter().rect_filled(room, 4.0, ui.visuals().faint_bg_color);
         match self.0.as_ref().filter(|_| can_show(ui, options)) {

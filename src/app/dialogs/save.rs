@@ -29,7 +29,8 @@ pub enum Export {
 }
 
 impl Export {
-    pub const PICTURE: Export = Export::Picture(PictureOptions { size: [1600, 900], theme: Theme::Light });
+    pub const PICTURE: Export =
+        Export::Picture(PictureOptions { size: [1600, 900], text_size: None, theme: Theme::Light });
 }
 
 enum Stage {
@@ -96,7 +97,8 @@ impl SaveDialog {
         }
         let mut complaint = None;
         if let Export::Picture(options) = &mut self.export {
-            ui.horizontal(|ui| options.ui(ui, &mut self.path.typed));
+            ui.horizontal(|ui| options.format_ui(ui, &mut self.path.typed));
+            ui.horizontal(|ui| options.size_ui(ui));
             self.preview.ui(ui, *options);
             complaint = FigureFormat::of(&self.path.path()).err();
         }

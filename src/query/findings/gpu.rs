@@ -25,6 +25,8 @@ pub struct GpuIdle {
     /// The part of it in which no CPU thread is active either.
     pub unexplained: LaneTime,
     pub by_function: Ranking<Named>,
+    /// Slices of the scope, each with the share of the GPUs' time that is idle in it.
+    pub over_time: Vec<(TimeRange, f64)>,
 }
 
 /// One rank's idle nanoseconds in one function.
@@ -40,7 +42,8 @@ struct Share {
 #[derive(Default)]
 pub struct Blame {
     ranks: usize,
-    idle: u128,
+    /// Nanoseconds, by the tally's slices.
+    idle: Vec<u128>,
     /// By function.
     shares: Vec<Share>,
 }
@@ -60,7 +63,27 @@ pub fn blame(study: &Study, progress: &Progress) -> Result<Blame, Cancelled> {
     let ranks: Vec<Blame> = teams.map(|team| of_team(study, team, progress)).collect::<Result<_, _>>()?;
     let mut shares: Vec<Share> = ranks.iter().flat_map(|rank| rank.shares.iter().copied()).collect();
     shares.sort_by_key(|share| share.function);
-    Ok(Blame { ranks: ranks.len(), idle: ranks.iter().map(|rank| rank.idle).sum(), shares })
+    let in_slice = |slice: usize| ranks.iter().map(|rank| rank.idle[slice]).sum();
+    Ok(Blame { ranks: ranks.len(), idle: (0..study.tally.slices.len()).map(in_slice).collect(), shares })
+}
+
+/// Adds stretches of time, which come in order, to the slices between the `edges`.
+struct Slicer<'a> {
+    edges: &'a [Time],
+    nanos: Vec<u128>,
+    slice: usize,
+}
+
+impl Slicer<'_> {
+    fn add(&mut self, time: TimeRange) {
+        while let Some(&[start, end]) = self.edges[self.slice..].first_chunk() {
+            self.nanos[self.slice] += u128::from(time.overlap(TimeRange::new(start, end)).0);
+            if time.end <= end {
+                break;
+            }
+            self.slice += 1;
+        }
+    }
 }
 
 fn of_team(study: &Study, team: &Team, progress: &Progress) -> Result<Blame, Cancelled> {
@@ -72,7 +95,8 @@ fn of_team(study: &Study, team: &Team, progress: &Progress) -> Result<Blame, Can
     let mut cursors: Vec<Cursor> = team.gpus.iter().chain(&study.cast.lanes[team.rows.clone()]).map(cursor).collect();
     let firsts = cursors.iter().enumerate().filter_map(|(index, own)| Some(Reverse((own.rest.first()?.time(), index))));
     let (mut next, mut shares) = (BinaryHeap::from_iter(firsts), FxHashMap::<FunctionId, Share>::default());
-    let (mut now, mut idle, mut each, mut active, mut latest) = (scope.start, 0, 0.0, [0u32; 2], scope);
+    let (mut now, mut each, mut active, mut latest) = (scope.start, 0.0, [0u32; 2], scope);
+    let mut idle = Slicer { edges: &study.tally.edges, nanos: vec![0; study.tally.slices.len()], slice: 0 };
     latest.end = scope.start;
     while let Some(mut top) = next.peek_mut() {
         progress.check()?;
@@ -80,7 +104,8 @@ fn of_team(study: &Study, team: &Team, progress: &Progress) -> Result<Blame, Can
         let (own, is_thread, time) = (&mut cursors[index], index >= team.gpus.len(), time.clamp(now, scope.end));
         if active[0] == 0 && time > now {
             latest = TimeRange::new(if latest.end == now { latest.start } else { now }, time);
-            (idle, each) = (idle + (time - now).0, each + (time - now).0 as f64 / f64::from(active[1].max(1)));
+            idle.add(TimeRange::new(now, time));
+            each += (time - now).0 as f64 / f64::from(active[1].max(1));
         }
         now = time;
         if let Some((function, before)) = own.doing.take() {
@@ -105,7 +130,8 @@ fn of_team(study: &Study, team: &Team, progress: &Progress) -> Result<Blame, Can
         active[usize::from(is_thread)] += u32::from(is_active);
         *top = Reverse((following.time(), index));
     }
-    Ok(Blame { ranks: 1, idle: (idle + (scope.end - now).0).into(), shares: shares.into_values().collect() })
+    idle.add(TimeRange::new(now, scope.end));
+    Ok(Blame { ranks: 1, idle: idle.nanos, shares: shares.into_values().collect() })
 }
 
 impl Blame {
@@ -116,10 +142,14 @@ impl Blame {
 
     pub fn summary(&self, study: &Study) -> Option<GpuIdle> {
         let explained = LaneTime::rounded(self.by_function().map(|(_, nanos)| nanos).sum());
+        let idle: u128 = self.idle.iter().sum();
+        let slices = study.tally.edges.array_windows().map(|&[start, end]| TimeRange::new(start, end));
+        let share = |time: TimeRange, nanos: u128| nanos as f64 / (time.duration().0.max(1) as f64 * self.ranks as f64);
         (self.ranks > 0).then(|| GpuIdle {
             whole: LaneTime(u128::from(study.cast.time.duration().0) * self.ranks as u128),
-            idle: LaneTime(self.idle),
-            unexplained: LaneTime(self.idle.saturating_sub(explained.0)),
+            idle: LaneTime(idle),
+            unexplained: LaneTime(idle.saturating_sub(explained.0)),
+            over_time: slices.zip(&self.idle).map(|(time, &nanos)| (time, share(time, nanos))).collect(),
             by_function: study.rank_functions(self.by_function().map(|(own, nanos)| (own[0].function, nanos))),
         })
     }

@@ -5,6 +5,7 @@ mod fonts;
 mod legend;
 mod svg;
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,19 @@ const NARROW: f32 = 760.0;
 const LEGEND_LENGTH: f32 = 3000.0;
 /// Anything smaller has no room for text.
 pub const LEAST_SIZE: [usize; 2] = [320, 200];
+/// In pixels, as all text sizes that the user gives.
+const LEAST_TEXT_SIZE: u16 = 8;
+
+/// Those with which a figure of so many `pixels` still has room for its axes and legend.
+pub fn text_sizes(pixels: [usize; 2]) -> RangeInclusive<u16> {
+    let [across, down] = [0, 1].map(|side| pixels[side] as f32 / LEAST_SIZE[side] as f32);
+    LEAST_TEXT_SIZE..=(across.min(down).max(1.0) * SCOPE_SIZE) as u16
+}
+
+/// The size of the legend's text if none is chosen. It grows with the figure, as it would on a denser screen.
+pub fn usual_text_size([width, height]: [usize; 2]) -> f32 {
+    (width as f32 / 1600.0).min(height as f32 / 900.0).max(1.0) * SCOPE_SIZE
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FigureFormat {
@@ -131,11 +145,18 @@ pub struct Figure<'a> {
 
 impl<'a> Figure<'a> {
     /// With tight spacing it is bare: the picture and nothing else. Otherwise `pixels` is at least [`LEAST_SIZE`].
-    pub fn new(pixels: [usize; 2], table: &'a LaneTable, theme: Theme, spacing: Spacing) -> Result<Self, FigureError> {
+    pub fn new(
+        pixels: [usize; 2],
+        text_size: Option<u16>,
+        table: &'a LaneTable,
+        theme: Theme,
+        spacing: Spacing,
+    ) -> Result<Self, FigureError> {
         let (colours, [width, height], is_bare) =
             (theme.colours(), pixels.map(|side| side as f32), spacing == Spacing::Tight);
-        // Text grows with the figure, as it would on a denser screen.
-        let scale = if is_bare { 1.0 } else { (width / 1600.0).min(height / 900.0).max(1.0) };
+        let sizes = text_sizes(pixels);
+        let text_size = text_size.map_or(usual_text_size(pixels), |own| own.clamp(*sizes.start(), *sizes.end()).into());
+        let scale = if is_bare { 1.0 } else { text_size / SCOPE_SIZE };
         let (font, width, height) = (Type { fonts: Fonts::new()?, scale }, width / scale, height / scale);
         // For either format, so that both have the same picture.
         let labels = labels::width(&bitmap::Bitmap::blank([0; 2], font.clone(), colours.paper), table)

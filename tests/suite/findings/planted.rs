@@ -379,6 +379,12 @@ fn an_idle_gpu_is_shared_among_the_active_threads_and_a_librarys_thread_is_left_
     let blamed: Vec<_> = gpu.by_function.rows.iter().map(|(named, time)| (&*named.text, time.0 as u64 / MS)).collect();
     assert_eq!(blamed, [("load", 30), ("cudaLaunchKernel", 10), ("decode", 10)]);
     assert_eq!([gpu.idle, gpu.unexplained].map(|time| time.0 as u64 / MS), [60, 10]);
+    let busy = [40, 80].map(|time| traceloom::trace::Time(START + time * MS));
+    assert_eq!(gpu.over_time.len(), 256);
+    for (slice, share) in gpu.over_time {
+        let in_use = slice.overlap(traceloom::trace::TimeRange::new(busy[0], busy[1]));
+        assert!((share - 1.0 + in_use.0 as f64 / slice.duration().0 as f64).abs() < 1e-9, "{slice:?}");
+    }
     expect(&trace, findings.iter().find(|own| own.kind.name() == "GPU idle").unwrap(), "GPU idle", &[0], "load", 30.0);
     assert!(efficiency.unwrap().overall.parallel == 0.6 && notes[0].contains("Thread 2 runs only a library's code"));
 }

@@ -62,6 +62,7 @@ pub fn requests(overview: &Overview, function: &str) -> Vec<Request> {
             style: style(),
             title: "Run".to_owned(),
             size: [900, 500],
+            text_size: Some(20),
             spacing: Spacing::Gaps,
             theme: Theme::Light,
             format: FigureFormat::Svg,

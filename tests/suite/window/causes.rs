@@ -52,3 +52,18 @@ fn its_pages_paint_waiting_draw_the_path_and_narrow_the_lanes() {
     assert!(window.scope().2.starts_with("7 lanes"), "{:?}", window.scope());
     window.expect("Threads 1-3 of rank 5 (outlier)");
 }
+
+#[test]
+fn the_plot_of_idle_gpus_says_when_they_idle() {
+    let sandbox = crate::chrome::holding(
+        r#"[{"ph":"X","cat":"cpu_op","name":"load","ts":0,"dur":1000,"pid":7,"tid":7},
+            {"ph":"X","cat":"kernel","name":"gemm","ts":500,"dur":500,"pid":0,"tid":3,"args":{"device":0,"stream":3}}]"#,
+    );
+    let mut window = Window::open(&sandbox);
+    window.click("Findings");
+    window.click("GPU idle");
+    for (across, text) in [(0.25, "GPUs idle 100.0%"), (0.75, "GPUs idle 0.0%")] {
+        window.hover(window.at("GPU idle plot", [across, 0.5]));
+        window.expect(text);
+    }
+}

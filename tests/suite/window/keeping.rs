@@ -119,7 +119,15 @@ fn a_figure_is_previewed_as_its_size_changes_and_then_saved() {
     let preview = window.rect("Preview of 800 by 900");
     assert!((preview.aspect_ratio() - 8.0 / 9.0).abs() < 0.01);
 
+    window.click("Column");
     window.fill("File", sandbox.path("figure.png").to_str().unwrap());
     window.click("Save");
-    assert_eq!(read_png(&sandbox.path("figure.png")).1.len(), 800 * 900);
+    let render = |text_size| {
+        let run = sandbox
+            .run(&["render", "trace", "-o", "own.png", "--size", "1000x750", "--text-size", text_size, "--messages"]);
+        (run, fs::read(sandbox.path("own.png")).unwrap())
+    };
+    let saved = fs::read(sandbox.path("figure.png")).unwrap();
+    assert!(render("30").1 == saved && render("20").1 != saved);
+    assert!(render("40").0.err.contains("--text-size from 8 to 39"));
 }

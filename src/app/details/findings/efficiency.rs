@@ -1,13 +1,14 @@
 //! The efficiencies of the scope, and a plot of them on the canvas's time axis.
 
-use egui::{Color32, Rect, RichText, Shape, Stroke, Ui, pos2};
+use egui::{Rect, RichText, Shape, Stroke, Ui, pos2};
 
-use crate::app::canvas::{Geometry, Gestures, Zone, paint_time_marks, time_axis, tooltip};
+use super::share_plot::{SharePlot, describe_slice};
+use crate::app::canvas::{Gestures, time_axis, tooltip};
 use crate::app::details::Desk;
 use crate::app::look::colour;
-use crate::app::widgets::{Screen, swatch, why_empty};
+use crate::app::widgets::{swatch, why_empty};
 use crate::query::findings::{Efficiency, Factors, Report};
-use crate::render::{Align, CANVAS, Rgb, Surface, percent};
+use crate::render::{Rgb, percent};
 
 /// In the order of [`values`]. They lie on the canvas's dark ground in both themes.
 const CURVES: [(&str, Rgb, &str); 3] = [
@@ -64,30 +65,14 @@ impl Plot {
             return why_empty(ui, "A profile has no timeline to plot these over.");
         }
         let top = legend.response.rect.bottom() + 4.0;
-        let (geometry, _) =
-            Geometry::timeline(ui, Rect::from_x_y_ranges(axis, top..=room.bottom().max(top + 1.0)), sight);
-        let (rect, painter) = (geometry.rect, ui.painter_at(geometry.rect));
-        painter.rect_filled(rect, 0.0, colour(CANVAS));
         // A quotient of efficiencies can pass 1.
         let most =
             report.over_time.iter().flat_map(|own| values(self.part.of(own))).flatten().fold(1.0, f64::max).min(2.0);
-        let y_of = |value: f64| rect.bottom() - 2.0 - (value / most).min(1.0) as f32 * (rect.height() - 6.0);
-        let mut labels = Screen::new(ui.painter().clone());
-        for level in (0..=100).step_by(if rect.height() > 120.0 { 25 } else { 50 }) {
-            let y = y_of(f64::from(level) / 100.0);
-            let at = [rect.left() - 6.0, y.min(rect.bottom() - 6.0)];
-            labels.text(at, Align::Right, &format!("{level}%"), 11.0, sight.colours.faint_text);
-            painter.hline(rect.x_range(), y, (1.0, Color32::from_white_alpha(24)));
-        }
-        let slices = || report.over_time.iter().map(|own| (geometry.placed(own.time), values(self.part.of(own))));
-        let mut area = egui::Mesh::default();
-        for (x, value) in slices().filter_map(|(x, [parallel, ..])| Some((x, parallel?))) {
-            area.add_colored_rect(
-                Rect::from_x_y_ranges(x, y_of(value)..=y_of(0.0)),
-                colour(CURVES[0].1).gamma_multiply(0.45),
-            );
-        }
-        painter.add(area);
+        let plot = SharePlot::new(ui, Rect::from_x_y_ranges(axis, top..=room.bottom().max(top + 1.0)), most, sight);
+        let (painter, y_of) = (ui.painter_at(plot.geometry.rect), |value| plot.y_of(value));
+        let parallel = report.over_time.iter().filter_map(|own| Some((own.time, self.part.of(own)?.parallel)));
+        plot.fill_under(ui, parallel, CURVES[0].1);
+        let slices = || report.over_time.iter().map(|own| (plot.geometry.placed(own.time), values(self.part.of(own))));
         for curve in [2, 1] {
             let steps: Vec<_> =
                 slices().map(|(x, own)| own[curve].map(|value| [x.min, x.max].map(|x| pos2(x, y_of(value))))).collect();
@@ -97,19 +82,13 @@ impl Plot {
                 painter.extend(points.array_windows().map(|&ends| Shape::line_segment(ends, stroke)));
             }
         }
-        let response = self.gestures.handle(ui, (rect, "Efficiency plot"), Zone::Plot, sight, &geometry, desk.actions);
-        paint_time_marks(ui, sight, &geometry, false);
-        self.gestures.paint(ui);
-        let is_pointed = |own: &&Efficiency| {
-            response.hover_pos().is_some_and(|pointer| geometry.placed(own.time).contains(pointer.x))
-        };
-        if let Some(slice) = report.over_time.iter().find(is_pointed) {
+        let response = plot.interact(ui, "Efficiency plot", &mut self.gestures, desk);
+        if let Some(slice) = report.over_time.iter().find(|own| plot.is_pointed_at(own.time, &response)) {
             tooltip(&response, |ui| {
                 for ((name, ..), value) in CURVES.iter().zip(values(self.part.of(slice))) {
                     ui.label(format!("{name} {}", text_of(value)));
                 }
-                let length = slice.time.duration();
-                ui.weak(format!("in the {length} from {}", sight.since_start(slice.time.start).to_resolution(length)));
+                ui.weak(describe_slice(slice.time, sight));
             });
         }
     }

@@ -1,8 +1,10 @@
 //! The Findings pane: why the scope is slow, and the figures behind that.
 
 mod efficiency;
+mod gpu;
 mod list;
 mod rankings;
+mod share_plot;
 
 use std::sync::Arc;
 
@@ -10,6 +12,7 @@ use egui::{Align, Label, Layout, RichText, Ui};
 
 use super::{Desk, fade_unless};
 use crate::app::action::Action;
+use crate::app::canvas::Gestures;
 use crate::app::dialogs::Export;
 use crate::app::document::Sight;
 use crate::app::widgets::why_empty;
@@ -32,7 +35,7 @@ const PAGES: [(Page, &str, &str); 6] = [
     (Page::Efficiency, "Efficiency", "Load balance and communication efficiency, over time"),
     (Page::Waiting, "Waiting", "Who waits, for whom and why"),
     (Page::CriticalPath, "Critical path", "The chain of work that decides how long the run takes"),
-    (Page::GpuIdle, "GPU idle", "What the CPU does while its GPUs do nothing"),
+    (Page::GpuIdle, "GPU idle", "When the GPUs do nothing, and what the CPU does meanwhile"),
     (Page::SimilarLanes, "Similar lanes", "Lanes that spend their time alike, and those that do not"),
 ];
 
@@ -47,6 +50,7 @@ pub struct FindingsPane {
     /// The finding that was last clicked.
     chosen: Option<usize>,
     plot: efficiency::Plot,
+    gpu_gestures: Gestures,
 }
 
 /// Hidden frames do not change the analysis.
@@ -101,7 +105,7 @@ impl FindingsPane {
             Page::Causes | Page::Efficiency => list::ui(ui, report, &mut self.chosen, desk),
             Page::Waiting => rankings::waiting_ui(ui, report, desk),
             Page::CriticalPath => rankings::path_ui(ui, report, desk),
-            Page::GpuIdle => rankings::gpu_ui(ui, report, desk),
+            Page::GpuIdle => gpu::ui(ui, room, report, &mut self.gpu_gestures, desk),
             Page::SimilarLanes => rankings::clusters_ui(ui, report, desk),
         }
         if is_current

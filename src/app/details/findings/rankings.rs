@@ -9,7 +9,7 @@ use crate::app::look::colour;
 use crate::app::widgets::{Screen, TEXT_SIZE, list_row, primary_button, why_empty};
 use crate::query::Level;
 use crate::query::filter::LaneFilter;
-use crate::query::findings::{Named, Ranking, Report};
+use crate::query::findings::{GpuIdle, Named, Ranking, Report};
 use crate::render::{Align, Surface, count_of, fit_text, percent, readable};
 use crate::trace::{LaneId, LaneTime};
 
@@ -133,8 +133,7 @@ pub fn path_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
     });
 }
 
-pub fn gpu_ui(ui: &mut Ui, report: &Report, desk: &mut Desk) {
-    let Some(gpu) = &report.gpu_idle else { return why_empty(ui, &format!("GPU idling is {}.", Report::NO_GPU)) };
+pub fn gpu_ui(ui: &mut Ui, gpu: &GpuIdle, desk: &mut Desk) {
     let title = format!(
         "GPUs idle for {}, {} of their time, while the CPU is in",
         gpu.idle,
