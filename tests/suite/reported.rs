@@ -16,6 +16,7 @@
 //! | tracy#513, display scales | `window::navigating::hover_and_click_pick_the_same_place_at_every_display_scale` |
 //! | rerun#1324, amdgpu_top#86, `ssh -X` | `cli::without_a_display_there_is_a_message`, `.ci/check-window` |
 //! | orbit#54, long names | `a_name_stays_text_and_a_long_one_leaves_room_for_the_numbers` |
+//! | The same, in the window | `window::formats::a_name_of_ten_kilobytes_is_shortened_wrapped_and_copied_in_full` |
 //! | Division by zero | `a_trace_without_time_has_no_undefined_number` |
 //! | A filter that leaves no lane | `a_filter_that_leaves_no_lane_is_explained` |
 //! | Records on the view's edge | `a_record_on_an_edge_is_in_just_one_of_two_neighbouring_ranges` |
