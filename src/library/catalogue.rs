@@ -27,6 +27,18 @@ impl Entry {
 }
 
 impl Catalogue {
+    /// Refuses a `path` to write to that is a trial's trace, or in its folder.
+    pub fn check_apart(&self, path: &std::path::Path) -> Result<(), Error> {
+        let destination = crate::files::resolved(path).unwrap_or_default();
+        let Some(owner) = self.trials.iter().find(|own| destination.starts_with(&own.trace.path)) else {
+            return Ok(());
+        };
+        let (path, trial) = (path.display(), owner.id);
+        Err(Error::Refused(format!(
+            "{path}: that is the trace of trial {trial}, or in its folder; choose another place"
+        )))
+    }
+
     pub fn get(&self, id: TrialId) -> Option<&Trial> {
         self.trials.iter().find(|trial| trial.id == id)
     }

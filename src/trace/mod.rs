@@ -30,8 +30,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use builder::{
-    CallCache, Clock, EventLog, Index, IndexError, LaneBuilder, LaneSlot, Lifetime, Limit, MOST_LAYERS, MappedLane,
-    ProcessId, SampleLane, Scratch, StateChange, StateLane, Tables, TickRate, TimedSample, Timing, TraceBuilder,
+    CallCache, Clock, EventLog, Index, IndexError, LaneBuilder, LaneSlot, Lifetime, Limit, MOST_LAYERS,
+    MOST_REPEATED_SAMPLES, MOST_SHARED_METADATA, MappedLane, ProcessId, SampleLane, Scratch, StateChange, StateLane,
+    Tables, TickRate, TimedSample, Timing, TraceBuilder,
 };
 pub use classify::{OPENMP_WORK, Origin, THREAD_ROOT, is_sleep, mpi_verb};
 pub use condenser::Condenser;

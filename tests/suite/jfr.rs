@@ -209,3 +209,14 @@ fn an_export_keeps_the_time_of_samples_and_says_that_weights_are_lost() {
         run.err
     );
 }
+
+#[test]
+fn repeats_of_a_sleeping_thread_cannot_fill_the_memory() {
+    let mut chunk = working(Chunk::of_profiler(ORIGIN, &[("wall", "20000000")]), &[0]);
+    let stack = chunk.stack(WORK);
+    for time in 0..2500 {
+        chunk.event("profiler.WallClockSample", time, &[11, stack, SLEEPING, 4096]);
+    }
+    let sandbox = sandbox_of([("run.jfr", chunk.finish())]);
+    sandbox.assert_fails(&["info", "trace"], 1, &["run.jfr", "repeats over 10,000,000 samples"]);
+}

@@ -24,10 +24,12 @@ enum Untested {
 use Untested::*;
 
 /// The commands that no test can run, by their beginnings.
-const UNTESTED: [(&str, Untested); 16] = [
+const UNTESTED: [(&str, Untested); 18] = [
     ("cargo run", InCi(".ci/check-window target/release/traceloom")),
     ("cargo test", InCi("cargo test --locked")),
     ("TRACELOOM_FUZZ=", Because("it is these tests with more seeds, for hours")),
+    ("fuzz/run", Because("it builds Traceloom once more, instrumented; the tests run each target on its seeds")),
+    ("TRACELOOM_FUZZ_TARGET=", Because("it needs that build, and a fault")),
     ("cargo build --release --no-default-features", InCi("--all-targets --no-default-features")),
     ("cargo install", InCi("cargo install --locked --path .")),
     ("cargo bench", Because("it takes an hour and many gigabytes; clippy compiles it")),

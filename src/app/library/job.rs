@@ -121,6 +121,7 @@ impl Adding<'_> {
 }
 
 fn save(library: &Library, what: &Saved, path: &Path, existing: Existing) -> Result<Outcome, Error> {
+    library.catalogue()?.check_apart(path)?;
     let bytes = match what {
         &Saved::Profile(trial) => library.profile(trial)?.ok_or_else(|| "this trial has no stored profile".to_owned()),
         Saved::Figure(poster, theme) => FigureFormat::of(path)

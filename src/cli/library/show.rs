@@ -8,7 +8,7 @@ use super::list::TrialRow;
 use crate::cli::output::OutputArgs;
 use crate::cli::output_file::write_file;
 use crate::cli::{Cell, Failure, Table};
-use crate::files::{Existing, resolved};
+use crate::files::Existing;
 use crate::library::{Contents, FunctionTotal, Library, Machine, Trial, UserEvent};
 use crate::query::tree::Value;
 use crate::render::{count_of, part_of, percent};
@@ -60,14 +60,7 @@ pub fn run(library: &Library, args: &Args) -> Result<(), Failure> {
     let catalogue = library.catalogue()?;
     let (trial, output) = (catalogue.trial(&args.trial)?, &args.output);
     if let Some(path) = &args.ppk {
-        let destination = resolved(path).unwrap_or_default();
-        if let Some(owner) = catalogue.trials.iter().find(|own| destination.starts_with(&own.trace.path)) {
-            return Err(Failure::Unusable(format!(
-                "{}: that is the trace of trial {}, or in its folder; choose another place",
-                path.display(),
-                owner.id
-            )));
-        }
+        catalogue.check_apart(path)?;
         let missing = || Failure::Unusable(format!("{} has no stored profile", trial.address()));
         let existing = if args.force { Existing::Replace } else { Existing::Keep };
         return write_file(path, existing, &library.profile(trial.id)?.ok_or_else(missing)?);

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::events::{Extra, Group};
 use super::kinds::Worth;
 use crate::trace::{
-    ContextId, EventLog, Identity, LayerId, Nanos, NativeId, Place, ProcessId, SampleLane, Site, SiteId, Time,
-    TimedSample, Timing, TraceBuilder, Unit, Weight,
+    ContextId, EventLog, Identity, LayerId, Limit, MOST_REPEATED_SAMPLES, Nanos, NativeId, Place, ProcessId,
+    SampleLane, Site, SiteId, Time, TimedSample, Timing, TraceBuilder, Unit, Weight,
 };
 
 /// The same in all chunks, unlike a key into a pool.
@@ -36,6 +36,12 @@ pub struct Sighting<'a> {
     pub name: String,
     pub java_id: Option<u64>,
     pub batches: Vec<Batch<'a>>,
+}
+
+impl Sighting<'_> {
+    fn repeats(&self) -> u64 {
+        self.batches.iter().flat_map(|batch| &batch.group.extras).map(|extra| u64::from(extra.repeats - 1)).sum()
+    }
 }
 
 struct Thread<'a> {
@@ -80,6 +86,10 @@ impl<'a> Threads<'a> {
 
     /// The recording is `growth` times as long as what has then been read of it.
     pub fn add(&mut self, mut sightings: BTreeMap<ThreadId, Sighting>, growth: f64) -> io::Result<()> {
+        if sightings.values().any(|sighting| sighting.repeats() > MOST_REPEATED_SAMPLES) {
+            self.builder.refuse(Limit::RepeatedSamples);
+            return Ok(());
+        }
         sightings.iter().for_each(|(&id, sighting)| self.announce(id, sighting));
         let work: Vec<_> =
             self.all.iter_mut().filter_map(|(id, thread)| Some((thread, sightings.remove(id)?.batches))).collect();

@@ -6,7 +6,7 @@ use bytes::Buf;
 
 use super::collector::{Collector, Row, Statistics, ThreadId, UserEvent};
 use crate::formats::{Folder, InputFile, ReadError};
-use crate::trace::MetricKey;
+use crate::trace::{Limit, MOST_SHARED_METADATA, MetricKey};
 
 pub const MAGIC: &[u8] = b"\0P\0P\0K";
 pub const VERSION: u32 = 2;
@@ -119,6 +119,11 @@ pub fn read(folder: &Folder, file: &InputFile, collector: &Collector) -> Result<
     let lost = u64::from(header.threads) - threads.len() as u64;
     if threads.is_empty() && lost > 0 {
         return Err(damaged());
+    }
+    let mut shared = Cursor(header.of_run);
+    if std::iter::from_fn(|| shared.entry()).count() as u64 * threads.len() as u64 > MOST_SHARED_METADATA {
+        builder.refuse(Limit::SharedMetadata);
+        return Ok(builder.progress().check()?);
     }
     builder.warn_counted(&file.name, "threads are missing, since the file is cut", lost);
     threads.sort_by_key(|(id, _)| *id);

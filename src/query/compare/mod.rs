@@ -2,7 +2,6 @@
 
 mod pairing;
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -124,7 +123,8 @@ impl<T: AsRef<Row>> Comparison<T> {
         for siblings in &mut children {
             let by_name = |[a, b]: [usize; 2]| comparison.name(&nodes[a]).cmp(comparison.name(&nodes[b]));
             siblings.sort_unstable_by(|&a, &b| {
-                let by_size = keys[b].partial_cmp(&keys[a]).unwrap_or(Ordering::Equal).then_with(|| by_name([a, b]));
+                let [first, second] = [0, 1].map(|key| keys[b][key].total_cmp(&keys[a][key]));
+                let by_size = first.then(second).then_with(|| by_name([a, b]));
                 if order.reversed { by_size.reverse() } else { by_size }
             });
         }

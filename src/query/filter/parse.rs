@@ -28,7 +28,7 @@ pub struct SyntaxError {
 impl SyntaxError {
     /// The expression, a line that points at the fault, and the message.
     pub fn pointing_into(&self, expression: &str) -> String {
-        let width = |range: Range<usize>| expression.get(range).map_or(0, |text| text.chars().count());
+        let width = |range: Range<usize>| expression.get(range).map_or(0, unicode_width::UnicodeWidthStr::width);
         let marker = "^".repeat(width(self.place.clone()).max(1));
         format!("{expression}\n{}{marker}\n{}", " ".repeat(width(0..self.place.start)), self.message)
     }

@@ -10,6 +10,9 @@ const MOST_LANES: usize = 5_000_000;
 pub const MOST_LAYERS: usize = 1000;
 pub(super) const MOST_DEPTH: usize = 1_000_000;
 const MOST_NAME_BYTES: usize = 1_000_000;
+/// These two are for records that stand for many, so that a small file could fill any memory.
+pub const MOST_REPEATED_SAMPLES: u64 = 10_000_000;
+pub const MOST_SHARED_METADATA: u64 = 200_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
@@ -21,6 +24,13 @@ pub enum Limit {
     Depth,
     #[error("a name in it is over {} bytes long; shorten it, or see if the file is damaged", HumanCount(MOST_NAME_BYTES as u64))]
     Name,
+    #[error(
+        "one chunk repeats over {} samples of a thread; record with a shorter chunktime",
+        HumanCount(MOST_REPEATED_SAMPLES)
+    )]
+    RepeatedSamples,
+    #[error("its threads share over {} entries of metadata; pack it with fewer", HumanCount(MOST_SHARED_METADATA))]
+    SharedMetadata,
 }
 
 impl TraceBuilder {

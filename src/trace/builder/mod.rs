@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use clock::{Clock, TickRate};
 pub use index::{Index, IndexError};
 pub use lane::{CallCache, LaneBuilder};
-pub use limits::{Limit, MOST_LAYERS};
+pub use limits::{Limit, MOST_LAYERS, MOST_REPEATED_SAMPLES, MOST_SHARED_METADATA};
 pub use log::EventLog;
 pub use matching::ProcessId;
 pub use roster::LaneSlot;

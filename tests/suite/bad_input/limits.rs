@@ -43,6 +43,20 @@ fn too_many_lanes_are_refused() {
 }
 
 #[test]
+fn metadata_that_all_threads_share_cannot_fill_the_memory() {
+    let (mut described, mut packed) = (Vec::new(), b"\0P\0P\0K".to_vec());
+    [0, 50_000].into_iter().for_each(|number| described.put_u32(number));
+    described.extend(b"\0\x01k\0\x01v".repeat(50_000));
+    described.put_u32(0);
+    [2, 1, described.len() as u32].into_iter().for_each(|number| packed.put_u32(number));
+    packed.extend(described);
+    packed.extend(b"\0\0\0\x01\0\x04TIME\0\0\0\0\0\0\0\x01\0\x01f\0\0\0\0\0\0\0\0");
+    packed.put_u32(4001);
+    (0..4001).flat_map(|rank| [rank, 0, 0, 0, 0]).for_each(|number| packed.put_u32(number));
+    assert_refused(&with_file("run.ppk", packed), &["run.ppk", "over 200,000,000 entries of metadata"]);
+}
+
+#[test]
 fn too_many_layers_are_refused() {
     let with = |count: usize, names: usize| {
         let layer = |number| format!("1 type{} T S{number}\n10 {number} S{number} c f\n", number % names);

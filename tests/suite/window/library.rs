@@ -155,6 +155,9 @@ fn scaling_is_plotted_and_exported() {
 
     fs::write(sandbox.path("plots.svg"), "").unwrap();
     window.click("Export figure…");
+    window.fill("File", sandbox.path("runs/np2/plots.svg").to_str().unwrap());
+    window.click("Save");
+    window.expect("or in its folder; choose another place");
     window.fill("File", sandbox.path("plots.svg").to_str().unwrap());
     window.click("Save");
     window.click("Replace");

@@ -133,7 +133,7 @@ impl Court<'_> {
     /// 0 in a trace of samples.
     fn calls_in(&self, lane: LaneId, time: TimeRange, extent: &Extent) -> usize {
         let steps = self.study.trace.steps(lane);
-        let own = &steps.segments[steps.count_before(time.start)..steps.count_before(time.end)];
+        let own = steps.slice(steps.count_before(time.start)..steps.count_before(time.end)).segments;
         let own = if self.study.is_sampled() { &[] } else { own };
         own.iter().filter(|segment| steps.begins(segment) & extent.0[steps.context(segment)]).count()
     }
