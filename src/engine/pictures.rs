@@ -197,8 +197,8 @@ impl Session {
             .collect();
         let overlay = request.shows_events.then(|| self.overlay(&region, 1, progress)).transpose()?;
         let (start, lanes) = (self.trace.span.start, region.lanes(&selection.lanes));
-        let mut scope =
-            format!("{}, level {}", describe_scope(region.time, start, &selection.table, lanes), request.style.level);
+        let mut scope = describe_scope(region.time, start, &selection.table, lanes);
+        scope.extend((request.style.level != Level::Auto).then(|| format!(", level {}", request.style.level)));
         let quantity = selection.table.quantity_of(lanes);
         scope.extend(quantity.is_weight().then(|| format!(", by {}", quantity.name())));
         scope.extend((request.style.mode == Mode::Longest).then_some(", longest function"));
@@ -221,9 +221,7 @@ impl Session {
         let path = path.flatten();
         scope.extend(path.as_ref().map(|path| format!(", {}", path.caption())));
         scope.extend((!region.hidden.is_empty()).then(|| format!(", hiding {}", region.hidden.join(" "))));
-        scope.extend(
-            overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", too many arrows to draw"),
-        );
+        scope.extend(overlay.as_ref().filter(|overlay| overlay.messages.each.is_none()).map(|_| ", arrows left out"));
         let (arrows, instants) =
             overlay.map(|overlay| (overlay.messages.each, overlay.instants.each)).unwrap_or_default();
         let content = Content {

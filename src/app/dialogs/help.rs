@@ -55,6 +55,7 @@ pub fn ui(ui: &mut Ui) {
     };
     egui::ScrollArea::vertical()
         .max_height(ui.content_rect().height() - 130.0)
+        .auto_shrink([false, true])
         .show(ui, |ui| if is_wide { ui.horizontal_top(lists) } else { ui.vertical(lists) });
     ui.add_space(6.0);
     ui.horizontal(|ui| {

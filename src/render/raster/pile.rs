@@ -23,6 +23,8 @@ pub struct Pile {
     pure: Vec<i64>,
     /// Stratum by stratum, and empty until it is first needed. Changes and corrections.
     blends: Vec<Vec<[Light; 2]>>,
+    /// Of the stratum that is being handed over.
+    lights: Vec<Light>,
 }
 
 impl Pile {
@@ -69,29 +71,29 @@ impl Pile {
     }
 
     /// Hands over each stratum that may occur, from the bottom up, with its light in each column.
-    pub fn drain(&mut self, inks: &Inks, mut take: impl FnMut(usize, &mut dyn Iterator<Item = Light>)) {
+    pub fn drain(&mut self, inks: &Inks, mut take: impl FnMut(usize, &[Light])) {
         let (strata, width) = (inks.strata(), self.columns.len());
         for (position, &(number, stratum)) in strata.bottom_up.iter().enumerate() {
             let (mut lanes, mut held) = (0, Light::ZERO);
+            self.lights.clear();
             match stratum {
-                Stratum::Pure(light) => take(
-                    position,
-                    &mut self.pure[number..].iter().step_by(strata.pure).take(width).map(|&cell| {
+                Stratum::Pure(light) => {
+                    self.lights.extend(self.pure[number..].iter().step_by(strata.pure).take(width).map(|&cell| {
                         let change = (cell + (1 << (CORRECTION_BITS - 1))) >> CORRECTION_BITS;
                         lanes += change;
                         light
                             * (((lanes << FRACTION_BITS) + cell - (change << CORRECTION_BITS)) as f32
                                 / (1 << FRACTION_BITS) as f32)
-                    }),
-                ),
-                Stratum::Blend => take(
-                    position,
-                    &mut self.blends[number - strata.pure].drain(..).take(width).map(|[change, correction]| {
+                    }))
+                }
+                Stratum::Blend => self.lights.extend(self.blends[number - strata.pure].drain(..).take(width).map(
+                    |[change, correction]| {
                         held += change;
                         held + correction
-                    }),
-                ),
+                    },
+                )),
             }
+            take(position, &self.lights);
         }
         self.pure.fill(0);
     }

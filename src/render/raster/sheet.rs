@@ -23,9 +23,11 @@ pub struct Sheet {
 
 /// The pixel rows within `clip` that `extent` overlaps, each with how much of it is covered.
 pub fn covered_rows(extent: Range<f64>, clip: &Range<usize>) -> impl Iterator<Item = (usize, f32)> + use<> {
-    let rows = (extent.start as usize).max(clip.start)..(extent.end as usize + 1).min(clip.end);
-    let covered = move |row: usize| (row, (extent.end.min(row as f64 + 1.0) - extent.start.max(row as f64)) as f32);
-    rows.map(covered).filter(|(_, covered)| *covered > 0.0)
+    // The rows are worked out, and not filtered: the compiler unrolls such a search for far more rows than most have.
+    let whole = extent.end as usize;
+    let end = if extent.is_empty() { 0 } else { whole + usize::from((whole as f64) < extent.end) };
+    let rows = (extent.start as usize).max(clip.start)..end.min(clip.end);
+    rows.map(move |row| (row, (extent.end.min(row as f64 + 1.0) - extent.start.max(row as f64)) as f32))
 }
 
 impl Sheet {
@@ -177,4 +179,13 @@ impl<'a> Stacker<'a> {
             top = bottom;
         }
     }
+}
+
+#[test]
+fn only_rows_with_some_cover_are_given() {
+    let rows = |extent| Vec::from_iter(covered_rows(extent, &(1..5)));
+    assert_eq!(rows(0.5..3.0), [(1, 1.0), (2, 1.0)]);
+    assert_eq!(rows(3.75..9.0), [(3, 0.25), (4, 1.0)]);
+    assert_eq!(rows(2.25..2.5), [(2, 0.25)]);
+    assert!(rows(2.5..2.5).is_empty() && rows(-3.0..-1.0).is_empty());
 }

@@ -101,7 +101,7 @@ impl Painter {
         self.condenser = condenser;
         if is_piled {
             let mut heap = self.sheet.heap(extent.clone(), lanes.len());
-            self.pile.drain(scene.inks, |_, lights| heap.add(lights));
+            self.pile.drain(scene.inks, |_, lights| heap.add(lights.iter().copied()));
         }
         self.cells.clear();
         self.cells.extend(self.blend.finish());
