@@ -66,6 +66,8 @@ fn no_sequence_of_actions_breaks_the_window() {
         let mut random = fastrand::Rng::with_seed(round);
         let (sandbox, rival) = (traces[round as usize % 5](), random.choice(traces).unwrap()());
         let mut window = Window::open(&sandbox);
+        // As in the real window. The harness would panic at typed characters that its fonts lack.
+        window.0.ctx.set_missing_glyph_policy(egui::MissingGlyphPolicy::Tofu);
         if round % 3 == 2 {
             let context = window.0.ctx.clone();
             window.0.state_mut().as_mut().unwrap().compare_with(&context, Source::Path(rival.trace()));
